@@ -1,0 +1,2 @@
+// SPDX-License-Identifier: MIT
+#include "lib/record/bucket.h"
