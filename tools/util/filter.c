@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+#include "tools/util/filter.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+struct glob {
+	char *text;
+	char *function, *module; /* the two halves of FUNCTION@MODULE, or NULL */
+	bool skip;
+	bool matched;
+};
+
+struct filter {
+	GArray *globs;
+	bool has_only;
+};
+
+static void add_glob(struct filter *filter, const char *text, size_t length, bool skip)
+{
+	struct glob glob = { .text = g_strstrip(g_strndup(text, length)), .skip = skip };
+	const char *at = strrchr(glob.text, '@');
+
+	if (!*glob.text) {
+		g_free(glob.text);
+		return;
+	}
+	if (at) {
+		glob.function =
+			at == glob.text ? g_strdup("*") : g_strndup(glob.text, at - glob.text);
+		glob.module = g_strdup(at + 1);
+	}
+	g_array_append_val(filter->globs, glob);
+	filter->has_only |= !skip;
+}
+
+/* The commas of "Map<int, long>::get" and "operator," belong to the name. */
+static void add_list(struct filter *filter, const char *list, bool skip)
+{
+	const char *start = list, *at;
+	int depth = 0;
+
+	for (at = list; *at; at++) {
+		bool is_operator = at - start >= 8 && !strncmp(at - 8, "operator", 8);
+
+		if (is_operator) {
+			at += strspn(at, "<>,");
+			if (!*at)
+				break;
+		}
+		if (strchr("<([", *at)) {
+			depth++;
+		} else if (strchr(">)]", *at) && depth) {
+			depth--;
+		} else if (*at == ',' && !depth) {
+			add_glob(filter, start, at - start, skip);
+			start = at + 1;
+		}
+	}
+	add_glob(filter, start, at - start, skip);
+}
+
+struct filter *filter_new(char *const *only, char *const *skip)
+{
+	struct filter *filter = g_new0(struct filter, 1);
+
+	filter->globs = g_array_new(false, false, sizeof(struct glob));
+	for (; only && *only; only++)
+		add_list(filter, *only, false);
+	for (; skip && *skip; skip++)
+		add_list(filter, *skip, true);
+	return filter;
+}
+
+static struct glob *glob_at(const struct filter *filter, unsigned int index)
+{
+	return &g_array_index(filter->globs, struct glob, index);
+}
+
+void filter_free(struct filter *filter)
+{
+	if (!filter)
+		return;
+	for (unsigned int i = 0; i < filter->globs->len; i++) {
+		g_free(glob_at(filter, i)->text);
+		g_free(glob_at(filter, i)->function);
+		g_free(glob_at(filter, i)->module);
+	}
+	g_array_unref(filter->globs);
+	g_free(filter);
+}
+
+bool filter_is_empty(const struct filter *filter)
+{
+	return !filter->globs->len;
+}
+
+/* Names such as "operator[]" are not globs for themselves, so the plain text counts too. */
+static bool matches(const char *glob, const char *text)
+{
+	return text && (!strcmp(glob, text) || !fnmatch(glob, text, 0));
+}
+
+/* Only a glob with a slash sees the folders: "*test*" must not pick all of /home/test. */
+static bool matches_module(const char *glob, const char *path)
+{
+	const char *slash = path ? strrchr(path, '/') : NULL;
+
+	if (g_str_has_prefix(glob, "./"))
+		glob += 2;
+	return matches(glob, slash && !strchr(glob, '/') ? slash + 1 : path);
+}
+
+static bool matches_function(const char *glob, const char *name, const char *linkage)
+{
+	return matches(glob, name) || matches(glob, linkage);
+}
+
+bool filter_wants(struct filter *filter, const char *module, const char *name, const char *linkage)
+{
+	bool chosen = !filter->has_only, skipped = false;
+
+	for (unsigned int i = 0; i < filter->globs->len; i++) {
+		struct glob *glob = glob_at(filter, i);
+
+		if (!matches_function(glob->text, name, linkage) &&
+		    !matches_module(glob->text, module) &&
+		    !(glob->module && matches_module(glob->module, module) &&
+		      matches_function(glob->function, name, linkage)))
+			continue;
+		glob->matched = true;
+		skipped |= glob->skip;
+		chosen |= !glob->skip;
+	}
+	return chosen && !skipped;
+}
+
+bool filter_names_module(struct filter *filter, const char *module)
+{
+	for (unsigned int i = 0; i < filter->globs->len; i++) {
+		const struct glob *glob = glob_at(filter, i);
+
+		if (!glob->skip && matches_module(glob->module ?: glob->text, module))
+			return true;
+	}
+	return false;
+}
+
+GPtrArray *filter_complaints(const struct filter *filter)
+{
+	GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+
+	for (unsigned int i = 0; i < filter->globs->len; i++) {
+		const struct glob *glob = glob_at(filter, i);
+
+		if (!glob->matched)
+			g_ptr_array_add(sentences,
+					g_strdup_printf("--%s '%s' matched no function or module; "
+							"globs match whole names, case and all.",
+							glob->skip ? "skip" : "only", glob->text));
+	}
+	return sentences;
+}
