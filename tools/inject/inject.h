@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Getting into a running process with ptrace. If the tool dies at any moment, the process goes on
+ * correctly: a borrowed thread finishes its call and puts its own registers back.
+ */
+#ifndef TOOLS_INJECT_INJECT_H
+#define TOOLS_INJECT_INJECT_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Opens /proc/@pid/mem for reading and writing, code included. A refusal names cause and cure. */
+int inject_open_memory(pid_t pid, GError **error);
+
+/* The address in @pid of a dynamic symbol of the loaded library with this @soname; or 0. */
+uint64_t inject_find_symbol(pid_t pid, const char *soname, const char *symbol);
+
+/*
+ * Has @pid dlopen() the library at the tool's @path, which need not be visible to it. One thread
+ * is borrowed, at a moment when it holds none of libc's locks; the others keep running.
+ */
+bool inject_library(pid_t pid, const char *path, GError **error);
+
+/* Has a borrowed thread of @pid call @function with up to six integer arguments. */
+bool inject_call(pid_t pid, uint64_t function, const uint64_t args[6], uint64_t *result,
+		 GError **error);
+
+struct stopped_thread {
+	pid_t tid;
+	uint64_t pc;
+	uint64_t sp;
+	int signal; /* private */
+};
+
+/* Stops every thread of @pid. Returns an array of struct stopped_thread, or NULL. */
+GArray *inject_stop(pid_t pid, GError **error);
+
+/* Has @thread go on at @pc. */
+bool inject_set_pc(struct stopped_thread *thread, uint64_t pc);
+
+/* Lets the threads go, from the tool's thread that stopped them, and frees @threads. */
+void inject_resume(GArray *threads);
+
+#endif

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/* What kind of program a file holds, as far as that decides how it can be measured. */
+#ifndef TOOLS_SESSION_PROGRAM_H
+#define TOOLS_SESSION_PROGRAM_H
+
+#include <stdbool.h>
+
+struct program {
+	bool foreign;	  /* 32-bit, or for another machine */
+	bool is_static;	  /* static-pie too */
+	bool other_libc;  /* its loader is not glibc's: musl */
+	bool privileged;  /* running it changes the user, group or capabilities */
+	bool go;	  /* its stacks move, so its code must never be patched */
+	bool sanitized;	  /* built with ASan, TSan or MSan */
+	bool has_percall; /* static, with libpercall.a linked in */
+	char runtime[64]; /* the soname of a sanitizer library that must be loaded first, or "" */
+};
+
+/* Examines the file open as @fd (O_PATH will do), or the interpreter of a script. */
+void program_examine(int fd, struct program *program);
+
+/* Why libpercall cannot be loaded into it, as in "is statically linked"; or NULL if it can. */
+const char *program_obstacle(const struct program *program);
+
+#endif
