@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: MIT
+#include "tools/runtime/detect.h"
+
+#include <glib.h>
+#include <string.h>
+
+enum runtime_kind runtime_of_file(const char *path)
+{
+	static const struct {
+		const char *pattern;
+		enum runtime_kind kind;
+	} files[] = {
+		{ "libjvm.so*", RUNTIME_JVM },	      { "libjli.so*", RUNTIME_JVM },
+		{ "mono-sgen*", RUNTIME_MONO },	      { "mono-boehm*", RUNTIME_MONO },
+		{ "libmono*-2.0.so*", RUNTIME_MONO },
+	};
+	const char *slash = strrchr(path, '/');
+
+	for (size_t i = 0; slash && i < G_N_ELEMENTS(files); i++)
+		if (g_pattern_match_simple(files[i].pattern, slash + 1))
+			return files[i].kind;
+	return RUNTIME_NONE;
+}
+
+enum runtime_kind runtime_detect(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
+	g_autofree char *maps = NULL;
+	enum runtime_kind kind = RUNTIME_NONE;
+
+	if (!g_file_get_contents(path, &maps, NULL, NULL))
+		return RUNTIME_NONE;
+	for (char *rest = maps; rest && kind == RUNTIME_NONE;)
+		kind = runtime_of_file(strsep(&rest, "\n"));
+	return kind;
+}
