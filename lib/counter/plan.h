@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: MIT */
+/* What to count and how: plain data, which the tool hands to a process in shared memory. */
+#ifndef LIB_COUNTER_PLAN_H
+#define LIB_COUNTER_PLAN_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define PERCALL_MAX_EVENTS 16
+#define PERCALL_EVENT_NAME_SIZE 96
+#define PERCALL_MAX_CORE_TYPES 4
+#define PERCALL_EVERY_TURN 0xff
+
+/* Best first. */
+enum percall_source_id {
+	PERCALL_SOURCE_MODULE,
+	PERCALL_SOURCE_PERF,
+	PERCALL_SOURCE_CLOCK,
+	PERCALL_SOURCES
+};
+
+enum percall_event_kind {
+	PERCALL_EVENT_TICKS,
+	PERCALL_EVENT_PERF,	  /* whatever perf's type and config say: hardware events, mostly */
+	PERCALL_EVENT_TASK_CLOCK, /* ticks, in ns */
+	PERCALL_EVENT_SWITCHES,
+	PERCALL_EVENT_VOLUNTARY,
+	PERCALL_EVENT_INVOLUNTARY,
+	PERCALL_EVENT_FAULTS,
+	PERCALL_EVENT_MIGRATIONS,
+	PERCALL_EVENT_INTERRUPTS,
+	PERCALL_EVENT_RUNQUEUE_WAIT, /* ns */
+	PERCALL_EVENT_KINDS
+};
+
+/**
+ * struct percall_event - an encoded event
+ * @name:	as shown to the user
+ * @type:	this and the configs as in perf_event_attr; also set for the software kinds that
+ *		perf has
+ * @kind:	enum percall_event_kind
+ * @turn:	the turn in which it counts, or PERCALL_EVERY_TURN
+ * @user:	counts in user mode
+ * @kernel:	counts in kernel mode
+ */
+struct percall_event {
+	char name[PERCALL_EVENT_NAME_SIZE];
+	uint64_t config, config1, config2;
+	uint32_t type;
+	uint8_t kind;
+	uint8_t turn;
+	uint8_t user;
+	uint8_t kernel;
+};
+
+/**
+ * struct percall_plan - the events of a profile, and where they come from
+ * @tick_hz:	ticks a second
+ * @tick_step:	the timer advances by this many ticks at a time; 1 or more
+ * @source:	enum percall_source_id
+ * @forced:	the user chose @source
+ * @no_timer:	the timer is unsteady, so ticks are ns of the kernel's CPU clock, by system call
+ * @turns:	1, or more when the hardware events do not fit at once
+ * @core_types:	on a hybrid CPU, perf's type for each kind of core; ends at the first 0
+ * @count:	the number of @events; in a profile's plan the first is ticks
+ */
+struct percall_plan {
+	uint64_t tick_hz;
+	uint32_t tick_step;
+	uint8_t source;
+	uint8_t forced;
+	uint8_t no_timer;
+	uint8_t turns;
+	uint32_t core_types[PERCALL_MAX_CORE_TYPES];
+	uint32_t count;
+	uint32_t padding;
+	struct percall_event events[PERCALL_MAX_EVENTS];
+};
+
+/* "module", "perf" or "clock". */
+const char *percall_source_name(enum percall_source_id source);
+
+#endif
