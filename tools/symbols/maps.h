@@ -33,8 +33,12 @@ struct maps {
  */
 struct binary *binary_open_in(pid_t pid, const char *path, uint64_t inode, GError **error);
 
-/* Opens @path for reading inside the root of @pid. Only regular files; -1 and errno otherwise. */
+/* Opens a regular file for reading, inside the root of @pid or, given 0, our own. Or -1 and errno.
+ */
 int open_in_root(pid_t pid, const char *path);
+
+/* Whether a path means the same to @pid as to us. */
+bool shares_our_files(pid_t pid);
 
 /* Lays what @pid has mapped now over @maps. Ranges that it has since unmapped stay. */
 bool maps_read(struct maps *maps, pid_t pid, GError **error);

@@ -3,13 +3,14 @@
  * ELF files and the functions in them.
  *
  * Every address here is a file address: what nm and objdump print. maps.h turns the addresses of a
- * running process into these. Binaries are cached by build-id and live until the tool exits, and so
+ * running process into these. Binaries are cached and live until the tool exits, and so
  * does every string and symbol that they return. They stay usable after their process and their
  * file are gone, and hold no descriptor. Call from one thread only.
  */
 #ifndef TOOLS_SYMBOLS_SYMBOLS_H
 #define TOOLS_SYMBOLS_SYMBOLS_H
 
+#include <elfutils/libdw.h>
 #include <gelf.h>
 #include <glib.h>
 #include <stdbool.h>
@@ -54,12 +55,16 @@ struct symbol_name {
  * struct source_frame - a place in the source
  * @function:	the function that holds it
  * @file:	NULL if unknown
- * @line:	of the address in the innermost frame, of the inlined call in the others; 0 if unknown
+ * @line:	of the address in the innermost frame, of the inlined call in the others; 0 if
+ * unknown
+ * @defined_in:	with @defined_at, the file and line where an inlined function starts
  */
 struct source_frame {
 	struct symbol_name function;
 	const char *file;
 	unsigned int line;
+	const char *defined_in;
+	unsigned int defined_at;
 };
 
 /* Opening reads only the headers; symbols and lines are read when first asked for. */
@@ -109,6 +114,12 @@ struct symbol_name binary_symbol_name(struct binary *binary, const struct symbol
 
 /* Demangles a C++, Rust or Fortran name. Any other name comes back as it is. */
 struct symbol_name symbol_demangle(const char *linkage);
+
+/* How far the Go function at @address has lowered the stack pointer there. False for other code. */
+bool binary_go_frame_size(const struct binary *binary, uint64_t address, uint32_t *size);
+
+/* The debugging information, from the file itself or its debug file; or NULL. */
+Dwarf *binary_dwarf(struct binary *binary);
 
 #define SOURCE_FRAMES_MAX 64
 

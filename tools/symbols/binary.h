@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: MIT */
+/* What the files of the symbol reader share. Everyone else includes symbols.h. */
+#ifndef TOOLS_SYMBOLS_BINARY_H
+#define TOOLS_SYMBOLS_BINARY_H
+
+#include "tools/symbols/symbols.h"
+
+struct source_index;
+
+/* Go's function table. The offsets count from @bytes; @count is 0 if there is none. */
+struct go_table {
+	const uint8_t *bytes;
+	uint64_t size, count, text;
+	uint64_t names, values, functions;
+	unsigned int instruction_size;
+};
+
+struct binary {
+	char *path;
+	char *build_id;
+	Elf *elf;
+	GElf_Phdr *loads;
+	size_t load_count;
+	struct go_table go;
+
+	Elf *debug; /* the separate debug file */
+	bool debug_sought;
+
+	struct symbol *symbols;
+	struct symbol_name *names; /* beside the symbols; filled in on demand */
+	size_t symbol_count;
+	bool symbols_read, stripped;
+
+	struct source_index *source;
+};
+
+/* Maps the ELF file behind @fd, so that the descriptor can be closed; or NULL. */
+Elf *elf_map(int fd);
+Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header);
+char *elf_build_id(Elf *elf);
+
+/* Looks for the debug file in the root of @pid, which must be done while that process lives. */
+void debug_file_seek_in(struct binary *binary, pid_t pid);
+
+/* The separate debug file, from this machine or from a debuginfod server; or NULL. */
+Elf *debug_file(struct binary *binary);
+
+void go_table_find(struct binary *binary);
+
+/* The length of @linkage without its ".cold" ending, or 0 if it has none. */
+size_t fragment_stem(const char *linkage);
+
+/* Each appends what it finds to an array of struct symbol, in any order and with no owners. */
+void eh_frame_symbols(const struct binary *binary, GArray *symbols);
+void plt_symbols(const struct binary *binary, GArray *symbols);
+void go_symbols(const struct binary *binary, GArray *symbols);
+
+/* Where the function at @address is defined. Leaves *@file and *@line alone if that is unknown. */
+void source_of_function(struct binary *binary, uint64_t address, const char **file,
+			unsigned int *line);
+
+#endif

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+/* Turns linker names into the names that people wrote. */
+#include <libiberty/demangle.h>
+#include <stdlib.h>
+
+#include "tools/symbols/binary.h"
+
+/* Whether @text is ".123", any number of times, or nothing. */
+static bool only_numbers(const char *text)
+{
+	while (text[0] == '.' && g_ascii_isdigit(text[1]))
+		text += 1 + strspn(text + 1, "0123456789");
+	return !*text;
+}
+
+size_t fragment_stem(const char *linkage)
+{
+	const char *ending = strstr(linkage, ".cold");
+
+	return ending && only_numbers(ending + strlen(".cold")) ? ending - linkage : 0;
+}
+
+/*
+ * Where the endings start that compilers give to copies of a whole function, as in foo.isra.0. A
+ * foo.part.0 holds only some of foo's calls, so it keeps that much of its name.
+ */
+static size_t clone_stem(const char *linkage)
+{
+	static const char *const kinds[] = { ".isra.", ".constprop.", ".lto_priv.",
+					     ".llvm.", ".__uniq.",    ".specialized." };
+	size_t length = strlen(linkage);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		const char *ending = strstr(linkage, kinds[i]);
+
+		if (ending && ending > linkage && g_ascii_isdigit(ending[strlen(kinds[i])]))
+			length = MIN(length, (size_t)(ending - linkage));
+	}
+	return length;
+}
+
+static void append(const char *text, size_t length, void *out)
+{
+	g_string_append_len(out, text, length);
+}
+
+static bool demangle_cxx(const char *linkage, GString *name, GString *signature)
+{
+	if (!cplus_demangle_v3_callback(linkage, DMGL_ANSI | DMGL_RET_DROP, append, name) ||
+	    !cplus_demangle_v3_callback(linkage, DMGL_ANSI | DMGL_RET_DROP | DMGL_PARAMS, append,
+					signature))
+		return false;
+	if (g_str_has_prefix(signature->str, name->str))
+		g_string_erase(signature, 0, name->len);
+	g_string_replace(name, "[abi:cxx11]", "", 0);
+	return true;
+}
+
+/* gfortran calls procedure p of module m "__m_MOD_p". */
+static bool demangle_fortran(const char *linkage, GString *name)
+{
+	const char *separator = strstr(linkage, "_MOD_");
+
+	if (!g_str_has_prefix(linkage, "__") || !separator || separator < linkage + 3 ||
+	    !g_ascii_islower(linkage[2]))
+		return false;
+	g_string_printf(name, "%.*s::%s", (int)(separator - linkage - 2), linkage + 2,
+			separator + strlen("_MOD_"));
+	return true;
+}
+
+static void demangle(const char *linkage, GString *name, GString *signature)
+{
+	/* Rust's legacy names are valid C++ too, so it goes first. */
+	if (rust_demangle_callback(linkage, 0, append, name))
+		return;
+	g_string_truncate(name, 0);
+	if (demangle_cxx(linkage, name, signature))
+		return;
+	g_string_truncate(signature, 0);
+	if (!demangle_fortran(linkage, name))
+		g_string_assign(name, linkage);
+}
+
+struct symbol_name symbol_demangle(const char *linkage)
+{
+	g_autoptr(GString) name = g_string_new(NULL);
+	g_autoptr(GString) signature = g_string_new(NULL);
+	size_t length = clone_stem(linkage);
+	const char *kept = strstr(linkage, ".part.") ?: g_strrstr(linkage, "@plt");
+	size_t kept_at = kept ? MIN((size_t)(kept - linkage), length) : length;
+	g_autofree char *stem = g_strndup(linkage, kept_at);
+
+	demangle(stem, name, signature);
+	g_string_append_len(name, linkage + kept_at, length - kept_at);
+	if (linkage[length])
+		g_string_append_printf(signature, "%s[clone %s]", signature->len ? " " : "",
+				       linkage + length);
+	return (struct symbol_name){
+		.name = g_intern_string(name->str),
+		.signature = signature->len ? g_intern_string(signature->str) : NULL,
+	};
+}
