@@ -55,6 +55,9 @@ void eh_frame_symbols(const struct binary *binary, GArray *symbols);
 void plt_symbols(const struct binary *binary, GArray *symbols);
 void go_symbols(const struct binary *binary, GArray *symbols);
 
+/* "libfoo.so+0x1a40" */
+const char *offset_name(const struct binary *binary, uint64_t address);
+
 /* Where the function at @address is defined. Leaves *@file and *@line alone if that is unknown. */
 void source_of_function(struct binary *binary, uint64_t address, const char **file,
 			unsigned int *line);

@@ -272,13 +272,9 @@ size_t binary_source_frames(struct binary *binary, uint64_t address,
 		*frame = (struct source_frame){ .file = file_of(unit, &scope->die, DW_AT_call_file),
 						.line = number_of(&scope->die, DW_AT_call_line) };
 	}
-	if (symbol) {
+	if (symbol)
 		frame->function = binary_symbol_name(binary, symbol);
-	} else {
-		g_autofree char *name = g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x",
-							binary_name(binary), address);
-
-		frame->function.name = g_intern_string(name);
-	}
+	else
+		frame->function.name = offset_name(binary, address);
 	return frame - frames + 1;
 }

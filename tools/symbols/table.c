@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Merges every account of where functions lie into one sorted table. */
-#include <stdlib.h>
+#include <inttypes.h>
 
 #include "tools/symbols/binary.h"
 
@@ -314,6 +314,13 @@ uint64_t binary_lookup(struct binary *binary, const char *linkage)
 		       ?: lookup_in(binary->elf, SHT_SYMTAB, linkage);
 }
 
+const char *offset_name(const struct binary *binary, uint64_t address)
+{
+	g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, binary_name(binary), address);
+
+	return g_intern_string(name);
+}
+
 struct symbol_name binary_symbol_name(struct binary *binary, const struct symbol *symbol)
 {
 	const struct symbol *owner = symbol->owner;
@@ -322,7 +329,6 @@ struct symbol_name binary_symbol_name(struct binary *binary, const struct symbol
 	if (!name->name && owner->linkage)
 		*name = symbol_demangle(owner->linkage);
 	else if (!name->name)
-		name->name = g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", binary_name(binary),
-					     owner->address);
+		name->name = offset_name(binary, owner->address);
 	return *name;
 }

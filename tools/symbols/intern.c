@@ -1,0 +1,46 @@
+// SPDX-License-Identifier: MIT
+/* Enters the functions of a binary into a profile. */
+#include "tools/profile/profile.h"
+#include "tools/symbols/binary.h"
+
+uint32_t binary_intern_module(struct binary *binary, struct profile *profile)
+{
+	return profile_module(profile, binary->path, binary->build_id ?: "");
+}
+
+static void note_stripped(struct binary *binary, struct profile *profile)
+{
+	if (binary_is_stripped(binary) && binary != binary_vdso())
+		profile_note(
+			profile,
+			"%s is stripped, so some functions are shown by offset. For their names, install its debug file or set DEBUGINFOD_URLS.",
+			binary_name(binary));
+}
+
+uint32_t binary_intern(struct binary *binary, uint64_t address, struct profile *profile)
+{
+	const struct symbol *symbol = binary_symbol_at(binary, address);
+	uint32_t module = binary_intern_module(binary, profile), known = profile->nr_functions, id;
+	struct symbol_name name;
+	const char *file = NULL;
+	unsigned int line = 0;
+
+	if (!symbol) {
+		note_stripped(binary, profile);
+		return profile_function(profile, module, offset_name(binary, address), NULL,
+					address);
+	}
+
+	symbol = symbol->owner;
+	name = binary_symbol_name(binary, symbol);
+	id = profile_function(profile, module, name.name, name.signature, symbol->address);
+	if (id < known)
+		return id;
+	if (!symbol->linkage)
+		note_stripped(binary, profile);
+	source_of_function(binary, symbol->address, &file, &line);
+	profile->functions[id].size = symbol->size;
+	profile->functions[id].file = profile_string(profile, file);
+	profile->functions[id].line = line;
+	return id;
+}
