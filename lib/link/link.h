@@ -3,7 +3,7 @@
  * How a process under "percall run" asks the tool for something.
  *
  * Each request is one short-lived connection, so the program never finds a descriptor of ours. The
- * calls are async-signal-safe: no allocation, locks, TLS or cancellation points, about 500 bytes of
+ * calls are async-signal-safe: no allocation, locks or cancellation points, about 500 bytes of
  * stack, general registers only, and errno is left alone. They wait for as long as the tool takes
  * to answer, and never once it is dead.
  */

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: MIT */
+/* What the two ends of the link agree on. */
+#ifndef LIB_LINK_WIRE_H
+#define LIB_LINK_WIRE_H
+
+#include "lib/link/link.h"
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#define PERCALL_LINK_VARIABLE "PERCALL_LINK="
+
+/*
+ * The value of the variable, all in hex digits. The socket is abstract, so it leaves no file behind
+ * and is still in reach after chroot() or setuid(). Anyone can list its name; only the profiled
+ * processes know the token.
+ */
+struct percall_link_address {
+	char name[16];
+	char token[32];
+	char uid[8]; /* the tool's */
+};
+
+/* Starts each request. An answer starts with an int32_t result instead. */
+struct percall_link_header {
+	char token[32];
+	uint64_t image; /* changes with each exec, and not with fork */
+	uint32_t kind;
+	uint32_t unused;
+};
+
+/* PERCALL_LINK_EXEC comes with these flags, then the program's name; and with its descriptor. */
+#define PERCALL_EXEC_CANNOT_LOAD 1u /* percall's libraries are out of the caller's reach */
+
+/* Its result says what to pass on. With PRELOAD, the answer is a colon-separated list. */
+enum percall_follow {
+	PERCALL_FOLLOW_NOT,
+	PERCALL_FOLLOW_LINK,
+	PERCALL_FOLLOW_PRELOAD
+};
+
+union percall_link_control {
+	struct cmsghdr header;
+	char room[CMSG_SPACE(PERCALL_LINK_MAX_FDS * sizeof(int))];
+};
+
+static inline socklen_t percall_link_socket_name(const struct percall_link_address *address,
+						 struct sockaddr_un *name)
+{
+	static const char prefix[] = "\0percall-";
+	char *at = name->sun_path;
+
+	name->sun_family = AF_UNIX;
+	for (size_t i = 0; i < sizeof(prefix) - 1; i++)
+		*at++ = prefix[i];
+	for (size_t i = 0; i < sizeof(address->name); i++)
+		*at++ = address->name[i];
+	return at - (char *)name;
+}
+
+static inline void percall_link_put_fds(struct msghdr *message, union percall_link_control *control,
+					const int *fds, unsigned int count)
+{
+	if (!count)
+		return;
+	control->header.cmsg_level = SOL_SOCKET;
+	control->header.cmsg_type = SCM_RIGHTS;
+	control->header.cmsg_len = CMSG_LEN(count * sizeof(int));
+	for (unsigned int i = 0; i < count; i++)
+		__builtin_memcpy(CMSG_DATA(&control->header) + i * sizeof(int), &fds[i],
+				 sizeof(int));
+	message->msg_control = control;
+	message->msg_controllen = CMSG_SPACE(count * sizeof(int));
+}
+
+/* Returns how many descriptors came with a received @message. */
+static inline unsigned int percall_link_get_fds(const struct msghdr *message, int *fds)
+{
+	const struct cmsghdr *header = CMSG_FIRSTHDR(message);
+	unsigned int count;
+
+	if (!header || header->cmsg_level != SOL_SOCKET || header->cmsg_type != SCM_RIGHTS)
+		return 0;
+	count = (header->cmsg_len - CMSG_LEN(0)) / sizeof(int);
+	for (unsigned int i = 0; i < count; i++)
+		__builtin_memcpy(&fds[i], CMSG_DATA(header) + i * sizeof(int), sizeof(int));
+	return count;
+}
+
+/* The variable as "NAME=value", or NULL when not under "percall run". */
+const char *percall_link_variable(void);
+
+#endif

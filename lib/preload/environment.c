@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+/* Hides percall's variables from the program, and hands them on to its children. */
+#include "lib/preload/environment.h"
+#include "lib/link/wire.h"
+#include "lib/preload/preload.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Its value is "OURS" or "OURS THEIRS", where OURS holds no space. */
+#define PRELOAD_VARIABLE "LD_PRELOAD="
+#define PRELOAD_LENGTH (sizeof(PRELOAD_VARIABLE) - 1)
+
+PRELOAD_EXPORT const char *percall_preload_link;
+
+static const char *own_path;
+
+/* The last one, which is the one that the loader goes by. */
+static char **find(char *const envp[], const char *prefix)
+{
+	size_t length = strlen(prefix);
+	char **found = NULL;
+
+	for (char *const *entry = envp; entry && *entry; entry++)
+		if (!strncmp(*entry, prefix, length))
+			found = (char **)entry;
+	return found;
+}
+
+/*
+ * In the kernel's own array the auxiliary vector follows the final NULL, and some runtimes find it
+ * that way, so that array shrinks from the front. One made by setenv() must keep its start.
+ */
+static void hide(char **entry)
+{
+	char *hidden = *entry;
+
+	if ((void *)environ > __builtin_frame_address(0)) {
+		memmove(environ + 1, environ, (entry - environ) * sizeof(*entry));
+		*environ++ = hidden;
+	} else {
+		while ((entry[0] = entry[1]))
+			entry++;
+	}
+}
+
+static void hide_variables(void)
+{
+	char **entry = find(environ, PERCALL_LINK_VARIABLE);
+	char *theirs;
+
+	if (entry)
+		hide(entry);
+	entry = find(environ, PRELOAD_VARIABLE);
+	if (!entry || !strstr(*entry, own_path))
+		return;
+	theirs = strchr(strstr(*entry, own_path), ' ');
+	if (theirs)
+		*entry = memcpy(theirs + 1 - PRELOAD_LENGTH, PRELOAD_VARIABLE, PRELOAD_LENGTH);
+	else
+		hide(entry);
+}
+
+/* The tool gets the process ready meanwhile, and may answer with variables to set. */
+static void say_hello(void)
+{
+	static char variables[4096];
+	struct percall_link_message answer = { .data = variables, .size = sizeof(variables) - 1 };
+
+	if (percall_link_request(PERCALL_LINK_HELLO, NULL, &answer) < 0)
+		return;
+	for (char *entry = variables; *entry; entry += strlen(entry) + 1)
+		putenv(entry);
+}
+
+__attribute__((constructor(101))) static void start(void)
+{
+	Dl_info self;
+
+	percall_preload_link = percall_link_variable();
+	if (!percall_preload_link || !dladdr(&own_path, &self))
+		return;
+	own_path = self.dli_fname;
+	hide_variables();
+	say_hello();
+}
+
+static int ask_tool(struct follow *follow, int fd, const char *name)
+{
+	struct {
+		uint32_t flags;
+		char name[256];
+	} question;
+	size_t length = strnlen(name, sizeof(question.name));
+	struct percall_link_message request = {
+		.data = &question,
+		.size = sizeof(question.flags) + length,
+		.fds = { fd },
+		.nr_fds = fd >= 0,
+	};
+	struct percall_link_message answer = {
+		.data = follow->libraries,
+		.size = sizeof(follow->libraries) - 1,
+	};
+	int how;
+
+	/* After chroot() or setuid() the loader would complain, on the program's stderr. */
+	question.flags = access(own_path, R_OK) ? PERCALL_EXEC_CANNOT_LOAD : 0;
+	memcpy(question.name, name, length);
+	how = percall_link_request(PERCALL_LINK_EXEC, &request, &answer);
+	if (how < 0)
+		return PERCALL_FOLLOW_NOT;
+	follow->libraries[answer.size] = '\0';
+	return how;
+}
+
+void follow_ask(struct follow *follow, int fd, const char *name, char *const envp[])
+{
+	char **theirs = find(envp, PRELOAD_VARIABLE);
+	size_t entries = 3; /* our two, and the NULL */
+
+	follow->envp = envp;
+	follow->how = PERCALL_FOLLOW_NOT;
+	follow->room = 1;
+	/* Leave alone the program of another percall, and ldd's, which would list our libraries. */
+	if (!own_path || find(envp, PERCALL_LINK_VARIABLE) ||
+	    find(envp, "LD_TRACE_LOADED_OBJECTS="))
+		return;
+	follow->how = ask_tool(follow, fd, name);
+	if (follow->how == PERCALL_FOLLOW_NOT)
+		return;
+
+	for (char *const *entry = envp; entry && *entry; entry++)
+		entries++;
+	follow->room = entries * sizeof(char *) + sizeof(PRELOAD_VARIABLE) +
+		       strlen(follow->libraries) + (theirs ? strlen(*theirs) : 0);
+}
+
+char *const *follow_environment(const struct follow *follow, void *room)
+{
+	char **envp = room, **end = envp, **theirs;
+	char *preload, *at;
+
+	if (follow->how == PERCALL_FOLLOW_NOT)
+		return follow->envp;
+	for (char *const *entry = follow->envp; entry && *entry; entry++)
+		*end++ = *entry;
+	end[0] = (char *)percall_preload_link;
+	end[1] = NULL;
+	end[2] = NULL;
+	if (follow->how != PERCALL_FOLLOW_PRELOAD)
+		return envp;
+
+	preload = (char *)(end + 3);
+	at = stpcpy(stpcpy(preload, PRELOAD_VARIABLE), follow->libraries);
+	theirs = find(envp, PRELOAD_VARIABLE);
+	if (theirs)
+		stpcpy(stpcpy(at, " "), *theirs + PRELOAD_LENGTH);
+	*(theirs ?: end + 1) = preload;
+	return envp;
+}
