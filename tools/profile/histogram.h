@@ -20,7 +20,7 @@ struct histogram {
 	uint64_t min, max; /* exact, of the calls seen */
 };
 
-/* Adds @weight calls that cost @value each. Fastest in rising order. */
+/* Adds @weight calls that cost @value each. */
 void histogram_record(struct histogram *histogram, uint64_t value, uint64_t weight);
 
 /*

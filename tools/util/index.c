@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+/* Open addressing with linear probing, at most half full. */
+#include "tools/util/index.h"
+
+#include <glib.h>
+
+static void place(struct index *index, struct index_slot slot)
+{
+	uint32_t at = slot.hash;
+
+	while (index->slots[at & (index->size - 1)].position)
+		at++;
+	index->slots[at & (index->size - 1)] = slot;
+}
+
+void index_reserve(struct index *index, uint32_t count)
+{
+	struct index old = *index;
+
+	if (count <= old.size / 2)
+		return;
+	index->size = 2U << g_bit_storage(MAX(count, 16) - 1);
+	index->slots = g_new0(struct index_slot, index->size);
+	for (uint32_t i = 0; i < old.size; i++)
+		if (old.slots[i].position)
+			place(index, old.slots[i]);
+	g_free(old.slots);
+}
+
+void index_append(struct index *index, uint32_t hash)
+{
+	index_reserve(index, ++index->count);
+	place(index, (struct index_slot){ .hash = hash, .position = index->count });
+}
+
+void index_clear(struct index *index)
+{
+	g_free(index->slots);
+	*index = (struct index){};
+}

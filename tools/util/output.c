@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: MIT
+/* Output files that appear whole or not at all, and their names. */
+#include "tools/util/output.h"
+#include "tools/util/message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The descriptor that @path stands for, or -1. Opening it anew would truncate a redirected file. */
+static int named_descriptor(const char *path)
+{
+	static const char *const folders[] = { "/dev/fd/", "/proc/self/fd/" };
+	guint64 fd;
+
+	if (!path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
+		return STDOUT_FILENO;
+	if (!strcmp(path, "/dev/stderr"))
+		return STDERR_FILENO;
+	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+		if (g_str_has_prefix(path, folders[i]) &&
+		    g_ascii_string_to_unsigned(path + strlen(folders[i]), 10, 0, INT_MAX, &fd,
+					       NULL))
+			return fd;
+	return -1;
+}
+
+bool output_is_stream(const char *path)
+{
+	struct stat status;
+
+	return named_descriptor(path) >= 0 ||
+	       (!lstat(path, &status) && (S_ISCHR(status.st_mode) || S_ISFIFO(status.st_mode)));
+}
+
+static bool cannot_write(const char *path, int code, GError **error)
+{
+	return fail(error, "cannot write %s: %s",
+		    named_descriptor(path) == STDOUT_FILENO ? "standard output" : path,
+		    g_strerror(code));
+}
+
+/* The errno that renaming onto @path would give, or that forbids it; else 0. */
+static int obstacle(const char *path, const char *folder)
+{
+	struct stat file, parent;
+	uid_t user = geteuid();
+
+	if (!*path)
+		return ENOENT;
+	if (g_file_test(path, G_FILE_TEST_IS_DIR) || g_str_has_suffix(path, "/"))
+		return EISDIR;
+	if (lstat(path, &file))
+		return errno == ENOENT ? 0 : errno;
+	if (!S_ISREG(file.st_mode) && !S_ISLNK(file.st_mode))
+		return EINVAL;
+	if (S_ISREG(file.st_mode) && faccessat(AT_FDCWD, path, W_OK, AT_EACCESS))
+		return errno;
+	if (user && file.st_uid != user && !stat(folder, &parent) && parent.st_mode & S_ISVTX &&
+	    parent.st_uid != user)
+		return EPERM;
+	return 0;
+}
+
+static int open_temporary(struct output *output, const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+	int code = obstacle(path, folder), fd;
+
+	if (code) {
+		errno = code;
+		return -1;
+	}
+	output->temporary = g_build_filename(folder, ".percall-XXXXXX", NULL);
+	fd = g_mkstemp_full(output->temporary, O_WRONLY | O_CLOEXEC, 0600);
+	if (fd < 0)
+		g_clear_pointer(&output->temporary, g_free);
+	return fd;
+}
+
+bool output_open(struct output *output, const char *path, GError **error)
+{
+	int fd = named_descriptor(path);
+
+	*output = (struct output){ .path = g_strdup(path) };
+	if (fd >= 0)
+		fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	else if (output_is_stream(path))
+		fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW);
+	else
+		fd = open_temporary(output, path);
+
+	output->file = fd < 0 ? NULL : fdopen(fd, "w");
+	if (output->file)
+		return true;
+	cannot_write(path, errno, error);
+	if (fd >= 0)
+		close(fd);
+	output_abandon(output);
+	return false;
+}
+
+void output_abandon(struct output *output)
+{
+	if (output->file)
+		fclose(output->file);
+	if (output->temporary)
+		unlink(output->temporary);
+	g_free(output->temporary);
+	g_free(output->path);
+	*output = (struct output){};
+}
+
+bool output_commit(struct output *output, GError **error)
+{
+	bool good = !fflush(output->file) && !ferror(output->file);
+	int code = errno ?: EIO;
+
+	/* A crash must not leave the new name with no data. With nothing to lose, skip the wait. */
+	if (good && output->temporary && !access(output->path, F_OK) &&
+	    fdatasync(fileno(output->file)) && errno != EINVAL) {
+		good = false;
+		code = errno;
+	}
+	if (good && (fclose(g_steal_pointer(&output->file)) ||
+		     (output->temporary && rename(output->temporary, output->path)))) {
+		good = false;
+		code = errno;
+	}
+	if (good)
+		g_clear_pointer(&output->temporary, g_free);
+	else
+		cannot_write(output->path, code, error);
+	output_abandon(output);
+	return good;
+}
+
+bool output_check(const char *path, GError **error)
+{
+	struct output output;
+
+	/* Opening a pipe would wait for its reader, and closing it would send the reader away. */
+	if (named_descriptor(path) < 0 && output_is_stream(path))
+		return !access(path, W_OK) || cannot_write(path, errno, error);
+	if (!output_open(&output, path, error))
+		return false;
+
+	/* One byte shows whether there is any room. */
+	if (output.temporary && (fputc(0, output.file) == EOF || fflush(output.file))) {
+		cannot_write(path, errno, error);
+		output_abandon(&output);
+		return false;
+	}
+	output_abandon(&output);
+	return true;
+}
+
+static int number_from(const char *variable)
+{
+	g_autofree char *text = g_strstrip(g_strdup(getenv(variable) ?: ""));
+	guint64 value;
+
+	return g_ascii_string_to_unsigned(text, 10, 0, INT_MAX, &value, NULL) ? (int)value : -1;
+}
+
+/* Slurm comes last: an mpirun inside one of its jobs numbers the ranks itself. */
+static const struct launcher {
+	const char *rank, *size;
+} launchers[] = {
+	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
+	{ "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE" },
+	{ "PMI_RANK", "PMI_SIZE" },
+	{ "PMIX_RANK", "SLURM_NTASKS" },
+	{ "SLURM_PROCID", "SLURM_NTASKS" },
+	{},
+};
+
+static const struct launcher *find_launcher(void)
+{
+	for (const struct launcher *launcher = launchers; launcher->rank; launcher++)
+		if (number_from(launcher->rank) >= 0)
+			return launcher;
+	return NULL;
+}
+
+int output_rank(void)
+{
+	const struct launcher *launcher = find_launcher();
+
+	return launcher ? number_from(launcher->rank) : -1;
+}
+
+char *output_name(const char *pattern, pid_t pid, GError **error)
+{
+	const struct launcher *launcher = find_launcher();
+	g_autoptr(GString) name = g_string_new(NULL);
+	int rank = output_rank();
+	bool unique = false;
+
+	for (const char *at = pattern ?: "percall.out"; *at; at++) {
+		if (*at != '%' || *++at == '%') {
+			g_string_append_c(name, *at);
+		} else if (*at == 'h') {
+			g_string_append(name, g_get_host_name());
+		} else if (*at == 'p' || *at == 'r') {
+			g_string_append_printf(name, "%d", *at == 'p' ? pid : MAX(rank, 0));
+			unique = true;
+		} else {
+			fail(error,
+			     "'%s' has an unknown %%; use %%r (rank), %%h (host), %%p (pid) or %%%%",
+			     pattern);
+			return NULL;
+		}
+	}
+	if (launcher && !unique && !output_is_stream(name->str) &&
+	    (rank || number_from(launcher->size) != 1))
+		g_string_append_printf(name, ".%d", rank);
+	return g_strdup(name->str);
+}
