@@ -1,0 +1,1 @@
+../../../kmod/percall_abi.h
