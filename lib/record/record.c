@@ -1,2 +1,3 @@
 // SPDX-License-Identifier: MIT
 #include "lib/record/bucket.h"
+#include "lib/record/record.h"

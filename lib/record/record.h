@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The recorder, as a way in sees it. A probe is:
+ *
+ *	if (!record_try_enter(key, sp))
+ *		percall_record_enter(&way, key, sp, 0, 0);
+ *
+ * and the same for the exit. The inline halves handle a known call that is not to be timed, and
+ * call nothing. The others handle everything; they keep errno and every vector and x87 register,
+ * take under 1 KiB of stack, and are safe in signal handlers and in the program's malloc. They do
+ * nothing while no tool is recording.
+ *
+ * A key names a function: the address of its code, or record_site_key() of a site that lives as
+ * long as its code does. @sp places the call on its stack: it is lower in a callee than in its
+ * caller, and the same at exit as at entry. Calls that were left without an exit are closed when a
+ * later @sp shows it.
+ */
+#ifndef LIB_RECORD_RECORD_H
+#define LIB_RECORD_RECORD_H
+
+#include "lib/record/segment.h"
+
+#include <percall/arch.h>
+#include <percall/scope.h>
+
+#define RECORD_MAX_DEPTH (1U << 23)
+#define RECORD_SITE (1ULL << 62)
+
+/* Marks in a frame's sp. Each makes its exit miss the inline test. */
+#define RECORD_TAIL 1ULL
+#define RECORD_TIMED (1ULL << 63)
+
+enum record_match {
+	/* @sp is exact, such as the address of the return address. An exit's key is ignored. */
+	RECORD_MATCH_SP,
+	/* @sp is the stack pointer inside the function, which inlined calls share. */
+	RECORD_MATCH_KEY,
+};
+
+/**
+ * struct record_way - one kind of probe; static, with the rest zeroed
+ * @rehearse:	makes one call, through real probes, of a function whose body is
+ *record_burn(@steps). It runs inside the first real probe, with signals blocked and every register
+ *saved. If NULL, the probes are taken to cost what compiler hooks do.
+ */
+struct record_way {
+	enum record_match match;
+	void (*rehearse)(unsigned long steps);
+
+	/* private: */
+	unsigned int index;
+};
+
+/* A call that is open. All but the first two fields are for timed calls. */
+struct record_frame {
+	uintptr_t sp;
+	struct segment_node *context;
+	struct segment_node *node;
+	struct segment_node *outer_anchor;
+	int64_t start;
+	int64_t local;
+	uint64_t calls;
+	uint64_t off_cpu;
+	uint64_t timer;
+	uint32_t causes[SEGMENT_CAUSES];
+	uint32_t weight;
+	uint32_t turn;
+	uint32_t padding;
+};
+
+/**
+ * struct record_hot - the part of a thread's state that the inline probes use
+ * @alarm:	the distance from here to a word that changes when the thread has been sampled or
+ *		switched, or recording has stopped. A distance, so that the zeros which a forked
+ *		child finds here are safe to follow.
+ * @seen:	that word plus 1, when all is calm. A probe at work leaves ~sp here, which sends
+ *		the probes of a signal handler the long way.
+ * @calls:	untimed calls so far
+ */
+struct record_hot {
+	intptr_t alarm;
+	uint64_t seen;
+	struct record_frame *top;
+	struct record_frame *last;
+	struct segment_node **table;
+	uintptr_t table_mask;
+	uint64_t calls;
+};
+
+/* Never NULL. */
+extern __thread struct record_hot *percall_record_hot __attribute__((tls_model("initial-exec")));
+
+PERCALL_INLINE uintptr_t record_site_key(const struct percall_site *site)
+{
+	return (uintptr_t)site | RECORD_SITE;
+}
+
+PERCALL_INLINE bool record_calm(const struct record_hot *hot, uint64_t seen)
+{
+	return *(const volatile uint32_t *)((const char *)hot + hot->alarm) + 1ULL == seen;
+}
+
+PERCALL_INLINE struct segment_node **record_bucket(const struct record_hot *hot,
+						   const struct segment_node *parent, uintptr_t key)
+{
+	return (void *)((char *)hot->table +
+			(((key + (uintptr_t)parent / 4) / 2) & hot->table_mask));
+}
+
+PERCALL_INLINE struct segment_node *record_find(const struct record_hot *hot,
+						const struct segment_node *parent, uintptr_t key)
+{
+	struct segment_node *node = *record_bucket(hot, parent, key);
+
+	while (__builtin_expect(node && (node->key != key || node->parent != parent), 0))
+		node = node->chain;
+	return node;
+}
+
+PERCALL_INLINE bool record_gap_known(const struct segment_node *node,
+				     const struct record_frame *caller, uintptr_t sp)
+{
+	return (uint32_t)(caller->sp - sp) - node->gap <= node->gap_range;
+}
+
+PERCALL_INLINE bool record_try_enter(uintptr_t key, uintptr_t sp)
+{
+	struct record_hot *hot = percall_record_hot;
+	uint64_t seen = hot->seen;
+	struct record_frame *top;
+	struct segment_node *node;
+	bool done;
+
+	if (__builtin_expect(!record_calm(hot, seen), 0))
+		return false;
+	hot->seen = ~sp;
+	percall_barrier();
+	top = hot->top;
+	node = record_find(hot, top->context, key);
+	done = node && record_gap_known(node, top, sp) && top != hot->last &&
+	       node->calls + 1 < node->due;
+	if (__builtin_expect(done, 1)) {
+		node->calls++;
+		hot->calls++;
+		top[1].sp = sp;
+		top[1].context = node->context;
+		hot->top = top + 1;
+	}
+	percall_barrier();
+	hot->seen = seen;
+	return done;
+}
+
+/* One instruction on x86-64, so that a signal handler may move the frames in the meantime. */
+PERCALL_INLINE void record_pop(struct record_hot *hot)
+{
+#ifdef __x86_64__
+	__asm__ __volatile__("subq %1, %0" : "+m"(hot->top) : "i"(sizeof(*hot->top)) : "cc");
+#else
+	__atomic_fetch_sub(&hot->top, sizeof(*hot->top), __ATOMIC_RELAXED);
+#endif
+}
+
+/* For RECORD_MATCH_SP. Also closes the calls that ended in a tail jump to this one. */
+PERCALL_INLINE bool record_try_exit(uintptr_t sp)
+{
+	struct record_hot *hot = percall_record_hot;
+
+	if (__builtin_expect(!record_calm(hot, hot->seen) || hot->top->sp != sp, 0))
+		return false;
+	do
+		record_pop(hot);
+	while (__builtin_expect(hot->top->sp == sp + RECORD_TAIL, 0));
+	return __builtin_expect(hot->top->sp != sp + RECORD_TAIL + RECORD_TIMED, 1);
+}
+
+/* For RECORD_MATCH_KEY. A hook that is reached by a tail jump sees a somewhat higher @sp. */
+PERCALL_INLINE bool record_try_exit_key(uintptr_t key, uintptr_t sp)
+{
+	struct record_hot *hot = percall_record_hot;
+
+	if (__builtin_expect(!record_calm(hot, hot->seen) || sp - hot->top->sp >= 4096 ||
+				     hot->top->context->key != key,
+			     0))
+		return false;
+	record_pop(hot);
+	return true;
+}
+
+/*
+ * The call at @sp is about to jump to another function. It stays open: the next entry at @sp is its
+ * callee, and one exit at @sp closes both. So an exit must come, or percall_record_unwind().
+ */
+PERCALL_INLINE bool record_try_tail(uintptr_t sp)
+{
+	struct record_hot *hot = percall_record_hot;
+
+	if (__builtin_expect(!record_calm(hot, hot->seen) || (hot->top->sp ^ sp) << 1, 0))
+		return false;
+	hot->top->sp |= RECORD_TAIL;
+	return true;
+}
+
+/*
+ * The innermost open call's @sp, or 0. Code without stack addresses can make them up: enter at
+ * this less 16, or at any fixed address if it is 0.
+ */
+PERCALL_INLINE uintptr_t record_top_sp(void)
+{
+	const struct record_frame *top = percall_record_hot->top;
+
+	return top ? top->sp & ~(RECORD_TAIL | RECORD_TIMED) : 0;
+}
+
+/* The innermost open call's key, or 0. */
+PERCALL_INLINE uintptr_t record_top_key(void)
+{
+	const struct record_frame *top = percall_record_hot->top;
+
+	return top ? top->context->key : 0;
+}
+
+/* Work of a known shape for @rehearse: a chain of dependent multiplications. */
+PERCALL_INLINE void record_burn(unsigned long steps)
+{
+	unsigned long value = steps;
+
+	for (; steps; steps--) {
+		value *= value;
+		__asm__ __volatile__("" : "+r"(value));
+		value *= value;
+		__asm__ __volatile__("" : "+r"(value));
+	}
+}
+
+/* Put the code of probes here: a sample that hits it counts as overhead. */
+#define RECORD_PROBE __attribute__((section("percall_probes")))
+
+/* The same for probes elsewhere, such as trampolines. Up to 1,024 ranges, for good. */
+void percall_record_probe_range(uintptr_t start, uintptr_t end);
+
+/*
+ * With RECORD_MATCH_KEY, @probe is where the probe returns to, and @caller where the function does;
+ * they tell an inlined call from one whose predecessor was left by longjmp. @caller may be 0.
+ */
+void percall_record_enter(struct record_way *way, uintptr_t key, uintptr_t sp, uintptr_t probe,
+			  uintptr_t caller);
+void percall_record_exit(struct record_way *way, uintptr_t key, uintptr_t sp);
+void percall_record_tail(uintptr_t sp);
+
+/* Control is back in the code whose stack pointer is @sp: closes every call below it. */
+void percall_record_unwind(uintptr_t sp);
+
+/*
+ * For a switch of stacks that is known in advance; others are found out from @sp. park() sets the
+ * open calls aside, clocks stopped, and returns a ticket, or 0 if there were none. resume() takes
+ * them up again on any thread, and closes whatever was open there.
+ */
+uint64_t percall_record_park(void);
+void percall_record_resume(uint64_t ticket);
+
+/* Code may have been unloaded. Not safe in a signal handler. */
+void percall_record_unloaded(void);
+
+#endif
