@@ -55,6 +55,9 @@ struct percall_counters {
 int percall_counters_open(struct percall_counters *counters, const struct percall_plan *plan);
 void percall_counters_close(struct percall_counters *counters);
 
+/* The same with no fallback: returns 0, or -errno with nothing left open. */
+int percall_counters_try(struct percall_counters *counters, const struct percall_plan *plan);
+
 /* In place of a close in a forked child, which inherits no pages. Open them again afterwards. */
 void percall_counters_forget(struct percall_counters *counters);
 

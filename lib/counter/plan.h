@@ -3,10 +3,10 @@
 #ifndef LIB_COUNTER_PLAN_H
 #define LIB_COUNTER_PLAN_H
 
+#include <percall/read.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-#define PERCALL_MAX_EVENTS 16
 #define PERCALL_EVENT_NAME_SIZE 96
 #define PERCALL_MAX_CORE_TYPES 4
 #define PERCALL_EVERY_TURN 0xff
@@ -38,6 +38,7 @@ enum percall_event_kind {
  * @name:	as shown to the user
  * @type:	this and the configs as in perf_event_attr; also set for the software kinds that
  *		perf has
+ * @period:	if not 0, the thread gets @signal after each so many events
  * @kind:	enum percall_event_kind
  * @turn:	the turn in which it counts, or PERCALL_EVERY_TURN
  * @user:	counts in user mode
@@ -46,6 +47,8 @@ enum percall_event_kind {
 struct percall_event {
 	char name[PERCALL_EVENT_NAME_SIZE];
 	uint64_t config, config1, config2;
+	uint64_t period;
+	uint32_t signal;
 	uint32_t type;
 	uint8_t kind;
 	uint8_t turn;
@@ -62,6 +65,7 @@ struct percall_event {
  * @no_timer:	the timer is unsteady, so ticks are ns of the kernel's CPU clock, by system call
  * @turns:	1, or more when the hardware events do not fit at once
  * @core_types:	on a hybrid CPU, perf's type for each kind of core; ends at the first 0
+ * @events_only: nobody will ask for ticks or disturbances, except as one of @events
  * @count:	the number of @events; in a profile's plan the first is ticks
  */
 struct percall_plan {
@@ -73,11 +77,14 @@ struct percall_plan {
 	uint8_t turns;
 	uint32_t core_types[PERCALL_MAX_CORE_TYPES];
 	uint32_t count;
-	uint32_t padding;
+	uint32_t events_only;
 	struct percall_event events[PERCALL_MAX_EVENTS];
 };
 
 /* "module", "perf" or "clock". */
 const char *percall_source_name(enum percall_source_id source);
+
+/* Whether @source can count events of @kind at all. */
+bool percall_source_has(enum percall_source_id source, enum percall_event_kind kind);
 
 #endif

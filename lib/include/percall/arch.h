@@ -86,7 +86,9 @@ PERCALL_INLINE uint64_t percall_timer(void)
 	"b 8f\n"                                                                                      \
 	"8:\n"
 
-PERCALL_INLINE uint64_t percall_pmc(uint32_t number)
+/* One copy of the table for each file is enough. */
+static __attribute__((noinline, unused, no_instrument_function)) uint64_t
+percall_pmc(uint32_t number)
 {
 	uint64_t value;
 

@@ -35,16 +35,20 @@ struct percall_time {
 /* Brings @ticker up to date. Its own cost falls before the moment if @entering, else after. */
 struct percall_time percall_ticker_sync(struct percall_ticker *ticker, int entering);
 
+/* Call it after loading @offset: a signal handler that changes that moves @last past @timer. */
+PERCALL_INLINE int percall_ticker_in_doubt(const struct percall_ticker *ticker, uint64_t timer)
+{
+	percall_barrier();
+	return *ticker->watch != ticker->seen || timer - ticker->last > ticker->gap;
+}
+
 /* The moment for @timer, which the caller has just read. Ticks never go back. */
 PERCALL_INLINE struct percall_time percall_ticker_at(struct percall_ticker *ticker, uint64_t timer,
 						     int entering)
 {
 	struct percall_time now = { timer - ticker->offset, timer };
 
-	/* Checked last: a signal handler that has changed @offset has moved @last past @timer. */
-	percall_barrier();
-	if (__builtin_expect(*ticker->watch != ticker->seen || timer - ticker->last > ticker->gap,
-			     0))
+	if (__builtin_expect(percall_ticker_in_doubt(ticker, timer), 0))
 		return percall_ticker_sync(ticker, entering);
 	ticker->last = timer;
 	return now;
