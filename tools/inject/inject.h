@@ -11,6 +11,9 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* Whether the tool may look into @pid at all. A refusal names cause and cure. */
+bool inject_may_read(pid_t pid, GError **error);
+
 /* Opens /proc/@pid/mem for reading and writing, code included. A refusal names cause and cure. */
 int inject_open_memory(pid_t pid, GError **error);
 

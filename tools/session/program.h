@@ -4,8 +4,10 @@
 #define TOOLS_SESSION_PROGRAM_H
 
 #include <stdbool.h>
+#include <sys/socket.h>
 
 struct program {
+	bool unreadable;
 	bool foreign;	  /* 32-bit, or for another machine */
 	bool is_static;	  /* static-pie too */
 	bool other_libc;  /* its loader is not glibc's: musl */
@@ -16,10 +18,21 @@ struct program {
 	char runtime[64]; /* the soname of a sanitizer library that must be loaded first, or "" */
 };
 
-/* Examines the file open as @fd (O_PATH will do), or the interpreter of a script. */
-void program_examine(int fd, struct program *program);
+/*
+ * Examines the file open as @fd (O_PATH will do), or the interpreter of a script, which @runner is
+ * about to execute.
+ */
+void program_examine(int fd, const struct ucred *runner, struct program *program);
+
+/* Examines what @pid is running. */
+void program_examine_process(pid_t pid, struct program *program);
 
 /* Why libpercall cannot be loaded into it, as in "is statically linked"; or NULL if it can. */
 const char *program_obstacle(const struct program *program);
+
+/* What works for a program with an obstacle, to follow a semicolon. */
+const char *program_cure(const struct program *program);
+
+bool program_can_be_sampled(const struct program *program);
 
 #endif

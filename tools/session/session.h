@@ -55,6 +55,8 @@ struct profile *session_snapshot(struct session *session);
 pid_t session_pid(const struct session *session);
 const char *session_command(const struct session *session);
 
+bool session_is_launched(const struct session *session);
+
 /* Whether every process has ended, daemons included. */
 bool session_ended(const struct session *session);
 
@@ -64,7 +66,13 @@ bool session_status(const struct session *session, int *status);
 /* Sends @signal to the launched program; nothing happens once it has ended. */
 void session_signal(struct session *session, int signal);
 
-/* The next note that has not been taken yet, or NULL. Snapshots hold them all. */
+/* The signal that has stopped the launched program since the last call, or 0. */
+int session_take_stop(struct session *session);
+
+/* Whether the launched program is of a kind that cannot be measured; a warning says why. */
+bool session_is_blind(const struct session *session);
+
+/* The next warning that has not been taken yet, or NULL. Snapshots hold them all as notes. */
 const char *session_take_note(struct session *session);
 
 /* Adds or removes, in every process, the probe of function number @function of @snapshot. */

@@ -24,8 +24,8 @@ struct session_settings {
 	double overhead_percent;   /* 0: no budget */
 	bool overhead_given;	   /* if not, attaching sets 10% */
 	unsigned int frequency_hz; /* -F; 0: the default */
-	bool all_cpus;		   /* -a; implies SESSION_SAMPLE */
-	bool blocked;		   /* implies SESSION_SAMPLE */
+	gboolean all_cpus;	   /* -a; implies SESSION_SAMPLE */
+	gboolean blocked;	   /* implies SESSION_SAMPLE */
 	bool trace;
 	uint64_t trace_threshold_ns; /* the shortest call kept in the timeline */
 	unsigned int max_paths;	     /* 0: the default */

@@ -11,6 +11,7 @@
 
 #define MAX_WAYS 8
 
+struct filter;
 struct live;
 struct percall_plan;
 struct profile;
@@ -40,7 +41,6 @@ struct process {
 	bool ended;
 
 	/* private: */
-	int pidfd;
 	uint64_t image;
 	GString *variables;
 	void *way_data[MAX_WAYS];
@@ -77,7 +77,8 @@ struct request {
  * @request:	answers with 0 or more, or -errno. Nothing in @request can be trusted.
  * @attach:	starts measuring a running process, which is NULL for the whole machine. Called in
  *		place of @appeared. Failure ends the session, with @detach for the ways before it.
- * @step:	called every SESSION_STEP_MS, and when a descriptor of session_watch() is readable
+ * @step:	called every SESSION_STEP_MS, when a descriptor of session_watch() is readable, and
+ *		before each request and each end of a process
  * @snapshot:	adds everything so far to @profile, except what @ended has already handed over
  * @set_probe:	returns 1 if done, 0 if the function is not this way's, -1 with @error set
  * @ended:	@process has exited or exec'd, or the session is over (after @detach). Whatever is
@@ -108,7 +109,7 @@ struct way {
 #define SESSION_STEP_MS 100
 
 /* NULL-ended. */
-extern const struct way *const ways[];
+extern const struct way *const ways[MAX_WAYS];
 
 /* The settings in force: the user's, with the mode and budget that the session chose. */
 const struct session_settings *session_settings(const struct session *session);
@@ -116,14 +117,20 @@ const struct session_settings *session_settings(const struct session *session);
 /* The events and their source. In SESSION_SAMPLE it holds only ticks. */
 const struct percall_plan *session_plan(const struct session *session);
 
+/* --only and --skip. The session reports the globs that no way found a match for. */
+struct filter *session_filter(const struct session *session);
+
 /* Whether the session was made by session_attach(). */
 bool session_is_attached(const struct session *session);
 
 /* Every struct process that has not ended. */
 const GPtrArray *session_processes(const struct session *session);
 
-/* Adds a sentence to the profile's notes, and tells the user, once. */
+/* Adds a sentence to the profile's notes, once. */
 void session_note(struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The same for what goes unmeasured, which the user is told even under -q. */
+void session_warn(struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Has the ways' @step called whenever @fd is readable, until session_unwatch(). */
 void session_watch(struct session *session, int fd);
@@ -138,10 +145,7 @@ void process_setenv(struct process *process, const char *name, const char *value
 /* The index of @process among @profile's processes, where it is added if need be. */
 uint32_t process_intern(const struct process *process, struct profile *profile);
 
-/* Has the recorder of an attached @process switched on, loading libpercall first if need be. */
-struct live *process_join(struct session *session, struct process *process, GError **error);
-
-/* The latest segment of @process, or NULL while it has none. */
+/* The latest segment of @process, or NULL while it has none. In @attach it has one. */
 struct live *process_live(struct process *process);
 
 #endif

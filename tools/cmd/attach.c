@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+/* percall attach: profiles a process that is already running, and leaves it as it was. */
+#include "tools/cmd/commands.h"
+#include "tools/report/report.h"
+#include "tools/session/recording.h"
+#include "tools/util/message.h"
+#include "tools/util/options.h"
+
+static bool parse(int argc, char **argv, struct session_settings *settings,
+		  struct recording *recording, pid_t *pid, GError **error)
+{
+	g_autofree char *pid_text = NULL, *seconds = NULL;
+	const GOptionEntry entries[] = {
+		{ "pid", 'p', 0, G_OPTION_ARG_STRING, &pid_text, "The process", "PID" },
+		{ "for", 0, 0, G_OPTION_ARG_STRING, &seconds,
+		  "Stop after this long; by default at Ctrl-C", "SECONDS" },
+		RECORDING_OPTIONS(recording),
+		{},
+	};
+	const struct usage usage = {
+		.operands = "-p PID",
+		.summary = "Profiles a running process, and leaves it as it was.",
+		.entries = entries,
+		.shared = session_options(settings),
+	};
+	guint64 number = 0;
+
+	if (!options_parse(&usage, &argc, &argv, error))
+		return false;
+	if (argc == 1 && !pid_text)
+		pid_text = g_strdup(argv[0]);
+	else if (argc)
+		return fail(error, "attach takes one process, and '%s' is one word too many",
+			    argv[argc - 1]);
+	if (!pid_text == !settings->all_cpus)
+		return fail(error,
+			    "name either a process with -p PID, or the whole machine with -a");
+	if (pid_text &&
+	    !g_ascii_string_to_unsigned(g_strstrip(pid_text), 10, 1, INT_MAX, &number, NULL))
+		return fail(error, "-p takes the number of one process, not '%s'", pid_text);
+	*pid = number;
+	return !seconds ||
+	       options_number("--for", seconds, "s", 0.001, 1e9, &recording->seconds, error);
+}
+
+int cmd_attach(int argc, char **argv)
+{
+	static struct session_settings settings;
+	static struct recording recording = { .summarize = report_summary };
+	g_autoptr(GError) error = NULL;
+	struct session *session;
+	pid_t pid = 0;
+	bool saved;
+
+	if (!parse(argc, argv, &settings, &recording, &pid, &error) ||
+	    !recording_prepare(&recording, &error))
+		return report_error(error);
+	session = session_attach(&settings, pid, &error);
+	if (!session)
+		return report_error(error);
+	if (!recording.quiet && !recording.seconds)
+		message("measuring %s; Ctrl-C stops", session_command(session));
+
+	saved = recording_run(&recording, session);
+	session_free(session);
+	return saved ? 0 : EXIT_TROUBLE;
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Measures a process that is already running. It has no link to the tool, so its execs and new
+ * children are found by looking, within a step or two.
+ */
+#include "tools/inject/inject.h"
+#include "tools/session/internal.h"
+#include "tools/util/message.h"
+#include "tools/util/proc.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#define DEFAULT_OVERHEAD_PERCENT 10
+
+/* The addresses in the auxiliary vector change with each exec, and not with fork. 0: unknown. */
+static uint64_t image_of(pid_t pid)
+{
+	size_t size = 0;
+	g_autofree char *vector = proc_read(pid, "auxv", &size);
+	g_autoptr(GBytes) bytes = g_bytes_new_static(vector, size);
+
+	/* In the middle of an exec it holds only its end mark. */
+	return size > 16 ? g_bytes_hash(bytes) | 1ULL << 32 : 0;
+}
+
+/* The latest pid that the kernel gave out. */
+static pid_t newest_pid(void)
+{
+	g_autofree char *text = NULL;
+
+	if (!g_file_get_contents("/proc/loadavg", &text, NULL, NULL) || !strrchr(text, ' '))
+		return 0;
+	return strtol(strrchr(text, ' '), NULL, 10);
+}
+
+static bool attach_ways(struct session *session, struct process *process, GError **error)
+{
+	for_each_way(session, i, attach)
+		if (!ways[i]->attach(session->states[i], process, error))
+			return false;
+	return true;
+}
+
+static struct process *find(struct session *session, pid_t pid)
+{
+	return g_hash_table_lookup(session->by_pid, GINT_TO_POINTER(pid));
+}
+
+static struct process *take(struct session *session, pid_t pid)
+{
+	struct process *process = process_new(session, pid);
+	struct process *parent = find(session, process->parent_pid);
+
+	process->attached = true;
+	process->image = image_of(pid);
+	program_examine_process(pid, &process->program);
+	if (parent && parent->image == process->image)
+		process->forked_from = parent;
+	return process;
+}
+
+static void follow(struct session *session, pid_t pid)
+{
+	struct process *process = take(session, pid);
+	g_autoptr(GError) error = NULL;
+
+	/* The sampler follows by itself. A failure is no news if the process has moved on. */
+	if (session->settings.mode != SESSION_SAMPLE && !attach_ways(session, process, &error) &&
+	    image_of(pid) == process->image && proc_is_alive(pid))
+		session_warn(session, "%s", error->message);
+}
+
+/* Takes the children that were born before the last step, and are still there. */
+static void follow_children(struct session *session, bool last)
+{
+	pid_t newest = newest_pid();
+	pid_t from = session->pids_seen, to = last ? newest : session->pids_born;
+
+	for (pid_t pid = to < from ? 1 : from + 1; pid <= to; pid++) {
+		struct process *parent = find(session, proc_status_number(pid, "PPid"));
+
+		if (!parent || find(session, pid) || proc_status_number(pid, "Tgid") != pid ||
+		    !proc_is_alive(pid))
+			continue;
+		/* At the end, only a fork matters: it has a copy of the probes to take out. */
+		if (!last || image_of(pid) == parent->image)
+			follow(session, pid);
+	}
+	session->pids_seen = to;
+	session->pids_born = newest;
+}
+
+void attach_step(struct session *session, bool last)
+{
+	if (!session->pid || session->ended)
+		return;
+	if (session->settings.mode != SESSION_SAMPLE)
+		follow_children(session, last);
+	for (unsigned int i = session->running->len; i--;) {
+		struct process *process = session->running->pdata[i];
+		uint64_t image = image_of(process->pid);
+
+		if (!image && !proc_is_alive(process->pid)) {
+			process_end(session, process);
+		} else if (image && image != process->image) {
+			process_end(session, process);
+			if (!last)
+				follow(session, process->pid);
+		}
+	}
+	if (!session->running->len && !last) {
+		session->ended = true;
+		session->end_us = g_get_monotonic_time();
+	}
+}
+
+static bool check_target(pid_t pid, GError **error)
+{
+	long group = proc_status_number(pid, "Tgid");
+
+	if (group < 0)
+		return fail(error, "there is no process %d", pid);
+	if (group != pid)
+		return fail(error, "%d is a thread; attach to its process, %ld", pid, group);
+	if (pid == getpid())
+		return fail(error, "process %d is this percall", pid);
+	if (!proc_is_alive(pid))
+		return fail(error, "process %d has ended", pid);
+	if (proc_status_number(pid, "VmSize") < 0 && proc_status_number(pid, "Threads") == 1)
+		return fail(error, "process %d is a kernel thread; -a samples those", pid);
+	return inject_may_read(pid, error);
+}
+
+static void note_children(struct session *session)
+{
+	g_autoptr(GArray) children = proc_children(session->pid);
+
+	for (unsigned int i = 0; i < children->len; i++) {
+		pid_t child = g_array_index(children, pid_t, i);
+
+		if (child != getpid()) {
+			session_note(session,
+				     "Children that were there before, such as process %d, are not "
+				     "measured; attach to each by itself.",
+				     child);
+			return;
+		}
+	}
+}
+
+static bool attach(struct session *session, pid_t pid, GError **error)
+{
+	g_autofree char *name = g_strdup_printf("process %d", pid);
+	struct process *process = NULL;
+
+	session->attached = true;
+	if (!session->settings.overhead_given)
+		session->settings.overhead_percent = DEFAULT_OVERHEAD_PERCENT;
+	if (pid && !check_target(pid, error))
+		return false;
+
+	session->pid = pid;
+	session->pids_seen = session->pids_born = newest_pid();
+	if (pid) {
+		process = take(session, pid);
+		note_children(session);
+	}
+	session->command = g_strdup(process ? process->command : "the whole machine");
+	if (!session_open(session, process ? &process->program : &(struct program){}, name,
+			  error) ||
+	    !attach_ways(session, process, error))
+		return false;
+	session_start_clock(session);
+	return true;
+}
+
+struct session *session_attach(const struct session_settings *settings, pid_t pid, GError **error)
+{
+	struct session *session = session_new(settings);
+
+	if (!attach(session, pid, error))
+		g_clear_pointer(&session, session_free);
+	return session;
+}

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: MIT
+/* The tool's end of the link: takes requests, and hands each to whoever answers it. */
+#include "lib/link/wire.h"
+#include "tools/session/internal.h"
+#include "tools/util/message.h"
+
+#include <fcntl.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+/* Other users can connect too. They may keep this many connections silent. */
+#define MAX_STRANGERS 32
+
+struct server {
+	int listener;
+	int spare; /* given up to turn a connection away when no descriptor is left */
+	struct percall_link_address address;
+	char *variable;
+	char *libraries;
+	GQueue waiting;	  /* connections whose request has yet to come */
+	GQueue strangers; /* the same, from other users */
+	struct {
+		struct percall_link_header header;
+		char data[PERCALL_LINK_MAX_BYTES];
+	} buffer;
+};
+
+static bool token_matches(const struct server *server)
+{
+	int difference = 0;
+
+	for (size_t i = 0; i < sizeof(server->address.token); i++)
+		difference |= server->address.token[i] ^ server->buffer.header.token[i];
+	return !difference;
+}
+
+static struct ucred peer_of(int fd)
+{
+	struct ucred peer = { .uid = -1, .gid = -1 };
+
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) });
+	return peer;
+}
+
+static int greet(struct session *session, struct process *process, struct request *request)
+{
+	for_each_way(session, i, started)
+		ways[i]->started(session->states[i], process);
+	if (process->variables)
+		g_byte_array_append(request->answer, (void *)process->variables->str,
+				    process->variables->len);
+	return 0;
+}
+
+static int dispatch(struct session *session, const struct ucred *peer, struct request *request)
+{
+	struct server *server = session->server;
+	uint32_t base = request->kind & ~0xffu;
+	struct process *process;
+
+	session_step_ways(session);
+
+	/* This may come from a child of vfork(), which is no process to measure yet. */
+	if (request->kind == PERCALL_LINK_EXEC)
+		return follow_answer(session, server->libraries, peer, request);
+
+	process = process_get(session, peer->pid, server->buffer.header.image);
+	if (request->kind == PERCALL_LINK_HELLO)
+		return greet(session, process, request);
+	for_each_way(session, i, request)
+		if (base && ways[i]->requests == base)
+			return ways[i]->request(session->states[i], process, request);
+	return -EOPNOTSUPP;
+}
+
+static void answer(struct session *session, int fd, struct request *request)
+{
+	struct ucred peer = peer_of(fd);
+	g_autoptr(GByteArray) bytes = request->answer = g_byte_array_new();
+	int32_t result = peer.pid ? dispatch(session, &peer, request) : -ESRCH;
+	struct iovec parts[] = { { &result, sizeof(result) }, { bytes->data, bytes->len } };
+	struct msghdr message = { .msg_iov = parts, .msg_iovlen = G_N_ELEMENTS(parts) };
+	union percall_link_control control = {};
+
+	percall_link_put_fds(&message, &control, request->answer_fds, request->nr_answer_fds);
+	sendmsg(fd, &message, MSG_NOSIGNAL);
+	for (unsigned int i = 0; i < request->nr_answer_fds; i++)
+		close(request->answer_fds[i]);
+}
+
+/* Returns false if the request has not come yet. */
+static bool serve(struct session *session, int fd)
+{
+	struct server *server = session->server;
+	union percall_link_control control;
+	struct iovec part = { &server->buffer, sizeof(server->buffer) };
+	struct msghdr message = {
+		.msg_iov = &part,
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = sizeof(control),
+	};
+	ssize_t size = recvmsg(fd, &message, MSG_CMSG_CLOEXEC);
+	struct request request = {
+		.kind = server->buffer.header.kind,
+		.data = server->buffer.data,
+	};
+
+	if (size < 0)
+		return errno != EAGAIN;
+	request.nr_fds = percall_link_get_fds(&message, request.fds);
+	if (size >= (ssize_t)sizeof(server->buffer.header) && token_matches(server)) {
+		request.size = size - sizeof(server->buffer.header);
+		answer(session, fd, &request);
+	}
+	for (unsigned int i = 0; i < request.nr_fds; i++)
+		if (request.fds[i] >= 0)
+			close(request.fds[i]);
+	return true;
+}
+
+static void hang_up(struct session *session, int fd)
+{
+	if (!g_queue_remove(&session->server->waiting, GINT_TO_POINTER(fd)))
+		g_queue_remove(&session->server->strangers, GINT_TO_POINTER(fd));
+	session_unwatch(session, fd);
+	close(fd);
+}
+
+static void connection_ready(struct session *session, int fd)
+{
+	if (serve(session, fd))
+		hang_up(session, fd);
+}
+
+static void turn_away(struct session *session)
+{
+	struct server *server = session->server;
+	int fd;
+
+	close(server->spare);
+	fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+	if (fd >= 0)
+		close(fd);
+	server->spare = fcntl(server->listener, F_DUPFD_CLOEXEC, 0);
+	session_warn(session, "some processes were not measured: percall ran out of descriptors; "
+			      "raise 'ulimit -n'");
+}
+
+static void listener_ready(struct session *session, int listener)
+{
+	struct server *server = session->server;
+	int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+
+	if (fd < 0) {
+		if (errno == EMFILE || errno == ENFILE)
+			turn_away(session);
+		return;
+	}
+	if (serve(session, fd)) {
+		close(fd);
+		return;
+	}
+	session_on_readable(session, fd, connection_ready);
+	g_queue_push_tail(peer_of(fd).uid == geteuid() ? &server->waiting : &server->strangers,
+			  GINT_TO_POINTER(fd));
+	if (server->strangers.length > MAX_STRANGERS) {
+		fd = GPOINTER_TO_INT(g_queue_peek_head(&server->strangers));
+		serve(session, fd);
+		hang_up(session, fd);
+	}
+}
+
+bool server_open(struct session *session, GError **error)
+{
+	struct server *server = session->server = g_new0(struct server, 1);
+	struct sockaddr_un name;
+	uint64_t secret[3];
+
+	server->listener = server->spare = -1;
+	server->libraries = follow_libraries(error);
+	if (!server->libraries)
+		return false;
+	if (getentropy(secret, sizeof(secret)))
+		return fail(error, "cannot get random bytes: %s", g_strerror(errno));
+	server->variable = g_strdup_printf(PERCALL_LINK_VARIABLE "%016lx%016lx%016lx%08x",
+					   secret[0], secret[1], secret[2], geteuid());
+	memcpy(&server->address, server->variable + strlen(PERCALL_LINK_VARIABLE),
+	       sizeof(server->address));
+
+	server->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	if (server->listener < 0 ||
+	    bind(server->listener, (struct sockaddr *)&name,
+		 percall_link_socket_name(&server->address, &name)) ||
+	    listen(server->listener, SOMAXCONN))
+		return fail(error, "cannot make a socket for the program: %s", g_strerror(errno));
+	server->spare = fcntl(server->listener, F_DUPFD_CLOEXEC, 0);
+	session_on_readable(session, server->listener, listener_ready);
+	return true;
+}
+
+const char *server_variable(const struct session *session)
+{
+	return session->server->variable;
+}
+
+void server_close(struct session *session)
+{
+	struct server *server = session->server;
+
+	if (!server)
+		return;
+	while (server->waiting.length)
+		hang_up(session, GPOINTER_TO_INT(g_queue_peek_head(&server->waiting)));
+	while (server->strangers.length)
+		hang_up(session, GPOINTER_TO_INT(g_queue_peek_head(&server->strangers)));
+	if (server->listener >= 0)
+		hang_up(session, server->listener);
+	if (server->spare >= 0)
+		close(server->spare);
+	g_free(server->variable);
+	g_free(server->libraries);
+	g_clear_pointer(&session->server, g_free);
+}
+
+const char *server_libraries(const struct session *session)
+{
+	return session->server->libraries;
+}

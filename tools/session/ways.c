@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: MIT
+/* Every way in. The recorder is first, since probes of every kind write into its segments. */
+#include "tools/session/way.h"
+
+extern const struct way recorder_way;
+
+/* clang-format off */
+const struct way *const ways[MAX_WAYS] = {
+	// &recorder_way,
+};
+/* clang-format on */

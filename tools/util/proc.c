@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+/* Facts about processes, from /proc. */
+#include "tools/util/proc.h"
+
+#include <stdlib.h>
+
+char *proc_read(pid_t pid, const char *name, size_t *size)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+	char *text;
+
+	return g_file_get_contents(path, &text, size, NULL) ? text : NULL;
+}
+
+char *proc_status(pid_t pid, const char *field)
+{
+	g_autofree char *status = proc_read(pid, "status", NULL);
+	g_autofree char *label = g_strconcat("\n", field, ":", NULL);
+	const char *value = status ? strstr(status, label) : NULL;
+
+	if (!value)
+		return NULL;
+	value += strlen(label);
+	return g_strstrip(g_strndup(value, strcspn(value, "\n")));
+}
+
+long proc_status_number(pid_t pid, const char *field)
+{
+	g_autofree char *value = proc_status(pid, field);
+
+	return value ? strtol(value, NULL, 10) : -1;
+}
+
+bool proc_is_alive(pid_t pid)
+{
+	g_autofree char *state = proc_status(pid, "State");
+
+	return state && (!strchr("ZX", *state) || proc_status_number(pid, "Threads") > 1);
+}
+
+char *command_line(char *const argv[])
+{
+	GString *line = g_string_new("");
+
+	for (char *const *arg = argv; *arg; arg++) {
+		bool plain = **arg && !strpbrk(*arg, " \t\n\"'\\$`&|;<>()*?[]#");
+		g_autofree char *word = plain ? g_strdup(*arg) : g_shell_quote(*arg);
+
+		g_string_append_printf(line, "%s%s", arg == argv ? "" : " ", word);
+	}
+	return g_string_free(line, false);
+}
+
+/* Whether a program has written its title over its arguments, and maybe over a part of more. */
+static bool is_title(const char *bytes, size_t size)
+{
+	return size && (bytes[size - 1] || strlen(bytes) == size - 1 || !bytes[strlen(bytes) + 1]);
+}
+
+char *proc_command(pid_t pid)
+{
+	g_autoptr(GPtrArray) argv = g_ptr_array_new();
+	size_t size = 0;
+	g_autofree char *bytes = proc_read(pid, "cmdline", &size);
+
+	if (!bytes || !*bytes) {
+		char *name = proc_read(pid, "comm", NULL);
+
+		return name ? g_strchomp(name) : NULL;
+	}
+	if (is_title(bytes, size))
+		return g_strchomp(g_steal_pointer(&bytes));
+	for (char *arg = bytes; arg < bytes + size; arg += strlen(arg) + 1)
+		g_ptr_array_add(argv, arg);
+	g_ptr_array_add(argv, NULL);
+	return command_line((char **)argv->pdata);
+}
+
+static GArray *list_numbers(const char *path)
+{
+	GArray *numbers = g_array_new(false, false, sizeof(pid_t));
+	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+	const char *name;
+
+	while (folder && (name = g_dir_read_name(folder))) {
+		pid_t number = strtol(name, NULL, 10);
+
+		if (number > 0)
+			g_array_append_val(numbers, number);
+	}
+	return numbers;
+}
+
+GArray *proc_threads(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+
+	return list_numbers(path);
+}
+
+GArray *proc_children(pid_t pid)
+{
+	GArray *pids = list_numbers("/proc");
+
+	for (unsigned int i = pids->len; i--;)
+		if (proc_status_number(g_array_index(pids, pid_t, i), "PPid") != pid)
+			g_array_remove_index_fast(pids, i);
+	return pids;
+}

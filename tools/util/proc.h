@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: MIT */
+/* Facts about processes, from /proc. A process that is gone gives NULL, -1 or nothing. */
+#ifndef TOOLS_UTIL_PROC_H
+#define TOOLS_UTIL_PROC_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* The contents of /proc/@pid/@name. @size may be NULL. */
+char *proc_read(pid_t pid, const char *name, size_t *size);
+
+/* What follows "@field:" in /proc/@pid/status, and the first decimal number of that. */
+char *proc_status(pid_t pid, const char *field);
+long proc_status_number(pid_t pid, const char *field);
+
+/* Whether any of its threads has yet to exit. */
+bool proc_is_alive(pid_t pid);
+
+/* The command line, as command_line() puts it; or else the name. */
+char *proc_command(pid_t pid);
+
+/* Arrays of pid_t. */
+GArray *proc_threads(pid_t pid);
+GArray *proc_children(pid_t pid);
+
+/* The NULL-ended @argv as one line, with quotes where a shell would need them. */
+char *command_line(char *const argv[]);
+
+#endif
