@@ -39,13 +39,16 @@ const GPtrArray *columns_all(struct view *view);
 /* By name or title, in any case. @error may be NULL. */
 const struct column *column_find(struct view *view, const char *name, GError **error);
 
+/* One of the figures named above for @event, or NULL if the profile cannot fill it. */
+const struct column *column_of(struct view *view, const char *figure, uint32_t event);
+
 /* The standard columns, or those in the comma-separated @names; a leading '+' adds to the first. */
 GPtrArray *columns_choose(struct view *view, const char *names, GError **error);
 
 /* Drops columns until they fit in @width cells with a gap of 1, leaving @name_width for "name". */
 void columns_fit(GPtrArray *columns, int width, int name_width, const struct column *keep);
 
-/* NAN for what is not known, and for text. Percentages run to 100. */
+/* NAN for what is not known, for text and for a NULL column. Percentages run to 100. */
 double column_value(struct view *view, const struct column *column, const struct view_row *row);
 enum mark column_mark(struct view *view, const struct column *column, const struct view_row *row);
 

@@ -12,6 +12,9 @@
  */
 char *name_fit(const char *name, int width);
 
+/* The same for text that is no function's name: it just loses its end. */
+char *name_cut(const char *text, int width);
+
 /* The cells that a result of name_fit() takes. */
 int name_width(const char *text);
 

@@ -11,7 +11,7 @@
 /* All zeros shows everything. */
 struct view_filter {
 	const bool *threads; /* indexed by thread: those to show; NULL for all */
-	const bool *modules; /* by module; the cost of the others goes to their nearest caller */
+	const bool *modules; /* by module: list only their functions, and focus on those */
 	const bool *focus;   /* by function: only paths through one of these */
 	bool undisturbed;    /* leave disturbed calls out of the per-call ticks */
 };
@@ -35,10 +35,10 @@ struct view_cost {
 struct view_row {
 	uint32_t id;	   /* the thread, process or module for those kinds; else the function */
 	uint32_t depth;	   /* 0 for a root */
-	uint32_t number;   /* ROW_PATH: its place in view->paths */
+	uint32_t number;   /* ROW_PATH: its place in view->paths; else the function measured */
 	uint8_t kind;	   /* enum view_kind */
 	bool folded : 1;   /* recursion: calls only, the time is further up */
-	bool repeated : 1; /* ROW_PATH: its function is further up the chain too */
+	bool repeated : 1; /* a path: its function is further up too. A function: recursive */
 	uint16_t lacks;	   /* 1 << event: some thread here could not count it */
 	struct view_row *parent;
 	struct view_row *child, *sibling; /* for ROW_BOTTOM_UP, use view_children() */
@@ -53,6 +53,7 @@ struct view {
 	struct view_row **functions; /* by function; NULL for those that were not seen */
 	struct view_row **paths;     /* the tree over all threads shown, parents first */
 	uint32_t nr_paths;
+	uint64_t base[PROFILE_MAX_EVENTS]; /* 100%: all of the threads shown, whatever the focus */
 	bool undisturbed;
 	struct view_cache *cache;
 };
@@ -82,6 +83,23 @@ bool view_has_children(struct view *view, struct view_row *row);
 GPtrArray *view_callers(struct view *view, uint32_t function);
 GPtrArray *view_callees(struct view *view, uint32_t function);
 
+/*
+ * Every edge, with the callee as id and the caller's row as parent. A total counts each edge once
+ * on a chain; with @outermost, each callee once, so that the edges into a function add up to its
+ * total.
+ */
+GPtrArray *view_edges(struct view *view, bool outermost);
+
+/* The row after @row in a depth-first walk of the tree, which starts at view->whole; or NULL. */
+static inline struct view_row *view_next(const struct view_row *row)
+{
+	if (row->child)
+		return row->child;
+	while (row && !row->sibling)
+		row = row->parent;
+	return row ? row->sibling : NULL;
+}
+
 /* ROW_THREAD rows with the figures, per-call ones too, of one function. */
 GPtrArray *view_function_threads(struct view *view, uint32_t function);
 
@@ -110,9 +128,14 @@ const struct profile_function *view_function(const struct view *view, const stru
 
 /* The name of @row, not yet made harmless: see name.h. It lives as long as the view. */
 const char *view_name(struct view *view, const struct view_row *row);
+const char *view_source(struct view *view, const struct view_row *row); /* "parse.c:12", or "" */
+
+/* How a function or the whole is spread over the ranks of a merged profile; or NULL. */
+const struct profile_spread *view_spread(const struct view *view, const struct view_row *row);
 
 bool view_calls_known(const struct view *view, const struct view_row *row);
 bool view_event_known(const struct view *view, const struct view_row *row, uint32_t event);
 bool view_estimated(const struct view *view, const struct view_row *row);
+bool view_partial(const struct view *view, const struct view_row *row);
 
 #endif
