@@ -46,4 +46,7 @@ bool inject_set_pc(struct stopped_thread *thread, uint64_t pc);
 /* Lets the threads go, from the tool's thread that stopped them, and frees @threads. */
 void inject_resume(GArray *threads);
 
+/* Lets go of any thread that stopped too late. Call now and then. */
+void inject_step(void);
+
 #endif

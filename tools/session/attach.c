@@ -17,7 +17,7 @@
 static uint64_t image_of(pid_t pid)
 {
 	size_t size = 0;
-	g_autofree char *vector = proc_read(pid, "auxv", &size);
+	g_autofree char *vector = proc_read(proc_live_thread(pid), "auxv", &size);
 	g_autoptr(GBytes) bytes = g_bytes_new_static(vector, size);
 
 	/* In the middle of an exec it holds only its end mark. */

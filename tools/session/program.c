@@ -2,6 +2,7 @@
 /* Tells from a program's file whether libpercall can be loaded into it. */
 #include "tools/session/program.h"
 #include "lib/link/wire.h"
+#include "tools/util/proc.h"
 
 #include <fcntl.h>
 #include <gelf.h>
@@ -164,7 +165,7 @@ void program_examine(int fd, const struct ucred *runner, struct program *program
 
 void program_examine_process(pid_t pid, struct program *program)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/exe", pid);
+	g_autofree char *path = g_strdup_printf("/proc/%d/exe", proc_live_thread(pid));
 	int fd = open(path, O_PATH | O_CLOEXEC);
 
 	program_examine(fd, &(struct ucred){ .pid = pid }, program);

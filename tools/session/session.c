@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A session's life: opening the ways, the event loop, snapshots and the end. */
 #include "tools/events/events.h"
+#include "tools/inject/inject.h"
 #include "tools/profile/profile.h"
 #include "tools/session/internal.h"
 #include "tools/util/filter.h"
@@ -83,6 +84,7 @@ static void tick(struct session *session, int fd)
 
 	if (read(fd, &expirations, sizeof(expirations)) < 0 || session->over)
 		return;
+	inject_step();
 	session_step_ways(session);
 	if (session->attached)
 		attach_step(session, false);

@@ -98,6 +98,16 @@ GArray *proc_threads(pid_t pid)
 	return list_numbers(path);
 }
 
+pid_t proc_live_thread(pid_t pid)
+{
+	g_autoptr(GArray) tids = NULL;
+
+	if (proc_status_number(pid, "VmSize") >= 0)
+		return pid;
+	tids = proc_threads(pid);
+	return tids->len > 1 ? g_array_index(tids, pid_t, 1) : pid;
+}
+
 GArray *proc_children(pid_t pid)
 {
 	GArray *pids = list_numbers("/proc");

@@ -17,6 +17,9 @@ long proc_status_number(pid_t pid, const char *field);
 /* Whether any of its threads has yet to exit. */
 bool proc_is_alive(pid_t pid);
 
+/* @pid itself, unless its main thread has exited: then only another's /proc shows its memory. */
+pid_t proc_live_thread(pid_t pid);
+
 /* The command line, as command_line() puts it; or else the name. */
 char *proc_command(pid_t pid);
 

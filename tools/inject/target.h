@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* A running process's loaded objects, read from its memory, so that deleted files do not matter. */
+#ifndef TOOLS_INJECT_TARGET_H
+#define TOOLS_INJECT_TARGET_H
+
+#include "tools/inject/inject.h"
+
+#define LIBC_SONAME "libc.so.6"
+
+struct region {
+	uint64_t start, end;
+	bool executable;
+	const char *path; /* "" if it has none */
+};
+
+/**
+ * struct object - one loaded ELF file
+ * @code_end:	the end of its code; the rest of that page is mapped and unused
+ * @data_end:	the same for its variables
+ */
+struct object {
+	uint64_t start, bias;
+	uint64_t code_start, code_end, data_end;
+	uint64_t symbols, strings, hash;
+	char soname[64];
+};
+
+struct target {
+	pid_t pid;
+	int memory;
+	GArray *regions;
+	GArray *objects;
+	char *maps;
+};
+
+bool target_open(struct target *target, pid_t pid, GError **error);
+void target_close(struct target *target);
+
+bool target_read(const struct target *target, uint64_t address, void *data, size_t size);
+bool target_write(const struct target *target, uint64_t address, const void *data, size_t size);
+
+/* Reads as much of a string as fits. */
+void target_string(const struct target *target, uint64_t address, char *text, size_t size);
+
+/* Each gives NULL or 0 for what is not there. */
+const struct region *target_region(const struct target *target, uint64_t address);
+const struct object *target_object(const struct target *target, const char *soname);
+const struct object *target_object_at(const struct target *target, uint64_t pc);
+uint64_t target_symbol(const struct target *target, const struct object *object, const char *name);
+
+#endif

@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Stops and resumes threads so that they cannot tell. PTRACE_SEIZE sends no signal, and the kernel
+ * lets a thread go when its tracer dies.
+ */
+#include "tools/inject/thread.h"
+#include "tools/inject/refusal.h"
+#include "tools/util/message.h"
+#include "tools/util/proc.h"
+
+#include <elf.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A thread in an uninterruptible wait cannot stop, and the others must not wait long for it. */
+#define STOP_TIMEOUT_US G_USEC_PER_SEC
+
+/* Another percall holds a thread for a moment only. */
+#define TRACER_TIMEOUT_US (G_USEC_PER_SEC / 4)
+
+#ifdef __x86_64__
+#define PC rip
+#define SP rsp
+#else
+#define PC pc
+#define SP sp
+#endif
+
+/* Threads that did not stop in time. ptrace cannot let go of one until it has. */
+static GArray *stragglers;
+
+static bool transfer(int request, pid_t tid, const struct user_regs_struct *registers)
+{
+	struct iovec part = { (void *)registers, sizeof(*registers) };
+
+	return !ptrace(request, tid, NT_PRSTATUS, &part) && part.iov_len == sizeof(*registers);
+}
+
+bool thread_get_registers(pid_t tid, struct user_regs_struct *registers)
+{
+	return transfer(PTRACE_GETREGSET, tid, registers);
+}
+
+bool thread_set_registers(pid_t tid, const struct user_regs_struct *registers)
+{
+	return transfer(PTRACE_SETREGSET, tid, registers);
+}
+
+/*
+ * A stop makes epoll_wait(), sigtimedwait() and sockets with timeouts fail with EINTR, which a
+ * program that handles no signals does not expect. With this code the kernel restarts the call
+ * instead, unless a handler runs.
+ */
+static void take_back_interruption(G_GNUC_UNUSED pid_t tid,
+				   G_GNUC_UNUSED struct user_regs_struct *registers)
+{
+#ifdef __x86_64__
+	if ((long)registers->rax == -EINTR && (long)registers->orig_rax >= 0 &&
+	    registers->orig_rax != SYS_close) {
+		registers->rax = -ERESTARTNOHAND;
+		thread_set_registers(tid, registers);
+	}
+#endif
+}
+
+static bool has_ended(pid_t tid)
+{
+	g_autofree char *state = proc_status(tid, "State");
+
+	return !state || strchr("ZX", *state);
+}
+
+static int interrupt(pid_t tid)
+{
+	int64_t deadline_us = g_get_monotonic_time() + TRACER_TIMEOUT_US;
+
+	while (ptrace(PTRACE_SEIZE, tid, 0, 0)) {
+		int err = errno;
+
+		if (err == ESRCH || has_ended(tid))
+			return ESRCH;
+		if (g_get_monotonic_time() > deadline_us)
+			return err;
+		g_usleep(1000);
+	}
+	ptrace(PTRACE_INTERRUPT, tid, 0, 0);
+	return 0;
+}
+
+/*
+ * Returns 0, ESRCH or EAGAIN. The stop is only peeked at: were it collected, a signal that the
+ * thread was about to take would be lost if the tool died now.
+ */
+static int check_stop(struct stopped_thread *thread)
+{
+	struct user_regs_struct registers;
+	siginfo_t change = {};
+
+	if (waitid(P_PID, thread->tid, &change, WSTOPPED | WEXITED | WNOHANG | WNOWAIT | __WALL))
+		return ESRCH;
+	if (!change.si_pid)
+		return EAGAIN;
+	if (change.si_code != CLD_TRAPPED) {
+		/* Its parent hears of it only after us; unless that is us, and wants its status. */
+		if (proc_status_number(thread->tid, "PPid") != getpid() ||
+		    proc_status_number(thread->tid, "Tgid") != thread->tid)
+			waitpid(thread->tid, NULL, WNOHANG | __WALL);
+		return ESRCH;
+	}
+	thread->signal = change.si_status >> 8 == PTRACE_EVENT_STOP ? 0 : change.si_status;
+	if (thread_get_registers(thread->tid, &registers)) {
+		thread->pc = registers.PC;
+		thread->sp = registers.SP;
+		take_back_interruption(thread->tid, &registers);
+	}
+	return 0;
+}
+
+static int wait_for_stop(struct stopped_thread *thread, int64_t deadline_us)
+{
+	int err;
+
+	for (int tries = 1; (err = check_stop(thread)) == EAGAIN; tries++) {
+		/* A main thread that exits alone reports nothing until the others have. */
+		bool ended = tries > 20 && has_ended(thread->tid);
+
+		if (ended || g_get_monotonic_time() > deadline_us) {
+			stragglers = stragglers ?: g_array_new(false, false, sizeof(pid_t));
+			g_array_append_val(stragglers, thread->tid);
+			return ended ? ESRCH : ETIMEDOUT;
+		}
+		g_usleep(MIN(tries * 5, 1000));
+	}
+	return err;
+}
+
+int thread_stop(struct stopped_thread *thread, pid_t tid)
+{
+	*thread = (struct stopped_thread){ .tid = tid };
+	inject_step();
+	return interrupt(tid) ?: wait_for_stop(thread, g_get_monotonic_time() + STOP_TIMEOUT_US);
+}
+
+void thread_resume(const struct stopped_thread *thread)
+{
+	/* It was killed while it stood, and is ours to collect once it has exited. */
+	if (ptrace(PTRACE_DETACH, thread->tid, 0, thread->signal)) {
+		stragglers = stragglers ?: g_array_new(false, false, sizeof(pid_t));
+		g_array_append_val(stragglers, thread->tid);
+	}
+}
+
+void inject_step(void)
+{
+	for (unsigned int i = stragglers ? stragglers->len : 0; i--;) {
+		struct stopped_thread thread = { .tid = g_array_index(stragglers, pid_t, i) };
+		int err = check_stop(&thread);
+
+		if (!ptrace(PTRACE_DETACH, thread.tid, 0, thread.signal) || err == ESRCH)
+			g_array_remove_index_fast(stragglers, i);
+	}
+}
+
+/* Interrupts all first, so that they stop side by side. Returns 0 or an errno. */
+static int stop_new_threads(const GArray *tids, GHashTable *seen, GArray *stopped)
+{
+	g_autoptr(GArray) stopping = g_array_new(false, false, sizeof(pid_t));
+	int64_t deadline_us;
+	int result = 0;
+
+	for (unsigned int i = 0; i < tids->len && !result; i++) {
+		pid_t tid = g_array_index(tids, pid_t, i);
+		int err = g_hash_table_add(seen, GINT_TO_POINTER(tid)) ? interrupt(tid) : ESRCH;
+
+		if (!err)
+			g_array_append_val(stopping, tid);
+		else if (err != ESRCH)
+			result = err;
+	}
+	deadline_us = g_get_monotonic_time() + STOP_TIMEOUT_US;
+	for (unsigned int i = 0; i < stopping->len; i++) {
+		struct stopped_thread thread = { .tid = g_array_index(stopping, pid_t, i) };
+		int err = wait_for_stop(&thread, deadline_us);
+
+		if (!err)
+			g_array_append_val(stopped, thread);
+		else if (err != ESRCH)
+			result = err;
+	}
+	return result;
+}
+
+GArray *inject_stop(pid_t pid, GError **error)
+{
+	GArray *stopped = g_array_new(false, false, sizeof(struct stopped_thread));
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	unsigned int seen_before;
+	int err;
+
+	inject_step();
+	/* Until a look finds no thread that was started meanwhile. */
+	do {
+		g_autoptr(GArray) tids = proc_threads(pid);
+
+		seen_before = g_hash_table_size(seen);
+		err = stop_new_threads(tids, seen, stopped);
+	} while (!err && g_hash_table_size(seen) > seen_before);
+
+	if (!err && stopped->len)
+		return stopped;
+	inject_resume(stopped);
+	if (err == ETIMEDOUT)
+		fail(error, "cannot stop process %d: a thread is stuck in the kernel; try again",
+		     pid);
+	else
+		refusal_fail(pid, err ?: ESRCH, error);
+	return NULL;
+}
+
+bool inject_set_pc(struct stopped_thread *thread, uint64_t pc)
+{
+	struct user_regs_struct registers;
+
+	if (!thread_get_registers(thread->tid, &registers))
+		return false;
+	registers.PC = thread->pc = pc;
+	return thread_set_registers(thread->tid, &registers);
+}
+
+void inject_resume(GArray *threads)
+{
+	for (unsigned int i = 0; i < threads->len; i++)
+		thread_resume(&g_array_index(threads, struct stopped_thread, i));
+	g_array_unref(threads);
+}
