@@ -2,6 +2,7 @@
 /* Fits a plan to this machine. */
 #include "lib/set/choose.h"
 #include "lib/set/machine.h"
+#include "lib/set/names.h"
 
 #include <linux/perf_event.h>
 #include <percall.h>
@@ -84,10 +85,7 @@ void percall_plan_adapt(struct percall_plan *plan, enum percall_source_id source
 		if (event->period ||
 		    (source == PERCALL_SOURCE_PERF && !percall_source_has(source, event->kind)))
 			event->kind = PERCALL_EVENT_PERF;
-		/* These happen in the kernel, so in user mode they would read as 0. */
-		if (event->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
-		    event->config == PERF_COUNT_SW_CONTEXT_SWITCHES)
-			event->kernel = true;
+		event->kernel |= percall_needs_kernel(event);
 	}
 }
 

@@ -180,3 +180,10 @@ int percall_event_encode(const char *name, bool kernel, struct percall_event *ev
 	}
 	return 0;
 }
+
+bool percall_needs_kernel(const struct percall_event *event)
+{
+	return event->type == PERF_TYPE_SOFTWARE &&
+	       (event->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+		event->config == PERF_COUNT_SW_CONTEXT_SWITCHES);
+}

@@ -46,7 +46,10 @@ void percall_cut_suffix(char *name, struct percall_event *event);
  */
 int percall_event_encode(const char *name, bool kernel, struct percall_event *event);
 
-/* The part of the above that asks libpfm4, for a name with no suffix. */
+/* Whether perf sees @event only in the kernel, so that in user mode it would read as 0. */
+bool percall_needs_kernel(const struct percall_event *event);
+
+/* The part of percall_event_encode() that asks libpfm4, for a name with no suffix. */
 int percall_pfm_encode(const char *name, struct percall_event *event);
 
 #pragma GCC visibility pop

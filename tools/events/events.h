@@ -7,6 +7,8 @@
 
 #include <glib.h>
 
+struct perf_event_attr;
+
 /**
  * events_plan() - choose the events and their source, and prove that they count
  * @list:	events and groups, separated by commas; NULL for the defaults
@@ -18,5 +20,23 @@
  */
 bool events_plan(const char *list, const char *source, struct percall_plan *plan, GPtrArray *notes,
 		 GError **error);
+
+/*
+ * Appends the events and groups in @list to @events, an array of struct percall_event, leaving out
+ * repeats. An event with no suffix counts in user mode, and in the kernel too if @kernel.
+ */
+bool events_parse(const char *list, bool kernel, GArray *events, GError **error);
+
+/* Sets the type, configs and excluded modes of @attr. */
+void events_fill_attr(const struct percall_event *event, struct perf_event_attr *attr);
+
+/* The same for the one event called @name, which counts in user mode unless it has a suffix. */
+bool events_attr(const char *name, struct perf_event_attr *attr, GError **error);
+
+/* Why @source gave the -errno @err, as a clause that names the setting at fault. g_free() it. */
+char *events_explain(enum percall_source_id source, int err);
+
+/* The command that would put that right, or NULL if there is none. g_free() it. */
+char *events_remedy(enum percall_source_id source, int err);
 
 #endif
