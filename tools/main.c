@@ -11,8 +11,8 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
-	// { "run", cmd_run, "profile a program and its children" },
-	// { "attach", cmd_attach, "profile a process that is already running" },
+	{ "run", cmd_run, "profile a program and its children" },
+	{ "attach", cmd_attach, "profile a process that is already running" },
 	// { "top", cmd_top, "watch a process, or browse a profile" },
 	{ "report", cmd_report, "print or export a profile" },
 	// { "annotate", cmd_annotate, "show a function's source and instructions with samples" },
