@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: (GPL-2.0 WITH Linux-syscall-note) OR MIT */
+/* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * The page and the ioctls of /dev/percall; percall(4) has the whole contract.
  *
@@ -75,8 +75,7 @@ struct percall_page {
 	__u32 slot_count;
 	__u32 running; /* bit n: slots[n] is started */
 	__u32 abi;
-	__u64 id; /* for PERCALL_IOC_REOPEN */
-	__u64 reserved[4];
+	__u64 reserved[5];
 	struct percall_slot slots[PERCALL_MAX_SLOTS];
 	__u64 overflows[PERCALL_MAX_SLOTS]; /* periods completed, even if their signals merged */
 };
@@ -144,7 +143,7 @@ struct percall_values {
 #define PERCALL_IOC_INFO _IOR(PERCALL_IOC_MAGIC, 0, struct percall_info)
 /*
  * Makes the descriptor's set, or replaces its slots with new ones that start from zero. On failure
- * nothing changes.
+ * the old slots go on.
  *  EPROTO  another ABI version         ENODEV   no PMU
  *  E2BIG   too many slots              ENOENT   no such event or PMU
  *  EINVAL  unknown or clashing bits    ENOSPC   the started slots do not fit the PMU
@@ -162,8 +161,6 @@ struct percall_values {
 #define PERCALL_IOC_STOP _IO(PERCALL_IOC_MAGIC, 3)
 #define PERCALL_IOC_RESET _IO(PERCALL_IOC_MAGIC, 4)
 #define PERCALL_IOC_READ _IOR(PERCALL_IOC_MAGIC, 5, struct percall_values)
-/* Points a fresh descriptor at the caller's set whose percall_page.id is given, by value. */
-#define PERCALL_IOC_REOPEN _IO(PERCALL_IOC_MAGIC, 6)
 
 #ifndef __cplusplus
 _Static_assert(sizeof(struct percall_slot) == 32, "ABI");

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: MIT
+# The module. It is built under $(B), from links to its sources, to keep the tree clean.
+
+.PHONY: kmod kmod-check
+
+KERNEL_DIR ?= /lib/modules/$(shell uname -r)/build
+
+kmod:
+	@test -d $(KERNEL_DIR) || { echo "No kernel headers in $(KERNEL_DIR). Install" \
+		"linux-headers-$$(uname -r), or set KERNEL_DIR." >&2; exit 1; }
+	@mkdir -p $(B)/module/kmod
+	$(Q)ln -sf $(CURDIR)/Kbuild $(B)/module/
+	$(Q)ln -sf $(CURDIR)/kmod/*.[ch] $(B)/module/kmod/
+	$(Q)$(MAKE) -C $(KERNEL_DIR) M=$(abspath $(B))/module modules \
+		$(if $(filter arm64,$(ARCH)),CROSS_COMPILE=aarch64-linux-gnu-)
+	$(Q)cp $(B)/module/percall.ko .
+
+# Builds it for each kernel of the tests, where any warning of gcc or sparse is an error.
+kmod-check:
+	@for arch in x86_64 arm64; do for kernel in 6.1 6.12; do \
+		tests/vm/get-module --check $$arch $$kernel >/dev/null || exit; \
+	done; done
