@@ -193,8 +193,7 @@ void percall_group_destroy(struct percall_group *group)
 	for (slot = 0; slot < group->count; slot++) {
 		struct percall_counter *counter = &group->counters[slot];
 
-		for_each_core_type(type, counter)
-		{
+		for_each_core_type(type, counter) {
 			struct perf_event *event = counter->events[type];
 
 			if (counter->alarms[type])
@@ -219,8 +218,7 @@ bool percall_counter_evicted(const struct percall_counter *counter)
 {
 	unsigned int type;
 
-	for_each_core_type(type, counter)
-	{
+	for_each_core_type(type, counter) {
 		if (event_evicted(counter->events[type]) || event_evicted(counter->alarms[type]))
 			return true;
 	}
@@ -243,8 +241,7 @@ static u64 read_source(struct percall_counter *counter)
 		count = READ_ONCE(page->software[counter->software]);
 		break;
 	case PERCALL_KIND_HARDWARE:
-		for_each_core_type(type, counter)
-		{
+		for_each_core_type(type, counter) {
 			count += perf_event_read_value(counter->events[type], &enabled_ns,
 						       &running_ns);
 		}
@@ -262,8 +259,7 @@ static void each_event(struct percall_counter *counter, void (*action)(struct pe
 {
 	unsigned int type;
 
-	for_each_core_type(type, counter)
-	{
+	for_each_core_type(type, counter) {
 		action(counter->events[type]);
 		if (counter->alarms[type])
 			action(counter->alarms[type]);
@@ -291,8 +287,7 @@ void percall_counter_reset(struct percall_counter *counter)
 {
 	unsigned int type;
 
-	for_each_core_type(type, counter)
-	{
+	for_each_core_type(type, counter) {
 		struct perf_event *alarm = counter->alarms[type];
 
 		if (alarm)

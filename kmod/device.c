@@ -11,7 +11,7 @@
 
 static struct percall_set *own_set(struct file *file)
 {
-	/* Pairs with the cmpxchg() in configure_first(). */
+	/* Pairs with the cmpxchg() that gave the file its set. */
 	struct percall_set *set = smp_load_acquire(&file->private_data);
 
 	if (!set)
@@ -52,7 +52,7 @@ static int configure_first(struct file *file, const struct percall_request *requ
 	if (!err && cmpxchg(&file->private_data, NULL, set))
 		err = -EPERM; /* another thread got there first */
 	if (err)
-		percall_set_destroy(set);
+		percall_set_put(set);
 	return err;
 }
 
@@ -74,6 +74,18 @@ static int configure(struct file *file, const void __user *from)
 		err = percall_set_configure(set, request);
 	kfree(request);
 	return err;
+}
+
+static int reopen(struct file *file, u64 id)
+{
+	struct percall_set *set = percall_hooks_find(id);
+
+	if (!set)
+		return -ESRCH;
+	if (!cmpxchg(&file->private_data, NULL, set))
+		return 0;
+	percall_set_put(set);
+	return -EEXIST;
 }
 
 static int read_values(struct percall_set *set, void __user *to)
@@ -99,6 +111,8 @@ static long percall_ioctl(struct file *file, unsigned int command, unsigned long
 		return IS_ERR(set) ? PTR_ERR(set) : percall_set_control(set, command, arg);
 	case PERCALL_IOC_READ:
 		return IS_ERR(set) ? PTR_ERR(set) : read_values(set, (void __user *)arg);
+	case PERCALL_IOC_REOPEN:
+		return reopen(file, arg);
 	default:
 		/* The size is part of the number, so another ABI's CONFIGURE may land here. */
 		if (_IOC_TYPE(command) == PERCALL_IOC_MAGIC &&
@@ -150,7 +164,7 @@ static int percall_open(struct inode *inode, struct file *file)
 static int percall_release(struct inode *inode, struct file *file)
 {
 	if (file->private_data)
-		percall_set_destroy(file->private_data);
+		percall_set_put(file->private_data);
 	return 0;
 }
 

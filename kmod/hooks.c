@@ -23,6 +23,7 @@
 
 static DEFINE_MUTEX(hooks_lock);
 static DEFINE_HASHTABLE(sets, SETS_HASH_BITS);
+static u64 last_id;
 
 /* An ended set's task pointer is stale, and may equal a new task's. */
 #define for_each_set_of(set, thread)                                                 \
@@ -37,16 +38,17 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 {
 	struct percall_set *set;
 
-	for_each_set_of(set, prev) percall_page_switch_out(set);
-	for_each_set_of(set, next) percall_page_switch_in(set);
+	for_each_set_of(set, prev)
+		percall_page_switch_out(set);
+	for_each_set_of(set, next)
+		percall_page_switch_in(set);
 }
 
 static void on_vector(void *data, int vector)
 {
 	struct percall_set *set;
 
-	for_each_set_of(set, current)
-	{
+	for_each_set_of(set, current) {
 		if (set->page->watched & BIT(PERCALL_SW_INTERRUPTS))
 			percall_page_count(set, PERCALL_SW_INTERRUPTS);
 	}
@@ -63,7 +65,8 @@ static void end_sets(enum percall_state state)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	for_each_set_of(set, current) percall_set_end(set, state);
+	for_each_set_of(set, current)
+		percall_set_end(set, state);
 	local_irq_restore(flags);
 }
 
@@ -206,8 +209,10 @@ int percall_hooks_attach(struct percall_set *set)
 		return err;
 	mutex_lock(&hooks_lock);
 	/* Each set adds to the thread's switches, which run under the run queue's lock. */
-	for_each_set_of(other, current) count++;
+	for_each_set_of(other, current)
+		count++;
 	if (count < PERCALL_MAX_THREAD_SETS) {
+		set->page->id = ++last_id;
 		local_irq_disable();
 		percall_page_begin(set);
 		hlist_add_head_rcu(&set->node, &sets[hash_ptr(current, SETS_HASH_BITS)]);
@@ -217,6 +222,20 @@ int percall_hooks_attach(struct percall_set *set)
 	}
 	mutex_unlock(&hooks_lock);
 	return err;
+}
+
+/* Returns a new reference to the calling thread's set with this id, or NULL. */
+struct percall_set *percall_hooks_find(u64 id)
+{
+	struct percall_set *set, *found = NULL;
+
+	rcu_read_lock();
+	for_each_set_of(set, current) {
+		if (set->page->id == id && kref_get_unless_zero(&set->files))
+			found = set;
+	}
+	rcu_read_unlock();
+	return found;
 }
 
 void percall_hooks_detach(struct percall_set *set)

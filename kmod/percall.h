@@ -10,6 +10,7 @@
 #define PERCALL_H
 
 #include <linux/irq_work.h>
+#include <linux/kref.h>
 #include <linux/miscdevice.h>
 #include <linux/perf_event.h>
 #include <linux/workqueue.h>
@@ -85,6 +86,7 @@ struct percall_set {
 	u64 run_delay_ns;
 	unsigned long nvcsw, nivcsw;
 
+	struct kref files;
 	struct mm_struct *mm;
 	struct perf_event *faults;
 	unsigned long hooks;
@@ -124,6 +126,7 @@ int percall_hooks_init(void);
 void percall_hooks_exit(void);
 int percall_hook_get(struct percall_set *set, enum percall_hook hook);
 int percall_hooks_attach(struct percall_set *set);
+struct percall_set *percall_hooks_find(u64 id);
 void percall_hooks_detach(struct percall_set *set);
 
 /* page.c: all of these run on the thread's CPU, with interrupts off. */
@@ -147,9 +150,9 @@ struct percall_account *percall_account_open(size_t bytes);
 int percall_account_charge(struct percall_account *account, size_t bytes);
 void percall_account_refund(struct percall_account *account, size_t bytes);
 
-/* set.c: all but percall_set_destroy() are for the set's own thread. */
+/* set.c: all but percall_set_put() are for the set's own thread. */
 struct percall_set *percall_set_create(void);
-void percall_set_destroy(struct percall_set *set);
+void percall_set_put(struct percall_set *set);
 void percall_set_end(struct percall_set *set, enum percall_state state);
 int percall_set_configure(struct percall_set *set, const struct percall_request *request);
 int percall_set_control(struct percall_set *set, unsigned int command, u32 slots);

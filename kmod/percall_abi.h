@@ -75,7 +75,8 @@ struct percall_page {
 	__u32 slot_count;
 	__u32 running; /* bit n: slots[n] is started */
 	__u32 abi;
-	__u64 reserved[5];
+	__u64 id; /* for PERCALL_IOC_REOPEN */
+	__u64 reserved[4];
 	struct percall_slot slots[PERCALL_MAX_SLOTS];
 	__u64 overflows[PERCALL_MAX_SLOTS]; /* periods completed, even if their signals merged */
 };
@@ -161,6 +162,8 @@ struct percall_values {
 #define PERCALL_IOC_STOP _IO(PERCALL_IOC_MAGIC, 3)
 #define PERCALL_IOC_RESET _IO(PERCALL_IOC_MAGIC, 4)
 #define PERCALL_IOC_READ _IOR(PERCALL_IOC_MAGIC, 5, struct percall_values)
+/* Points a fresh descriptor at the caller's set whose percall_page.id is given, by value. */
+#define PERCALL_IOC_REOPEN _IO(PERCALL_IOC_MAGIC, 6)
 
 #ifndef __cplusplus
 _Static_assert(sizeof(struct percall_slot) == 32, "ABI");

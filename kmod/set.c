@@ -50,9 +50,10 @@ static void free_set(struct rcu_head *rcu)
 	kfree(set);
 }
 
-/* Any thread may be the one that drops the last reference. The PMU is free when this returns. */
-void percall_set_destroy(struct percall_set *set)
+static void destroy(struct kref *files)
 {
+	struct percall_set *set = container_of(files, struct percall_set, files);
+
 	raw_spin_lock_irq(&set->end_lock);
 	WRITE_ONCE(set->ended, true);
 	raw_spin_unlock_irq(&set->end_lock);
@@ -60,6 +61,12 @@ void percall_set_destroy(struct percall_set *set)
 	retire(set);
 	percall_account_refund(set->account, SET_CHARGE);
 	call_rcu(&set->rcu, free_set);
+}
+
+/* Any thread may be the one that drops the last reference. The PMU is then free at once. */
+void percall_set_put(struct percall_set *set)
+{
+	kref_put(&set->files, destroy);
 }
 
 /* At exit and exec, with interrupts off. */
@@ -88,6 +95,7 @@ struct percall_set *percall_set_create(void)
 		percall_account_refund(account, SET_CHARGE);
 		return ERR_PTR(-ENOMEM);
 	}
+	kref_init(&set->files);
 	set->account = account;
 	set->task = get_task_struct(current);
 	set->mm = current->mm;
@@ -98,7 +106,7 @@ struct percall_set *percall_set_create(void)
 	set->page = (void *)get_zeroed_page(GFP_KERNEL_ACCOUNT);
 	err = set->page ? percall_hooks_attach(set) : -ENOMEM;
 	if (err) {
-		percall_set_destroy(set);
+		percall_set_put(set);
 		return ERR_PTR(err);
 	}
 	return set;
@@ -191,7 +199,8 @@ static void note_losses(struct percall_set *set)
 	unsigned long failed = refresh(set);
 	unsigned int slot;
 
-	for_each_slot(slot, failed) own_group(set)->counters[slot].lost = true;
+	for_each_slot(slot, failed)
+		own_group(set)->counters[slot].lost = true;
 	if (failed)
 		refresh(set);
 }
@@ -213,7 +222,8 @@ static void each_slot(struct percall_group *group, unsigned long slots,
 {
 	unsigned int slot;
 
-	for_each_slot(slot, slots) action(&group->counters[slot]);
+	for_each_slot(slot, slots)
+		action(&group->counters[slot]);
 }
 
 /* Starts all of @slots or none. */
@@ -229,8 +239,7 @@ static int start(struct percall_set *set, unsigned long slots)
 	if (!failed)
 		return 0;
 
-	for_each_slot(slot, failed)
-	{
+	for_each_slot(slot, failed) {
 		if (percall_counter_evicted(&group->counters[slot]))
 			err = -ENOSPC;
 	}
