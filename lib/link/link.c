@@ -135,14 +135,20 @@ static int receive_answer(int fd, struct percall_link_message *answer)
 	return message.msg_flags & MSG_CTRUNC ? -EMFILE : -EMSGSIZE;
 }
 
+static bool reach(int fd, const struct percall_link_address *address, bool abstract)
+{
+	struct sockaddr_un name;
+	socklen_t size = percall_link_socket_name(address, abstract, &name);
+
+	return !TEMP_FAILURE_RETRY(syscall(SYS_connect, fd, &name, size)) && is_tool(fd, address);
+}
+
 static int exchange(int fd, uint32_t kind, const struct percall_link_message *request,
 		    struct percall_link_message *answer)
 {
 	const struct percall_link_address *address = (const void *)(variable + NAME_LENGTH);
-	struct sockaddr_un name;
-	socklen_t size = percall_link_socket_name(address, &name);
 
-	if (TEMP_FAILURE_RETRY(syscall(SYS_connect, fd, &name, size)) || !is_tool(fd, address))
+	if (!reach(fd, address, true) && !reach(fd, address, false))
 		return -ECONNREFUSED;
 	return send_request(fd, address, kind, request) ?: receive_answer(fd, answer);
 }

@@ -10,15 +10,19 @@
 
 #define PERCALL_LINK_VARIABLE "PERCALL_LINK="
 
-/*
- * The value of the variable, all in hex digits. The socket is abstract, so it leaves no file behind
- * and is still in reach after chroot() or setuid(). Anyone can list its name; only the profiled
- * processes know the token.
+/**
+ * struct percall_link_address - the value of the variable; nothing in it ends with a NUL
+ * @name:	of an abstract socket, which is still in reach after chroot() or setuid()
+ * @token:	anyone can list that name; only the profiled processes know this
+ * @uid:	the tool's, in hex
+ * @path:	of a second socket, for a process in another network namespace. Its file is deleted
+ *		and held open, so this is /proc/PID/fd/N, with slashes in front.
  */
 struct percall_link_address {
 	char name[16];
 	char token[32];
-	char uid[8]; /* the tool's */
+	char uid[8];
+	char path[24];
 };
 
 /* Starts each request. An answer starts with an int32_t result instead. */
@@ -45,16 +49,16 @@ union percall_link_control {
 };
 
 static inline socklen_t percall_link_socket_name(const struct percall_link_address *address,
-						 struct sockaddr_un *name)
+						 bool abstract, struct sockaddr_un *name)
 {
 	static const char prefix[] = "\0percall-";
 	char *at = name->sun_path;
 
 	name->sun_family = AF_UNIX;
-	for (size_t i = 0; i < sizeof(prefix) - 1; i++)
+	for (size_t i = 0; abstract && i < sizeof(prefix) - 1; i++)
 		*at++ = prefix[i];
-	for (size_t i = 0; i < sizeof(address->name); i++)
-		*at++ = address->name[i];
+	for (size_t i = 0; i < (abstract ? sizeof(address->name) : sizeof(address->path)); i++)
+		*at++ = abstract ? address->name[i] : address->path[i];
 	return at - (char *)name;
 }
 

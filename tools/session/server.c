@@ -13,7 +13,8 @@
 
 struct server {
 	int listener;
-	int spare; /* given up to turn a connection away when no descriptor is left */
+	int file_listener, file; /* see struct percall_link_address */
+	int spare;		 /* given up to turn a connection away when no descriptor is left */
 	struct percall_link_address address;
 	char *variable;
 	char *libraries;
@@ -133,13 +134,13 @@ static void connection_ready(struct session *session, int fd)
 		hang_up(session, fd);
 }
 
-static void turn_away(struct session *session)
+static void turn_away(struct session *session, int listener)
 {
 	struct server *server = session->server;
 	int fd;
 
 	close(server->spare);
-	fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC);
+	fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 	if (fd >= 0)
 		close(fd);
 	server->spare = fcntl(server->listener, F_DUPFD_CLOEXEC, 0);
@@ -154,7 +155,7 @@ static void listener_ready(struct session *session, int listener)
 
 	if (fd < 0) {
 		if (errno == EMFILE || errno == ENFILE)
-			turn_away(session);
+			turn_away(session, listener);
 		return;
 	}
 	if (serve(session, fd)) {
@@ -171,31 +172,66 @@ static void listener_ready(struct session *session, int listener)
 	}
 }
 
+static int listen_at(struct session *session, const struct sockaddr_un *name, socklen_t size)
+{
+	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+
+	if (fd < 0)
+		return -1;
+	/* A burst of forks waits in this queue. The kernel cuts it down to its own limit. */
+	if (bind(fd, (const struct sockaddr *)name, size) || listen(fd, INT_MAX)) {
+		int err = errno;
+
+		close(fd);
+		errno = err;
+		return -1;
+	}
+	session_on_readable(session, fd, listener_ready);
+	return fd;
+}
+
+/* Few programs need this socket, so the session goes on without it if /dev/shm is unwritable. */
+static void listen_at_file(struct session *session, uint64_t random)
+{
+	struct server *server = session->server;
+	struct sockaddr_un name = { .sun_family = AF_UNIX };
+
+	g_snprintf(name.sun_path, sizeof(name.sun_path), "/dev/shm/percall-%016lx", random);
+	server->file_listener = listen_at(session, &name, sizeof(name));
+	if (server->file_listener < 0)
+		return;
+	server->file = open(name.sun_path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	unlink(name.sun_path);
+}
+
 bool server_open(struct session *session, GError **error)
 {
 	struct server *server = session->server = g_new0(struct server, 1);
+	g_autofree char *path = NULL;
 	struct sockaddr_un name;
-	uint64_t secret[3];
+	uint64_t random[4];
 
-	server->listener = server->spare = -1;
+	server->listener = server->file_listener = server->file = server->spare = -1;
 	server->libraries = follow_libraries(error);
 	if (!server->libraries)
 		return false;
-	if (getentropy(secret, sizeof(secret)))
+	if (getentropy(random, sizeof(random)))
 		return fail(error, "cannot get random bytes: %s", g_strerror(errno));
-	server->variable = g_strdup_printf(PERCALL_LINK_VARIABLE "%016lx%016lx%016lx%08x",
-					   secret[0], secret[1], secret[2], geteuid());
+
+	listen_at_file(session, random[3]);
+	path = g_strdup_printf("/proc/%d/fd/%d", getpid(), server->file);
+	server->variable = g_strdup_printf(PERCALL_LINK_VARIABLE "%016lx%016lx%016lx%08x%*s",
+					   random[0], random[1], random[2], geteuid(),
+					   (int)sizeof(server->address.path), path);
+	g_strdelimit(server->variable, " ", '/');
 	memcpy(&server->address, server->variable + strlen(PERCALL_LINK_VARIABLE),
 	       sizeof(server->address));
 
-	server->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-	if (server->listener < 0 ||
-	    bind(server->listener, (struct sockaddr *)&name,
-		 percall_link_socket_name(&server->address, &name)) ||
-	    listen(server->listener, SOMAXCONN))
+	server->listener =
+		listen_at(session, &name, percall_link_socket_name(&server->address, true, &name));
+	if (server->listener < 0)
 		return fail(error, "cannot make a socket for the program: %s", g_strerror(errno));
 	server->spare = fcntl(server->listener, F_DUPFD_CLOEXEC, 0);
-	session_on_readable(session, server->listener, listener_ready);
 	return true;
 }
 
@@ -216,6 +252,10 @@ void server_close(struct session *session)
 		hang_up(session, GPOINTER_TO_INT(g_queue_peek_head(&server->strangers)));
 	if (server->listener >= 0)
 		hang_up(session, server->listener);
+	if (server->file_listener >= 0)
+		hang_up(session, server->file_listener);
+	if (server->file >= 0)
+		close(server->file);
 	if (server->spare >= 0)
 		close(server->spare);
 	g_free(server->variable);
