@@ -66,8 +66,8 @@ static int signal_on_overflow(int fd, int signal)
 static int open_event(const struct percall_event *event, uint32_t core_type, int leader)
 {
 	struct perf_event_attr attr = {
-		.type = event->type == PERF_TYPE_RAW && core_type ? core_type : event->type,
-		.config = percall_core_config(event, core_type),
+		.type = event->type,
+		.config = event->config,
 		.config1 = event->config1,
 		.config2 = event->config2,
 		.sample_period = event->period,
@@ -79,6 +79,8 @@ static int open_event(const struct percall_event *event, uint32_t core_type, int
 	};
 	int fd;
 
+	if (core_type)
+		percall_bind_to_core(&attr, core_type);
 #ifdef __aarch64__
 	if (event->type != PERF_TYPE_SOFTWARE && event->type != PERF_TYPE_TRACEPOINT)
 		attr.config1 |= ARM_USER_ACCESS;

@@ -59,9 +59,6 @@ bool percall_pmc_guarded(const volatile uint32_t *sequence, uint32_t expected, u
 /* Whether this thread can use percall_pmc_guarded(). */
 bool percall_pmc_guard_works(void);
 
-/* @event's config when it counts on the cores of perf type @core_type; 0 stands for all. */
-uint64_t percall_core_config(const struct percall_event *event, uint32_t core_type);
-
 /* On how many types of core the perf events in the mask @events need a copy; 0 if one serves. */
 unsigned int percall_core_types(const struct percall_plan *plan, unsigned int events);
 

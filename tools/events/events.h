@@ -23,9 +23,13 @@ bool events_plan(const char *list, const char *source, struct percall_plan *plan
 
 /*
  * Appends the events and groups in @list to @events, an array of struct percall_event, leaving out
- * repeats. An event with no suffix counts in user mode, and in the kernel too if @kernel.
+ * repeats. An event with no suffix counts in user mode, and in the kernel too if @kernel. Events
+ * that were named together, in braces or as a group, get the same number in @turn.
  */
 bool events_parse(const char *list, bool kernel, GArray *events, GError **error);
+
+/* Whether @event is for the PMU of whichever core runs the thread. */
+bool events_is_hardware(const struct percall_event *event);
 
 /* Sets the type, configs and excluded modes of @attr. */
 void events_fill_attr(const struct percall_event *event, struct perf_event_attr *attr);

@@ -144,7 +144,7 @@ static void consider(const char *name, const char *about G_GNUC_UNUSED, void *da
 	distance = edit_distance(search->wanted, lower);
 	if (length >= 3 && strstr(lower, search->wanted))
 		distance = MIN(distance, 2);
-	if (distance > MAX(2, length / 3))
+	if (distance > MAX(length > 3 || strstr(lower, search->wanted) ? 2 : 1, length / 3))
 		return;
 	for (at = search->count; at && search->distances[at - 1] > distance; at--) {
 		search->distances[at] = search->distances[at - 1];

@@ -31,6 +31,8 @@ static bool unknown(const char *name, int err, GError **error)
 {
 	g_autofree char *near = event_names_near(name);
 
+	if (strpbrk(name, " \t;"))
+		return fail(error, "unknown event '%s'; separate events with commas", name);
 	if (err == -EINVAL && !near)
 		return fail(
 			error,
@@ -88,6 +90,12 @@ static bool add_event(const char *name, const char *suffix, bool kernel, GArray 
 	return true;
 }
 
+static void mark_together(GArray *events, unsigned int first)
+{
+	for (unsigned int i = first; i < events->len; i++)
+		g_array_index(events, struct percall_event, i).turn = first;
+}
+
 static bool add_name(char *name, const char *outer_suffix, bool kernel, GArray *events,
 		     GError **error)
 {
@@ -95,6 +103,7 @@ static bool add_name(char *name, const char *outer_suffix, bool kernel, GArray *
 		   *suffix = *own_suffix ? own_suffix : outer_suffix;
 	const struct event_group *group = event_groups;
 	g_autofree char *members = NULL;
+	unsigned int first = events->len;
 
 	while (group->name && g_ascii_strcasecmp(group->name, name))
 		group++;
@@ -107,6 +116,7 @@ static bool add_name(char *name, const char *outer_suffix, bool kernel, GArray *
 	for (char *rest = members, *member; (member = strsep(&rest, ","));)
 		if (!add_event(member, suffix, kernel, events, error))
 			return false;
+	mark_together(events, first);
 	return true;
 }
 
@@ -127,6 +137,7 @@ static bool add_names(const char *list, const char *suffix, bool kernel, GArray 
 static bool add_braced(char **rest, bool kernel, GArray *events, GError **error)
 {
 	const char *inside = strsep(rest, "}"), *suffix;
+	unsigned int first = events->len;
 	char *modes;
 
 	if (!*rest)
@@ -135,7 +146,10 @@ static bool add_braced(char **rest, bool kernel, GArray *events, GError **error)
 	suffix = split_modes(modes);
 	if (*modes)
 		return fail(error, "only :u, :k or :uk can follow a '}', not '%s'", modes);
-	return add_names(inside, suffix, kernel, events, error);
+	if (!add_names(inside, suffix, kernel, events, error))
+		return false;
+	mark_together(events, first);
+	return true;
 }
 
 bool events_parse(const char *list, bool kernel, GArray *events, GError **error)
@@ -151,6 +165,12 @@ bool events_parse(const char *list, bool kernel, GArray *events, GError **error)
 			return false;
 	}
 	return true;
+}
+
+bool events_is_hardware(const struct percall_event *event)
+{
+	return event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE ||
+	       event->type == PERF_TYPE_RAW;
 }
 
 void events_fill_attr(const struct percall_event *event, struct perf_event_attr *attr)

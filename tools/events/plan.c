@@ -65,9 +65,7 @@ static int place(struct percall_plan *plan, unsigned int event, unsigned int *tu
 static bool has_hardware(const struct percall_plan *plan)
 {
 	for (unsigned int i = 0; i < plan->count; i++)
-		if (plan->events[i].type == PERF_TYPE_HARDWARE ||
-		    plan->events[i].type == PERF_TYPE_HW_CACHE ||
-		    plan->events[i].type == PERF_TYPE_RAW)
+		if (events_is_hardware(&plan->events[i]))
 			return true;
 	return false;
 }
@@ -86,8 +84,9 @@ static struct refusal fit(struct percall_plan *plan, enum percall_source_id sour
 		if (refusal.err)
 			return refusal;
 	}
-	for (unsigned int i = 0; plan->turns == 1 && i < plan->count; i++)
-		plan->events[i].turn = PERCALL_EVERY_TURN;
+	for (unsigned int i = 0; i < plan->count; i++)
+		if (plan->turns == 1 || plan->events[i].kind != PERCALL_EVENT_PERF)
+			plan->events[i].turn = PERCALL_EVERY_TURN;
 
 	/* A count of cache misses may well stay at zero, so ask one that cannot. */
 	if (has_hardware(plan) && probe_names("instructions", source) == -EIO)

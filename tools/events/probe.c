@@ -34,7 +34,7 @@ int probe_names(const char *list, enum percall_source_id source)
 	g_autoptr(GArray) events = g_array_new(false, false, sizeof(struct percall_event));
 	struct percall_plan plan = {};
 
-	if (!events_parse("ticks", false, events, NULL) || !events_parse(list, false, events, NULL))
+	if (!events_parse(list, false, events, NULL))
 		return -ENOENT;
 	if (events->len > PERCALL_MAX_EVENTS)
 		return -E2BIG;

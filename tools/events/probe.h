@@ -13,7 +13,7 @@
 int probe_events(const struct percall_plan *plan, unsigned int events,
 		 enum percall_source_id source);
 
-/* The same for the library's @list of events, beside ticks. */
+/* The same for a @list of names. */
 int probe_names(const char *list, enum percall_source_id source);
 
 /* The cost of reading the first turn of @plan, in ns; negative if it does not open. */
