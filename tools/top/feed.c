@@ -1,0 +1,370 @@
+// SPDX-License-Identifier: MIT
+#include "tools/top/feed.h"
+#include "tools/profile/file.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+/* An eager feed starts with this delay, and lengthens it up to the one asked for. */
+#define FIRST_DELAY_US 50000
+#define DELAY_GROWTH 4
+
+enum verb {
+	VERB_WISH,
+	VERB_COUNT_FROM,
+	VERB_SAVE,
+	VERB_PROBE,
+	VERB_RETIRE,
+	VERB_STOP,
+};
+
+struct request {
+	enum verb verb;
+	struct wish wish;
+	enum span span;
+	char *path;
+	uint64_t key;
+	bool on;
+	struct frame *frame;
+};
+
+struct feed {
+	GThread *thread;
+	GAsyncQueue *requests, *replies;
+	int request_fd, reply_fd;
+	struct frame *waiting; /* exchanged atomically */
+
+	/* The rest belongs to the thread. */
+	struct session *session; /* NULL for a saved profile */
+	struct history *history;
+	struct wish wish;
+	struct profile *latest, *previous, *reset, *mark;
+	uint64_t snapshots;
+	int64_t delay_us, next_delay_us, due_us;
+	bool ended, stale;
+};
+
+static void G_GNUC_PRINTF(3, 4) reply(struct feed *feed, bool failed, const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	struct reply *reply;
+	va_list args;
+
+	va_start(args, format);
+	text = g_strdup_vprintf(format, args);
+	va_end(args);
+
+	reply = g_malloc(sizeof(*reply) + strlen(text) + 1);
+	reply->failed = failed;
+	memcpy(reply->text, text, strlen(text) + 1);
+	g_async_queue_push(feed->replies, reply);
+	eventfd_write(feed->reply_fd, 1);
+}
+
+static void take_snapshot(struct feed *feed)
+{
+	g_autofree uint64_t *keys = NULL;
+
+	g_clear_pointer(&feed->previous, profile_free);
+	feed->previous = feed->latest;
+	feed->latest = session_snapshot(feed->session);
+	keys = frame_keys(feed->latest);
+	history_add(feed->history, feed->latest, keys);
+	feed->snapshots++;
+	feed->stale = true;
+
+	feed->next_delay_us = MIN(feed->next_delay_us * DELAY_GROWTH, feed->delay_us);
+	feed->due_us = g_get_monotonic_time() + feed->next_delay_us;
+}
+
+/* Few intervals set a record, so a frame keeps the slowest calls back to the start or the reset. */
+static struct profile *to_show(const struct feed *feed, const struct profile *earlier)
+{
+	struct profile *profile = profile_copy(feed->latest);
+	uint32_t count = profile->nr_slow_calls;
+	g_autofree struct profile_slow_call *calls = NULL;
+
+	if (!earlier)
+		return profile;
+	calls = g_memdup2(profile->slow_calls, count * sizeof(*calls));
+	profile_subtract(profile, earlier);
+	profile->nr_slow_calls = 0;
+	for (uint32_t i = 0; i < count; i++)
+		if (!feed->reset || calls[i].when_ns >= feed->reset->duration_ns)
+			profile_add_slow_call(profile, &calls[i]);
+	return profile;
+}
+
+static void publish(struct feed *feed)
+{
+	const struct profile *earlier = NULL;
+	enum span span = SPAN_START;
+	struct frame *frame;
+
+	if (feed->session && feed->wish.interval) {
+		span = SPAN_INTERVAL;
+		earlier = feed->previous;
+	} else if (feed->mark) {
+		span = SPAN_MARK;
+		earlier = feed->mark;
+	} else if (feed->reset) {
+		span = SPAN_RESET;
+		earlier = feed->reset;
+	}
+	frame = frame_new(feed->session ? to_show(feed, earlier) : feed->latest, &feed->wish,
+			  feed->history);
+	frame->owns_profile = feed->session;
+	frame->span = span;
+	frame->number = feed->snapshots;
+	frame->elapsed_ns = feed->latest->duration_ns;
+	frame->ended = feed->ended;
+	feed->stale = false;
+
+	frame = g_atomic_pointer_exchange(&feed->waiting, frame);
+	eventfd_write(feed->reply_fd, 1);
+	g_clear_pointer(&frame, frame_unref);
+}
+
+static void count_from(struct feed *feed, enum span span)
+{
+	g_clear_pointer(&feed->mark, profile_free);
+	if (span == SPAN_RESET) {
+		if (!feed->wish.paused && !feed->ended)
+			take_snapshot(feed);
+		g_clear_pointer(&feed->reset, profile_free);
+		feed->reset = profile_copy(feed->latest);
+	} else if (span == SPAN_MARK) {
+		/* Nothing has happened since, so the figures stay until the next snapshot. */
+		feed->mark = profile_copy(feed->latest);
+		return;
+	} else if (span == SPAN_START) {
+		g_clear_pointer(&feed->reset, profile_free);
+	}
+	feed->stale = true;
+}
+
+static void save(struct feed *feed, const char *path)
+{
+	g_autoptr(profile_t) profile = feed->reset ? profile_copy(feed->latest) : NULL;
+	g_autoptr(GError) error = NULL;
+
+	if (profile)
+		profile_subtract(profile, feed->reset);
+	if (profile_save(profile ?: feed->latest, path, &error))
+		reply(feed, false, "Saved %s", path);
+	else
+		reply(feed, true, "%s", error->message);
+}
+
+static void set_probe(struct feed *feed, uint64_t key, bool on)
+{
+	g_autofree uint64_t *keys = frame_keys(feed->latest);
+	g_autoptr(GError) error = NULL;
+
+	for (uint32_t i = 0; i < feed->latest->nr_functions; i++) {
+		if (keys[i] != key)
+			continue;
+		if (session_set_probe(feed->session, feed->latest, i, on, &error))
+			reply(feed, false, "%s %s",
+			      on ? "Added a probe to" : "Removed the probe of",
+			      feed->latest->functions[i].name);
+		else
+			reply(feed, true, "%s", error->message);
+		return;
+	}
+	reply(feed, true, "That function is gone");
+}
+
+static void serve(struct feed *feed, struct request *request)
+{
+	switch (request->verb) {
+	case VERB_WISH:
+		feed->stale |= request->wish.interval != feed->wish.interval ||
+			       request->wish.undisturbed != feed->wish.undisturbed ||
+			       request->wish.only != feed->wish.only;
+		feed->wish = request->wish;
+		break;
+	case VERB_COUNT_FROM:
+		count_from(feed, request->span);
+		break;
+	case VERB_SAVE:
+		save(feed, request->path);
+		g_free(request->path);
+		break;
+	case VERB_PROBE:
+		set_probe(feed, request->key, request->on);
+		break;
+	case VERB_RETIRE:
+		frame_unref(request->frame);
+		break;
+	case VERB_STOP:
+		break;
+	}
+}
+
+/* Returns false when asked to stop. */
+static bool serve_requests(struct feed *feed)
+{
+	eventfd_t count;
+
+	eventfd_read(feed->request_fd, &count);
+	for (;;) {
+		g_autofree struct request *request = g_async_queue_try_pop(feed->requests);
+
+		if (!request || request->verb == VERB_STOP)
+			return !request;
+		serve(feed, request);
+	}
+}
+
+static bool wants_snapshot(struct feed *feed)
+{
+	return !feed->ended && !feed->wish.paused && !g_atomic_pointer_get(&feed->waiting);
+}
+
+static void *run(void *data)
+{
+	struct feed *feed = data;
+	bool running = feed->session;
+
+	do {
+		struct pollfd fds[] = {
+			{ .fd = feed->request_fd, .events = POLLIN },
+			{ .fd = running ? session_fd(feed->session) : -1, .events = POLLIN },
+		};
+		int timeout_ms = -1;
+
+		if (wants_snapshot(feed) && (!running || g_get_monotonic_time() >= feed->due_us)) {
+			feed->ended = !running;
+			take_snapshot(feed);
+		}
+		if (feed->stale && feed->latest)
+			publish(feed);
+		if (wants_snapshot(feed))
+			timeout_ms = MAX(feed->due_us - g_get_monotonic_time() + 999, 0) / 1000;
+
+		poll(fds, G_N_ELEMENTS(fds), timeout_ms);
+		if (fds[1].revents)
+			session_step(feed->session);
+		if (running && session_ended(feed->session)) {
+			session_end(feed->session);
+			running = false;
+		}
+	} while (serve_requests(feed));
+	return NULL;
+}
+
+static struct feed *start(struct feed *feed, const struct wish *wish)
+{
+	sigset_t blocked, old;
+
+	feed->wish = *wish;
+	feed->requests = g_async_queue_new();
+	feed->replies = g_async_queue_new_full(g_free);
+	feed->request_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	feed->reply_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+
+	/* The handler for this one draws, which only the first thread may do. */
+	sigemptyset(&blocked);
+	sigaddset(&blocked, SIGTSTP);
+	pthread_sigmask(SIG_BLOCK, &blocked, &old);
+	feed->thread = g_thread_new("percall-feed", run, feed);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return feed;
+}
+
+struct feed *feed_live(struct session *session, double delay_s, bool eager, const struct wish *wish)
+{
+	struct feed *feed = g_new0(struct feed, 1);
+
+	feed->session = session;
+	feed->history = history_new();
+	feed->delay_us = delay_s * G_USEC_PER_SEC;
+	feed->next_delay_us = eager ? MIN(FIRST_DELAY_US, feed->delay_us) : feed->delay_us;
+	feed->due_us = g_get_monotonic_time() + feed->next_delay_us;
+	return start(feed, wish);
+}
+
+struct feed *feed_saved(struct profile *profile, const struct wish *wish)
+{
+	struct feed *feed = g_new0(struct feed, 1);
+
+	feed->latest = profile;
+	feed->snapshots = 1;
+	feed->ended = true;
+	feed->stale = true;
+	return start(feed, wish);
+}
+
+static void ask(struct feed *feed, struct request request)
+{
+	g_async_queue_push(feed->requests, g_memdup2(&request, sizeof(request)));
+	eventfd_write(feed->request_fd, 1);
+}
+
+void feed_stop(struct feed *feed)
+{
+	ask(feed, (struct request){ .verb = VERB_STOP });
+	g_thread_join(feed->thread);
+	g_clear_pointer(&feed->waiting, frame_unref);
+	if (feed->session)
+		g_clear_pointer(&feed->latest, profile_free);
+	g_clear_pointer(&feed->previous, profile_free);
+	g_clear_pointer(&feed->reset, profile_free);
+	g_clear_pointer(&feed->mark, profile_free);
+	g_clear_pointer(&feed->history, history_free);
+	g_async_queue_unref(feed->requests);
+	g_async_queue_unref(feed->replies);
+	close(feed->request_fd);
+	close(feed->reply_fd);
+	g_free(feed);
+}
+
+int feed_fd(const struct feed *feed)
+{
+	return feed->reply_fd;
+}
+
+struct frame *feed_take_frame(struct feed *feed)
+{
+	struct frame *frame;
+	eventfd_t count;
+
+	eventfd_read(feed->reply_fd, &count);
+	frame = g_atomic_pointer_exchange(&feed->waiting, NULL);
+	if (frame)
+		eventfd_write(feed->request_fd, 1);
+	return frame;
+}
+
+struct reply *feed_take_reply(struct feed *feed)
+{
+	return g_async_queue_try_pop(feed->replies);
+}
+
+void feed_retire(struct feed *feed, struct frame *frame)
+{
+	ask(feed, (struct request){ .verb = VERB_RETIRE, .frame = frame });
+}
+
+void feed_wish(struct feed *feed, const struct wish *wish)
+{
+	ask(feed, (struct request){ .verb = VERB_WISH, .wish = *wish });
+}
+
+void feed_count_from(struct feed *feed, enum span span)
+{
+	ask(feed, (struct request){ .verb = VERB_COUNT_FROM, .span = span });
+}
+
+void feed_save(struct feed *feed, const char *path)
+{
+	ask(feed, (struct request){ .verb = VERB_SAVE, .path = g_strdup(path) });
+}
+
+void feed_set_probe(struct feed *feed, uint64_t function_key, bool on)
+{
+	ask(feed, (struct request){ .verb = VERB_PROBE, .key = function_key, .on = on });
+}

@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: MIT
+#include "tools/top/signals.h"
+
+#include <glib.h>
+#include <signal.h>
+
+static volatile sig_atomic_t received;
+static void (*crash_hook)(void);
+static sigset_t deferred;
+
+static void note_signal(int number)
+{
+	received = number;
+}
+
+static void crash(int number)
+{
+	crash_hook();
+	raise(number);
+}
+
+static void defer(int number)
+{
+	struct sigaction action = { .sa_handler = note_signal }, old;
+
+	/* What nohup or a shell has us ignore stays ignored. */
+	if (sigaction(number, NULL, &old) || old.sa_handler != SIG_DFL)
+		return;
+	sigaction(number, &action, NULL);
+	sigaddset(&deferred, number);
+}
+
+void signals_catch(void)
+{
+	static const int ending[] = { SIGHUP,  SIGINT,	SIGQUIT, SIGTERM,   SIGUSR1,
+				      SIGUSR2, SIGPIPE, SIGALRM, SIGVTALRM, SIGPROF,
+				      SIGXCPU, SIGXFSZ, SIGIO,	 SIGPWR,    SIGSTKFLT };
+
+	sigemptyset(&deferred);
+	sigaddset(&deferred, SIGWINCH);
+	for (size_t i = 0; i < G_N_ELEMENTS(ending); i++)
+		defer(ending[i]);
+	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+		defer(number);
+	pthread_sigmask(SIG_BLOCK, &deferred, NULL);
+}
+
+void signals_on_crash(void (*hook)(void))
+{
+	static const int fatal[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS };
+	struct sigaction action = { .sa_handler = crash, .sa_flags = SA_RESETHAND };
+
+	crash_hook = hook;
+	for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
+		sigaction(fatal[i], &action, NULL);
+}
+
+bool signals_poll(struct pollfd *fds, int count, int timeout_ms)
+{
+	struct timespec timeout = { timeout_ms / 1000, timeout_ms % 1000 * 1000000L };
+	sigset_t mask;
+
+	pthread_sigmask(SIG_SETMASK, NULL, &mask);
+	for (int number = 1; number <= SIGRTMAX; number++)
+		if (sigismember(&deferred, number) == 1)
+			sigdelset(&mask, number);
+
+	/* ppoll() leaves signals pending when a descriptor is ready, which may be always. */
+	if (!received && ppoll(fds, count, timeout_ms < 0 ? NULL : &timeout, &mask) > 0)
+		ppoll(NULL, 0, &(struct timespec){}, &mask);
+	return !received;
+}
+
+void signals_finish(void)
+{
+	sigset_t one;
+
+	if (!received)
+		return;
+	signal(received, SIG_DFL);
+	sigemptyset(&one);
+	sigaddset(&one, received);
+	pthread_sigmask(SIG_UNBLOCK, &one, NULL);
+	raise(received);
+}
