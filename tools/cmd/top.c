@@ -118,11 +118,11 @@ static bool parse(struct request *request, struct arguments *typed, int argc, ch
 	return true;
 }
 
-static bool load(struct target *target, const char *file, GError **error)
+static bool load(struct subject *subject, const char *file, GError **error)
 {
 	g_autofree char *program = NULL;
 
-	if (target_load(target, file, error))
+	if (subject_load(subject, file, error))
 		return true;
 	program = g_find_program_in_path(file);
 	if (program || !file[strspn(file, "0123456789")]) {
@@ -134,33 +134,33 @@ static bool load(struct target *target, const char *file, GError **error)
 	return false;
 }
 
-/* Leaves @target empty if the request names none. */
-static bool open_target(const struct request *request, struct target *target, GError **error)
+/* Leaves @subject empty if the request names none. */
+static bool open_subject(const struct request *request, struct subject *subject, GError **error)
 {
 	if (request->file)
-		return load(target, request->file, error);
+		return load(subject, request->file, error);
 	if (request->program)
-		return target_launch(target, &request->settings, request->program, !request->batch,
+		return subject_launch(subject, &request->settings, request->program, !request->batch,
 				     error);
 	if (request->pid || request->settings.all_cpus)
-		return target_attach(target, &request->settings, request->pid, error);
+		return subject_attach(subject, &request->settings, request->pid, error);
 	return true;
 }
 
-static bool show(const struct request *request, struct target *target, GError **error)
+static bool show(const struct request *request, struct subject *subject, GError **error)
 {
-	bool chosen = target->saved || target->session, ok;
+	bool chosen = subject->saved || subject->session, ok;
 
 	if (request->batch && chosen)
-		return batch_run(target, &request->options, error);
+		return batch_run(subject, &request->options, error);
 	if (request->batch) {
 		batch_list_processes();
 		return true;
 	}
 	if (!terminal_open(error))
 		return false;
-	ok = !(chosen || picker_run(target, &request->settings)) ||
-	     top_run(target, &request->options, error);
+	ok = !(chosen || picker_run(subject, &request->settings)) ||
+	     top_run(subject, &request->options, error);
 	terminal_close();
 	return ok;
 }
@@ -168,7 +168,7 @@ static bool show(const struct request *request, struct target *target, GError **
 static bool run(struct request *request, const char *output_pattern, GError **error)
 {
 	g_autofree char *output = NULL;
-	struct target target = {};
+	struct subject subject = {};
 	bool ok;
 
 	if (output_pattern) {
@@ -178,8 +178,8 @@ static bool run(struct request *request, const char *output_pattern, GError **er
 		request->options.output = output;
 	}
 	signals_catch();
-	ok = open_target(request, &target, error) && show(request, &target, error);
-	ok = target_close(&target, ok ? output : NULL, ok ? error : NULL) && ok;
+	ok = open_subject(request, &subject, error) && show(request, &subject, error);
+	ok = subject_close(&subject, ok ? output : NULL, ok ? error : NULL) && ok;
 	request->options.output = NULL;
 	return ok;
 }

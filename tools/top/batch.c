@@ -86,15 +86,15 @@ static void print_frame(struct table *table, const struct figures *figures, pid_
 	}
 }
 
-bool batch_run(struct target *target, const struct top_options *options, GError **error)
+bool batch_run(struct subject *subject, const struct top_options *options, GError **error)
 {
-	struct wish wish = { .interval = target->session && !options->since_start };
-	struct feed *feed = target_feed(target, options, false, &wish);
+	struct wish wish = { .interval = subject->session && !options->since_start };
+	struct feed *feed = subject_feed(subject, options, false, &wish);
 	struct pollfd news = { .fd = feed_fd(feed), .events = POLLIN };
 	bool done = false, ok = true;
 	struct table table;
 
-	table_init(&table, TABLE_FUNCTIONS, target->session);
+	table_init(&table, TABLE_FUNCTIONS, subject->session);
 	while (ok && !done && signals_poll(&news, 1, -1)) {
 		struct figures figures = { .frame = feed_take_frame(feed),
 					   .in_ticks = options->in_ticks };
@@ -103,7 +103,7 @@ bool batch_run(struct target *target, const struct top_options *options, GError 
 			continue;
 		ok = figures.frame->number > 1 || table_apply(&table, &figures, options, error);
 		if (ok)
-			print_frame(&table, &figures, target->pid, options);
+			print_frame(&table, &figures, subject->pid, options);
 		done = figures.frame->ended || figures.frame->number == options->count;
 		frame_unref(figures.frame);
 

@@ -125,7 +125,7 @@ static void draw_slow_cells(struct pen *pen, const char *const cells[5], const e
 static void draw_heading(struct top *top, enum section section, struct pen *pen)
 {
 	const GPtrArray *fields = top->detail->fields[section];
-	bool live = top->target->session;
+	bool live = top->subject->session;
 
 	pen->force = ROLE_HEADING;
 	if (section == SECTION_SLOWEST)
@@ -179,7 +179,7 @@ static void draw_slow_call(struct top *top, const struct profile_slow_call *call
 	unit_format(time, UNIT_TICKS, call->ticks, top->figures.in_ticks ? 0 : profile->tick_hz);
 	unit_format(off_cpu, UNIT_NS, profile->off_cpu_unknown ? NAN : call->off_cpu_ns, 0);
 	unit_format(when, UNIT_NS,
-		    top->target->session ? frame->elapsed_ns - MIN(call->when_ns, frame->elapsed_ns)
+		    top->subject->session ? frame->elapsed_ns - MIN(call->when_ns, frame->elapsed_ns)
 					 : call->when_ns,
 		    0);
 	draw_slow_cells(

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The top of the screen: the target, how it is measured, what is missing, and the tabs. */
+/* The top of the screen: the subject, how it is measured, what is missing, and the tabs. */
 #include "tools/top/summary.h"
 #include "tools/top/top.h"
 #include "tools/view/advice.h"
@@ -20,7 +20,7 @@ static void draw_state(struct top *top, const struct summary *summary, struct pe
 
 	if (frame->ended) {
 		state = advice_end(frame->profile);
-		if (!top->target->session)
+		if (!top->subject->session)
 			role = ROLE_FAINT;
 		if (frame->profile->end == PROFILE_SIGNALED ||
 		    frame->profile->end == PROFILE_CUT_SHORT)
@@ -41,15 +41,15 @@ static void draw_state(struct top *top, const struct summary *summary, struct pe
 	pen_format(&pen, ROLE_PLAIN, " %s", summary->elapsed);
 }
 
-static void draw_target(struct top *top, const struct summary *summary, int y)
+static void draw_subject(struct top *top, const struct summary *summary, int y)
 {
 	struct pen pen = pen_at(y, 0);
 
 	draw_state(top, summary, &pen);
 	if (COLS >= 60)
 		pen_text(&pen, ROLE_ACCENT, "percall  ");
-	if (top->target->pid)
-		pen_format(&pen, ROLE_FAINT, "%d ", top->target->pid);
+	if (top->subject->pid)
+		pen_format(&pen, ROLE_FAINT, "%d ", top->subject->pid);
 	pen_text(&pen, ROLE_STRONG, top->figures.frame->profile->command);
 }
 
@@ -146,7 +146,7 @@ static char *describe_scope(const struct top *top, const struct summary *summary
 		g_string_append_printf(scope, "undisturbed %s ", dot);
 	if (top->figures.in_ticks)
 		g_string_append_printf(scope, "ticks %s ", dot);
-	g_string_append(scope, top->target->session ? summary->span : "saved");
+	g_string_append(scope, top->subject->session ? summary->span : "saved");
 	return g_string_free(scope, false);
 }
 
@@ -155,7 +155,7 @@ static void draw_tabs(struct top *top, const struct summary *summary, int y)
 	static const char *const titles[TABS] = { "Functions", "Tree",	"Bottom-up", "Threads",
 						  "Flame",     "Notes", "Output" };
 	g_autofree char *scope = describe_scope(top, summary);
-	int count = top->target->console ? TABS : TAB_OUTPUT, full = 0, x;
+	int count = top->subject->console ? TABS : TAB_OUTPUT, full = 0, x;
 	struct pen pen = pen_at(y, 0);
 
 	for (int tab = 0; tab < count; tab++)
@@ -188,7 +188,7 @@ struct area header_draw(struct top *top)
 	int y = 0;
 
 	summarize(top->figures.frame, &summary);
-	draw_target(top, &summary, y++);
+	draw_subject(top, &summary, y++);
 	draw_facts(top, &summary, y++, !roomy);
 	if (roomy)
 		draw_first_note(top->figures.frame->notes, y++);

@@ -29,7 +29,7 @@ static void show_overlay(struct top *top, const struct screen *screen)
 
 static int tab_count(const struct top *top)
 {
-	return top->target->console ? TABS : TAB_OUTPUT;
+	return top->subject->console ? TABS : TAB_OUTPUT;
 }
 
 static void search(struct top *top, int step)
@@ -118,7 +118,7 @@ static bool answer(struct top *top, const struct input *input)
 	else if (result == PROMPT_ACCEPTED && (asking == ASKING_FILE || asking == ASKING_REPLACE))
 		top->asking = save(top, asking == ASKING_REPLACE);
 	else if (result == PROMPT_ACCEPTED && asking == ASKING_INPUT &&
-		 !console_type(top->target->console, text))
+		 !console_type(top->subject->console, text))
 		top_notice(top, true, "The program is not reading its input");
 	return true;
 }
@@ -129,7 +129,7 @@ static bool require_live(struct top *top)
 	if (!top->figures.frame->ended)
 		return true;
 	top_notice(top, true,
-		   top->target->session ? "The program has ended"
+		   top->subject->session ? "The program has ended"
 					: "A saved profile does not change");
 	return false;
 }
@@ -269,7 +269,7 @@ static void command_key(struct top *top, int key)
 		break;
 	case KEY_F(7):
 	case 'i':
-		if (top->target->session || require_live(top))
+		if (top->subject->session || require_live(top))
 			toggle_wish(top, &top->wish.interval);
 		break;
 	case KEY_F(8):
@@ -287,7 +287,7 @@ static void command_key(struct top *top, int key)
 		break;
 	case 'r':
 	case 'R':
-		if (key == 'r' ? !require_live(top) : !top->target->session)
+		if (key == 'r' ? !require_live(top) : !top->subject->session)
 			break;
 		drop_mark(top);
 		feed_count_from(top->feed, key == 'r' ? SPAN_RESET : SPAN_START);
@@ -348,7 +348,7 @@ static void draw_key_bar(struct top *top)
 		{ "F5", top->tab == TAB_TREE ? "List" : "Tree", KEY_F(5), 7 },
 		{ "F6", "Sort", KEY_F(6), 1 },
 		{ "F7", top->wish.interval ? "All" : "Last", KEY_F(7),
-		  top->target->session ? 5 : 99 },
+		  top->subject->session ? 5 : 99 },
 		{ "F8", top->figures.mark ? "Unmark" : "Mark", KEY_F(8), live ? 6 : 99 },
 		{ "F9", "Save", KEY_F(9), 3 },
 		{ "F10", "Quit", KEY_F(10), 0 },

@@ -189,7 +189,7 @@ static bool notes_key(struct top *top, int key, int argument G_GNUC_UNUSED)
 
 static void draw_output(struct top *top, struct area area)
 {
-	g_autoptr(GPtrArray) lines = console_lines(top->target->console, OUTPUT_LINES);
+	g_autoptr(GPtrArray) lines = console_lines(top->subject->console, OUTPUT_LINES);
 	struct cursor *cursor = &top->page;
 	struct page page = page_new(0);
 

@@ -143,7 +143,7 @@ static bool handle(struct picker *picker, const struct input *input)
 	return false;
 }
 
-static bool attach(struct picker *picker, struct target *target,
+static bool attach(struct picker *picker, struct subject *subject,
 		   const struct session_settings *settings)
 {
 	g_autofree char *text = g_strdup_printf("Attaching to %d", current(picker)->pid);
@@ -151,10 +151,10 @@ static bool attach(struct picker *picker, struct target *target,
 	draw(picker);
 	notice_draw(text, false);
 	draw_end();
-	return target_attach(target, settings, current(picker)->pid, &picker->error);
+	return subject_attach(subject, settings, current(picker)->pid, &picker->error);
 }
 
-bool picker_run(struct target *target, const struct session_settings *settings)
+bool picker_run(struct subject *subject, const struct session_settings *settings)
 {
 	struct picker picker = { .shown = g_ptr_array_new(), .filter = g_string_new(NULL) };
 	bool attached = false;
@@ -163,7 +163,7 @@ bool picker_run(struct target *target, const struct session_settings *settings)
 		struct input input;
 
 		while (picker.all && !attached && !picker.quit && terminal_read(&input))
-			attached = handle(&picker, &input) && attach(&picker, target, settings);
+			attached = handle(&picker, &input) && attach(&picker, subject, settings);
 		if (attached || picker.quit)
 			break;
 		if (g_get_monotonic_time() >= picker.due_us)

@@ -97,7 +97,7 @@ static void draw(struct top *top)
 static bool accept_frame(struct top *top, struct frame *frame, GError **error)
 {
 	struct frame *old = top->figures.frame;
-	bool just_ended = frame->ended && !(old && old->ended) && top->target->session;
+	bool just_ended = frame->ended && !(old && old->ended) && top->subject->session;
 
 	top->figures.frame = frame;
 	top->outdated = true;
@@ -181,7 +181,7 @@ static bool await_frame(struct top *top, GError **error)
 
 static void loop(struct top *top, GError **error)
 {
-	struct console *console = top->target->console;
+	struct console *console = top->subject->console;
 	int fds[] = { feed_fd(top->feed), console ? console->fd : -1 };
 	int64_t redraw_us = 0;
 	bool changed = true;
@@ -221,13 +221,13 @@ static void top_clear(struct top *top)
 	g_free(top->notice);
 }
 
-bool top_run(struct target *target, const struct top_options *options, GError **error)
+bool top_run(struct subject *subject, const struct top_options *options, GError **error)
 {
 	struct top top = {
-		.target = target,
+		.subject = subject,
 		.options = options,
 		.figures.in_ticks = options->in_ticks,
-		.wish.interval = target->session && !options->since_start,
+		.wish.interval = subject->session && !options->since_start,
 		.flame = flame_new(),
 		.detail = detail_new(),
 		.answer = g_string_new(NULL),
@@ -236,9 +236,9 @@ bool top_run(struct target *target, const struct top_options *options, GError **
 	};
 
 	for (int kind = 0; kind < TABLE_KINDS; kind++)
-		table_init(&top.tables[kind], kind, target->session);
+		table_init(&top.tables[kind], kind, subject->session);
 	note_order(&top);
-	top.feed = target_feed(target, options, !options->count, &top.wish);
+	top.feed = subject_feed(subject, options, !options->count, &top.wish);
 	loop(&top, error);
 	feed_stop(top.feed);
 	top_clear(&top);

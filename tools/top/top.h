@@ -5,7 +5,7 @@
 
 #include "tools/top/prompt.h"
 #include "tools/top/table.h"
-#include "tools/top/target.h"
+#include "tools/top/subject.h"
 
 struct top;
 
@@ -52,7 +52,7 @@ enum asking {
 };
 
 struct top {
-	struct target *target;
+	struct subject *subject;
 	const struct top_options *options;
 	struct feed *feed;
 	struct figures figures;
@@ -84,7 +84,7 @@ extern const struct screen table_screen, flame_screen, detail_screen;
 extern const struct screen help_screen, notes_screen, output_screen, sort_screen, columns_screen;
 
 /* Runs until the user quits or a signal arrives. The terminal must be open. */
-bool top_run(struct target *target, const struct top_options *options, GError **error);
+bool top_run(struct subject *subject, const struct top_options *options, GError **error);
 
 /* The screen in front, up to date. */
 const struct screen *top_screen(struct top *top);

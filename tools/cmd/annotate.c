@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+/* percall annotate */
+#include "tools/annotate/listing.h"
+#include "tools/cmd/commands.h"
+#include "tools/profile/file.h"
+#include "tools/util/message.h"
+#include "tools/util/options.h"
+#include "tools/view/select.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static struct {
+	char *binary, *source_folder;
+	gboolean source, assembly, whole, intel;
+} options;
+
+static const GOptionEntry entries[] = {
+	{ "source", 's', 0, G_OPTION_ARG_NONE, &options.source, "Only the source", NULL },
+	{ "asm", 'S', 0, G_OPTION_ARG_NONE, &options.assembly, "Only the instructions", NULL },
+	{ "all", 'a', 0, G_OPTION_ARG_NONE, &options.whole,
+	  "All of a long function, not just what is near samples", NULL },
+	{ "intel", 0, 0, G_OPTION_ARG_NONE, &options.intel, "Intel syntax in place of AT&T", NULL },
+	{ "binary", 0, 0, G_OPTION_ARG_FILENAME, &options.binary,
+	  "Where the file that held the function is now", "PATH" },
+	{ "source-dir", 0, 0, G_OPTION_ARG_FILENAME, &options.source_folder,
+	  "Where the source is now", "DIR" },
+	{},
+};
+
+static const struct usage usage = {
+	.operands = "FUNCTION [FILE]",
+	.summary = "Lists a function's source and instructions, with the samples that fell on each.\n"
+		   "FUNCTION is a name or a glob. FILE is " PROFILE_DEFAULT_FILE " unless given.",
+	.entries = entries,
+};
+
+static int compare_samples(const void *left, const void *right)
+{
+	const struct code *a = left, *b = right;
+
+	return (a->samples < b->samples) - (a->samples > b->samples);
+}
+
+/* Of several matches, those that cannot be read are reported and passed over. */
+static GArray *read_matches(const struct profile *profile, char *name, GError **error)
+{
+	g_autofree bool *chosen = select_functions(profile, (char *[]){ name, NULL }, error);
+	g_autoptr(GArray) codes = g_array_new(false, false, sizeof(struct code));
+	g_autoptr(GError) first = NULL;
+
+	if (!chosen)
+		return NULL;
+	g_array_set_clear_func(codes, (GDestroyNotify)code_clear);
+	for (uint32_t i = 0; i < profile->nr_functions; i++) {
+		struct code code;
+
+		if (chosen[i] &&
+		    code_read(&code, profile, i, options.binary, options.intel, first ? NULL : &first))
+			g_array_append_val(codes, code);
+	}
+	if (!codes->len) {
+		g_propagate_error(error, g_steal_pointer(&first));
+		return NULL;
+	}
+	if (first)
+		message("left out: %s", first->message);
+	g_array_sort(codes, compare_samples);
+	return g_steal_pointer(&codes);
+}
+
+static void print(const GArray *codes)
+{
+	const char *no_colour = g_getenv("NO_COLOR");
+	struct listing listing = {
+		.sources = sources_new(options.source_folder),
+		.source = options.source || !options.assembly,
+		.assembly = options.assembly || !options.source,
+		.whole = options.whole,
+		.colour = isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
+			  g_strcmp0(g_getenv("TERM"), "dumb") != 0,
+	};
+
+	for (unsigned int i = 0; i < codes->len; i++) {
+		if (i)
+			putchar('\n');
+		listing_print(&listing, &g_array_index(codes, struct code, i));
+	}
+	sources_free(listing.sources);
+}
+
+static bool annotate(int argc, char **argv, GError **error)
+{
+	g_autoptr(profile_t) profile = NULL;
+	g_autoptr(GArray) codes = NULL;
+	const char *file;
+
+	if (!options_parse(&usage, &argc, &argv, error))
+		return false;
+	if (argc < 1 || argc > 2)
+		return fail(error, "name a function and a profile: percall annotate FUNCTION [FILE]");
+	file = argv[1] ?: PROFILE_DEFAULT_FILE;
+	profile = profile_load(file, error);
+	if (!profile)
+		return false;
+	codes = read_matches(profile, argv[0], error);
+	if (!codes)
+		return false;
+	print(codes);
+	if (fflush(stdout) || ferror(stdout))
+		return fail(error, "cannot write the listing: %s", g_strerror(errno));
+	if (!profile->nr_pcs)
+		message("%s holds no samples; --mode auto and --mode sample take them", file);
+	return true;
+}
+
+int cmd_annotate(int argc, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+
+	return annotate(argc, argv, &error) ? 0 : report_error(error);
+}
