@@ -26,7 +26,8 @@ static struct binary *open_binary(const struct profile *profile,
 
 	if (function->flags & (FUNCTION_SYNTHETIC | FUNCTION_KERNEL) ||
 	    (!function->address && !(function->flags & FUNCTION_INLINED))) {
-		fail(error, "%s has no machine code in a file: it is a scope, managed code or the kernel's",
+		fail(error,
+		     "%s has no machine code in a file: it is a scope, managed code or the kernel's",
 		     function->name);
 		return NULL;
 	}
@@ -41,7 +42,8 @@ static struct binary *open_binary(const struct profile *profile,
 		fail(error,
 		     "%s has changed since the run: its build-id is %s, and was %s\n"
 		     "Profile it again, or name the file that ran with --binary",
-		     name, *build_id ? build_id : "missing", *module->build_id ? module->build_id : "missing");
+		     name, *build_id ? build_id : "missing",
+		     *module->build_id ? module->build_id : "missing");
 	else if (!*build_id && !path && is_newer(name, profile))
 		fail(error,
 		     "%s has changed since the run: it is newer, and has no build-id to go by\n"
@@ -53,7 +55,8 @@ static struct binary *open_binary(const struct profile *profile,
 }
 
 /* The functions whose code holds @function's: itself, or those that it was sampled inside. */
-static GHashTable *find_hosts(const struct code *code, const struct profile *profile, uint32_t function)
+static GHashTable *find_hosts(const struct code *code, const struct profile *profile,
+			      uint32_t function)
 {
 	GHashTable *hosts = g_hash_table_new(NULL, NULL);
 	const struct symbol *symbol = binary_symbol_at(code->binary, code->function->address);
@@ -92,7 +95,8 @@ static bool locate(const struct code *code, struct instruction *instruction)
 	       strcmp(frames[own].function.name, code->function->name) != 0)
 		if (!own--)
 			return false;
-	instruction->own = (struct place){ frames[own].line ? frames[own].file : NULL, frames[own].line };
+	instruction->own =
+		(struct place){ frames[own].line ? frames[own].file : NULL, frames[own].line };
 	instruction->origin = (struct place){ frames->line ? frames->file : NULL, frames->line };
 	instruction->inlined = own ? frames->function.name : NULL;
 	return true;
@@ -106,7 +110,8 @@ static void read_piece(struct code *code, const struct symbol *piece, bool intel
 	while (address < piece->address + piece->size) {
 		struct instruction instruction = { .address = address, .starts_piece = apart };
 		uint64_t jump;
-		size_t size = disassemble(code->binary, piece, address, intel, &instruction.text, &jump);
+		size_t size =
+			disassemble(code->binary, piece, address, intel, &instruction.text, &jump);
 
 		if (!size)
 			return;
@@ -124,7 +129,8 @@ static void read_piece(struct code *code, const struct symbol *piece, bool intel
 
 static int compare_address(const void *address, const void *instruction)
 {
-	uint64_t a = *(const uint64_t *)address, b = ((const struct instruction *)instruction)->address;
+	uint64_t a = *(const uint64_t *)address,
+		 b = ((const struct instruction *)instruction)->address;
 
 	return (a > b) - (a < b);
 }
@@ -166,8 +172,8 @@ static void instruction_clear(void *instruction)
 	g_free(((struct instruction *)instruction)->text);
 }
 
-bool code_read(struct code *code, const struct profile *profile, uint32_t function, const char *path,
-	       bool intel, GError **error)
+bool code_read(struct code *code, const struct profile *profile, uint32_t function,
+	       const char *path, bool intel, GError **error)
 {
 	g_autoptr(GArray) jumps = g_array_new(false, false, sizeof(uint64_t));
 	g_autoptr(GHashTable) hosts = NULL;
@@ -193,7 +199,8 @@ bool code_read(struct code *code, const struct profile *profile, uint32_t functi
 		return false;
 	}
 	for (unsigned int i = 0; i < jumps->len; i++) {
-		struct instruction *target = instruction_at(code, g_array_index(jumps, uint64_t, i));
+		struct instruction *target =
+			instruction_at(code, g_array_index(jumps, uint64_t, i));
 
 		if (target)
 			target->is_target = true;

@@ -34,8 +34,8 @@ struct code {
  * Reads @function from the file at @path, or with NULL from where the profile says. Fails if that
  * is not the file that ran.
  */
-bool code_read(struct code *code, const struct profile *profile, uint32_t function, const char *path, bool intel,
-	       GError **error);
+bool code_read(struct code *code, const struct profile *profile, uint32_t function,
+	       const char *path, bool intel, GError **error);
 void code_clear(struct code *code);
 
 #endif

@@ -16,7 +16,8 @@ static void set_up_formatter(ZydisFormatter *formatter, bool intel)
 		{ ZYDIS_FORMATTER_PROP_IMM_PADDING, ZYDIS_PADDING_DISABLED },
 	};
 
-	ZydisFormatterInit(formatter, intel ? ZYDIS_FORMATTER_STYLE_INTEL : ZYDIS_FORMATTER_STYLE_ATT);
+	ZydisFormatterInit(formatter,
+			   intel ? ZYDIS_FORMATTER_STYLE_INTEL : ZYDIS_FORMATTER_STYLE_ATT);
 	for (size_t i = 0; i < G_N_ELEMENTS(properties); i++)
 		ZydisFormatterSetProperty(formatter, properties[i][0], properties[i][1]);
 }

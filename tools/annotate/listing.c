@@ -95,7 +95,8 @@ static GArray *sum_lines(const struct code *code, bool own)
 
 	for (unsigned int i = 0; i < code->instructions->len; i++) {
 		const struct instruction *instruction = instruction_at(code, i);
-		struct line line = { own ? instruction->own : instruction->origin, instruction->samples };
+		struct line line = { own ? instruction->own : instruction->origin,
+				     instruction->samples };
 
 		if (line.place.file)
 			g_array_append_val(lines, line);
@@ -135,7 +136,8 @@ static void print_hottest(const struct listing *listing, const struct code *code
 	}
 }
 
-static void print_file_heading(const struct listing *listing, const struct code *code, const char *file)
+static void print_file_heading(const struct listing *listing, const struct code *code,
+			       const char *file)
 {
 	const struct source *source = sources_get(listing->sources, file);
 	struct stat binary;
@@ -145,12 +147,14 @@ static void print_file_heading(const struct listing *listing, const struct code 
 	if (!source->path)
 		say(listing, RED, "  (not found; --source-dir says where it is)");
 	else if (!stat(binary_path(code->binary), &binary) &&
-		 source->modified_ns > binary.st_mtim.tv_sec * 1000000000LL + binary.st_mtim.tv_nsec)
+		 source->modified_ns >
+			 binary.st_mtim.tv_sec * 1000000000LL + binary.st_mtim.tv_nsec)
 		say(listing, RED, "  (changed since the build, so lines may have moved)");
 	putchar('\n');
 }
 
-static void print_source_line(const struct listing *listing, const struct code *code, struct line line)
+static void print_source_line(const struct listing *listing, const struct code *code,
+			      struct line line)
 {
 	g_autofree char *text = text_at(listing, line.place);
 
@@ -165,7 +169,8 @@ static bool is_near_sample(const GArray *lines, int index)
 	const struct line *all = (const struct line *)lines->data;
 
 	for (int i = MAX(index - CONTEXT, 0); i <= MIN(index + CONTEXT, (int)lines->len - 1); i++)
-		if (all[i].samples && ABS((int)(all[i].place.line - all[index].place.line)) <= CONTEXT)
+		if (all[i].samples &&
+		    ABS((int)(all[i].place.line - all[index].place.line)) <= CONTEXT)
 			return true;
 	return false;
 }
@@ -222,8 +227,8 @@ static void print_origin(const struct listing *listing, const struct instruction
 
 	printf("%16s", "");
 	say(listing, BLUE, "%s:%u%s%s%s%s", short_name(instruction->origin.file),
-	    instruction->origin.line, instruction->inlined ? " in " : "", instruction->inlined ?: "",
-	    *text ? "  " : "", g_strchug(text));
+	    instruction->origin.line, instruction->inlined ? " in " : "",
+	    instruction->inlined ?: "", *text ? "  " : "", g_strchug(text));
 	putchar('\n');
 }
 
@@ -251,7 +256,8 @@ static void print_assembly(const struct listing *listing, const struct code *cod
 			print_origin(listing, instruction);
 		last = instruction->origin;
 		say_samples(listing, code, instruction->samples);
-		printf("%10" PRIx64 "%c ", instruction->address, instruction->is_target ? '>' : ' ');
+		printf("%10" PRIx64 "%c ", instruction->address,
+		       instruction->is_target ? '>' : ' ');
 		say(listing, instruction->samples ? STRONG : PLAIN, "%s", instruction->text);
 		putchar('\n');
 	}
@@ -263,10 +269,10 @@ static void print_assembly(const struct listing *listing, const struct code *cod
 
 void listing_print(const struct listing *listing, const struct code *code)
 {
-	say(listing, STRONG, "%s%s%s", code->function->name, *code->function->signature == '[' ? " " : "",
-	    code->function->signature);
-	say(listing, PLAIN, " in %s: %" PRIu64 " sample%s", binary_name(code->binary), code->samples,
-	    code->samples == 1 ? "" : "s");
+	say(listing, STRONG, "%s%s%s", code->function->name,
+	    *code->function->signature == '[' ? " " : "", code->function->signature);
+	say(listing, PLAIN, " in %s: %" PRIu64 " sample%s", binary_name(code->binary),
+	    code->samples, code->samples == 1 ? "" : "s");
 	putchar('\n');
 	if (listing->source) {
 		print_hottest(listing, code);

@@ -83,7 +83,8 @@ char *source_line(const struct source *source, unsigned int number)
 		return NULL;
 	for (const char *at = source->lines[number - 1]; *at; at++) {
 		if (*at == '\t')
-			g_string_append_printf(line, "%*s", (int)(TAB_WIDTH - line->len % TAB_WIDTH), "");
+			g_string_append_printf(line, "%*s",
+					       (int)(TAB_WIDTH - line->len % TAB_WIDTH), "");
 		else
 			g_string_append_c(line, *at);
 	}

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 
 struct source {
-	char *path;    /* where it was found; NULL if nowhere */
+	char *path; /* where it was found; NULL if nowhere */
 	char **lines;
 	unsigned int nr_lines;
 	int64_t modified_ns;

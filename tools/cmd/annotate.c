@@ -30,8 +30,9 @@ static const GOptionEntry entries[] = {
 
 static const struct usage usage = {
 	.operands = "FUNCTION [FILE]",
-	.summary = "Lists a function's source and instructions, with the samples that fell on each.\n"
-		   "FUNCTION is a name or a glob. FILE is " PROFILE_DEFAULT_FILE " unless given.",
+	.summary =
+		"Lists a function's source and instructions, with the samples that fell on each.\n"
+		"FUNCTION is a name or a glob. FILE is " PROFILE_DEFAULT_FILE " unless given.",
 	.entries = entries,
 };
 
@@ -55,8 +56,8 @@ static GArray *read_matches(const struct profile *profile, char *name, GError **
 	for (uint32_t i = 0; i < profile->nr_functions; i++) {
 		struct code code;
 
-		if (chosen[i] &&
-		    code_read(&code, profile, i, options.binary, options.intel, first ? NULL : &first))
+		if (chosen[i] && code_read(&code, profile, i, options.binary, options.intel,
+					   first ? NULL : &first))
 			g_array_append_val(codes, code);
 	}
 	if (!codes->len) {
@@ -98,7 +99,8 @@ static bool annotate(int argc, char **argv, GError **error)
 	if (!options_parse(&usage, &argc, &argv, error))
 		return false;
 	if (argc < 1 || argc > 2)
-		return fail(error, "name a function and a profile: percall annotate FUNCTION [FILE]");
+		return fail(error,
+			    "name a function and a profile: percall annotate FUNCTION [FILE]");
 	file = argv[1] ?: PROFILE_DEFAULT_FILE;
 	profile = profile_load(file, error);
 	if (!profile)

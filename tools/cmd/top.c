@@ -140,8 +140,8 @@ static bool open_subject(const struct request *request, struct subject *subject,
 	if (request->file)
 		return load(subject, request->file, error);
 	if (request->program)
-		return subject_launch(subject, &request->settings, request->program, !request->batch,
-				     error);
+		return subject_launch(subject, &request->settings, request->program,
+				      !request->batch, error);
 	if (request->pid || request->settings.all_cpus)
 		return subject_attach(subject, &request->settings, request->pid, error);
 	return true;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* The figures of the page. What comes in great numbers is in flat arrays, to keep the file small. */
+/* The figures of the page. What comes in great numbers is in flat arrays, to keep the file small.
+ */
 #include "tools/html/data.h"
 #include "tools/export/json_writer.h"
 #include "tools/util/message.h"
@@ -59,7 +60,8 @@ static GPtrArray *number_columns(struct view *view)
 	for (unsigned int i = 0; i < all->len; i++) {
 		const struct column *column = all->pdata[i];
 
-		if (column->unit != UNIT_TEXT && (column->standard || !strcmp(column->name, "total%")))
+		if (column->unit != UNIT_TEXT &&
+		    (column->standard || !strcmp(column->name, "total%")))
 			g_ptr_array_add(columns, all->pdata[i]);
 	}
 	return columns;

@@ -33,7 +33,8 @@ static ssize_t write_escaped(void *out, const char *text, size_t size)
 
 void html_write(struct view *view, FILE *out)
 {
-	g_autofree char *script = g_strconcat(page_js, flame_js, table_js, detail_js, "start();\n", NULL);
+	g_autofree char *script =
+		g_strconcat(page_js, flame_js, table_js, detail_js, "start();\n", NULL);
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
 	FILE *escaped = fopencookie(out, "w", (cookie_io_functions_t){ .write = write_escaped });
 	g_autofree char *hash = NULL;

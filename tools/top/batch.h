@@ -5,7 +5,8 @@
 
 #include "tools/top/subject.h"
 
-/* Prints the table of functions after each delay, until the count, the subject's end or a signal. */
+/* Prints the table of functions after each delay, until the count, the subject's end or a signal.
+ */
 bool batch_run(struct subject *subject, const struct top_options *options, GError **error);
 
 /* Prints what the picker would offer. */

@@ -3,6 +3,8 @@
 #include "tools/view/advice.h"
 
 #define FEWEST_ROWS 3
+#define TILE_GAP 2
+#define WIDE 100
 
 static const char *const row_layouts[SECTIONS] = {
 	[SECTION_CALLERS] = "total%=3,total-bar=6,calls=1,total=2,mean=4,name",
@@ -54,21 +56,32 @@ static void add_text(struct detail *detail, const char *text)
 		add(detail, (struct item){ .data = detail->texts->pdata[i] });
 }
 
+int detail_tiles_end(const struct detail *detail, int first)
+{
+	int end = first, x = -TILE_GAP;
+
+	for (; end < (int)detail->tiles->len; end++) {
+		x += TILE_GAP + ((struct field *)detail->tiles->pdata[end])->column.width;
+		if (x > detail->width && end > first)
+			break;
+	}
+	return end;
+}
+
 static void add_tiles(struct detail *detail, const struct figures *figures)
 {
-	int across = MAX(detail->width / TILE_WIDTH, 1);
-	g_autofree char *layout = g_strconcat(
-		"p50,p99,max,", detail->width >= 12 * TILE_WIDTH ? "min,p90,p99.9," : "",
-		figures->frame->sparklines ? "calls/s" : "calls", ",self%,self,total,off-cpu,*",
-		NULL);
+	g_autofree char *layout =
+		g_strconcat(detail->width >= WIDE ? "min,p50,p90,p99,p99.9,max," : "p50,p99,max,",
+			    figures->frame->sparklines ? "calls/s" : "calls",
+			    ",self%,self,total,off-cpu,*", NULL);
 
 	detail->tiles = fields_pick(detail->all_fields, layout);
 	for (unsigned int i = detail->tiles->len; i--;)
 		if (((struct field *)detail->tiles->pdata[i])->kind != FIELD_COLUMN)
 			g_ptr_array_remove_index(detail->tiles, i);
-	for (int first = 0; first < (int)detail->tiles->len; first += across) {
-		add(detail, (struct item){ .kind = ITEM_TILE_TITLES, .number = first });
-		add(detail, (struct item){ .kind = ITEM_TILE_VALUES, .number = first });
+	for (int i = 0; i < (int)detail->tiles->len; i = detail_tiles_end(detail, i)) {
+		add(detail, (struct item){ .kind = ITEM_TILE_TITLES, .number = i });
+		add(detail, (struct item){ .kind = ITEM_TILE_VALUES, .number = i });
 	}
 }
 

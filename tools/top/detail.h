@@ -5,8 +5,6 @@
 
 #include "tools/top/chart.h"
 
-#define TILE_WIDTH 10
-
 enum section {
 	SECTION_SLOWEST,
 	SECTION_CALLERS,
@@ -58,5 +56,8 @@ void detail_free(struct detail *detail);
 
 /* Lays the page out for @width by @height cells. */
 void detail_build(struct detail *detail, const struct figures *figures, int width, int height);
+
+/* The tile after the last that shares a line with tile @first. */
+int detail_tiles_end(const struct detail *detail, int first);
 
 #endif

@@ -67,17 +67,13 @@ static void draw_title(struct top *top, int y)
 static void draw_tiles(struct top *top, const struct item *item, struct pen *pen)
 {
 	const struct detail *detail = top->detail;
-	int end = MIN(item->number + MAX(COLS / TILE_WIDTH, 1), (int)detail->tiles->len);
 
-	for (int i = item->number; i < end; i++) {
-		struct field tile = *(struct field *)detail->tiles->pdata[i];
-
-		tile.column.width = TILE_WIDTH - 1;
-		pen->x = (i - item->number) * TILE_WIDTH;
+	for (int i = item->number; i < detail_tiles_end(detail, item->number); i++) {
 		if (item->kind == ITEM_TILE_TITLES)
-			field_draw_title(&tile, pen, ROLE_FAINT, NULL);
+			field_draw_title(detail->tiles->pdata[i], pen, ROLE_FAINT, NULL);
 		else
-			field_draw(&top->figures, &tile, pen, detail->row);
+			field_draw(&top->figures, detail->tiles->pdata[i], pen, detail->row);
+		pen->x++;
 	}
 }
 
@@ -127,7 +123,7 @@ static void draw_heading(struct top *top, enum section section, struct pen *pen)
 	const GPtrArray *fields = top->detail->fields[section];
 	bool live = top->subject->session;
 
-	pen->force = ROLE_HEADING;
+	pen->force = ROLE_SUBHEADING;
 	if (section == SECTION_SLOWEST)
 		draw_slow_cells(pen,
 				(const char *[]){ top->figures.in_ticks ? "ticks" : "time",
@@ -135,12 +131,13 @@ static void draw_heading(struct top *top, enum section section, struct pen *pen)
 						  "thread" },
 				(enum role[5]){});
 	for (unsigned int i = 0; fields && i + 1 < fields->len; i++)
-		field_draw_title(fields->pdata[i], pen, ROLE_HEADING, NULL);
+		field_draw_title(fields->pdata[i], pen, ROLE_SUBHEADING, NULL);
 	pen->force = ROLE_PLAIN;
-	pen_text(pen, ROLE_SORTED, section_titles[section]);
+	pen_text(pen, ROLE_SUBHEADING, " ");
+	pen_text(pen, ROLE_SECTION, section_titles[section]);
 	if (section == SECTION_SLOWEST && live && COLS >= 70)
-		pen_text(pen, ROLE_HEADING, " so far");
-	pen_fill(pen, ROLE_HEADING, " ", COLS);
+		pen_text(pen, ROLE_SUBHEADING, " so far");
+	pen_fill(pen, ROLE_SUBHEADING, " ", COLS);
 }
 
 /* Innermost first, since the callers nearest to the function say the most. */
@@ -179,13 +176,15 @@ static void draw_slow_call(struct top *top, const struct profile_slow_call *call
 	unit_format(time, UNIT_TICKS, call->ticks, top->figures.in_ticks ? 0 : profile->tick_hz);
 	unit_format(off_cpu, UNIT_NS, profile->off_cpu_unknown ? NAN : call->off_cpu_ns, 0);
 	unit_format(when, UNIT_NS,
-		    top->subject->session ? frame->elapsed_ns - MIN(call->when_ns, frame->elapsed_ns)
-					 : call->when_ns,
+		    top->subject->session
+			    ? frame->elapsed_ns - MIN(call->when_ns, frame->elapsed_ns)
+			    : call->when_ns,
 		    0);
 	draw_slow_cells(
 		pen, (const char *[]){ time, off_cpu, when, cause, thread->tid ? who : "ended" },
 		(enum role[]){ ROLE_STRONG, call->off_cpu_ns ? ROLE_PLAIN : ROLE_FAINT, ROLE_FAINT,
 			       disturbed ? ROLE_WARNING : ROLE_FAINT, ROLE_PLAIN });
+	pen_text(pen, ROLE_PLAIN, " ");
 	draw_path(profile, call->path, pen);
 }
 
@@ -195,6 +194,7 @@ static void draw_row(struct top *top, const struct item *item, struct pen *pen)
 
 	for (unsigned int i = 0; i + 1 < fields->len; i++)
 		field_draw(&top->figures, fields->pdata[i], pen, item->data);
+	pen_text(pen, ROLE_PLAIN, " ");
 	pen_name(pen, ROLE_PLAIN, view_name(top->figures.frame->view, item->data), NULL);
 }
 

@@ -23,8 +23,10 @@ static const struct style {
 	[ROLE_BAD] = { { 167, -1 }, { COLOR_RED, -1 }, A_BOLD, 0 },
 	[ROLE_HEADING] = { { 16, 72 }, { COLOR_BLACK, COLOR_GREEN }, 0, A_UNDERLINE },
 	[ROLE_SORTED] = { { 16, 158 }, { COLOR_BLACK, COLOR_CYAN }, 0, A_UNDERLINE | A_BOLD },
+	[ROLE_SUBHEADING] = { { 244, -1 }, { -1, -1 }, A_UNDERLINE, 0 },
+	[ROLE_SECTION] = { { 35, -1 }, { COLOR_GREEN, -1 }, A_UNDERLINE | A_BOLD, 0 },
 	[ROLE_SELECTED] = { { 16, 117 }, { COLOR_BLACK, COLOR_CYAN }, 0, A_REVERSE },
-	[ROLE_TAB] = { { 16, 72 }, { COLOR_BLACK, COLOR_GREEN }, 0, A_REVERSE },
+	[ROLE_TAB] = { { 231, 24 }, { COLOR_BLACK, COLOR_CYAN }, 0, A_REVERSE },
 	[ROLE_KEY_LABEL] = { { 231, 24 }, { COLOR_BLACK, COLOR_CYAN }, 0, A_REVERSE },
 	[ROLE_MATCH] = { { 16, 213 }, { COLOR_WHITE, COLOR_MAGENTA }, 0, A_UNDERLINE | A_BOLD },
 	[ROLE_FLAME_CALLER] = { { 16, 248 }, { COLOR_BLACK, COLOR_WHITE }, 0, 0 },
@@ -56,7 +58,7 @@ static const struct glyphs unicode = {
 	.divider = "▏",
 	.tick = "┬",
 	.rising = { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
-	.growing = { " ", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█" },
+	.growing = { " ", "╸", "━" },
 	.spark = { " ", "▁", "▁", "▂", "▃", "▄", "▅", "▆", "▇" },
 };
 
@@ -77,7 +79,7 @@ static const struct glyphs ascii = {
 	.divider = "|",
 	.tick = "+",
 	.rising = { " ", ".", ".", ".", ":", ":", ":", "#", "#" },
-	.growing = { " ", " ", " ", " ", "|", "|", "|", "|", "|" },
+	.growing = { " ", "-", "=" },
 	.spark = { " ", "_", ".", ",", "-", "=", "+", "*", "#" },
 };
 
@@ -253,10 +255,10 @@ void pen_name(struct pen *pen, enum role role, const char *name, const char *mat
 
 void pen_bar(struct pen *pen, enum role role, double fraction, int width)
 {
-	int eighths = fraction > 0 ? lround(MIN(fraction, 1) * width * 8) : 0;
+	int halves = fraction > 0 ? lround(MIN(fraction, 1) * width * 2) : 0;
 
-	for (int i = 0; i < width && pen->x < pen->end; i++, eighths -= 8)
-		pen_text(pen, role, glyphs()->growing[CLAMP(eighths, 0, 8)]);
+	for (int i = 0; i < width && pen->x < pen->end; i++, halves -= 2)
+		pen_text(pen, role, glyphs()->growing[CLAMP(halves, 0, 2)]);
 }
 
 void pen_hotspot(const struct pen *pen, int x, int key, int argument)

@@ -17,6 +17,8 @@ enum role {
 	ROLE_BAD,
 	ROLE_HEADING,
 	ROLE_SORTED,
+	ROLE_SUBHEADING,
+	ROLE_SECTION,
 	ROLE_SELECTED,
 	ROLE_TAB,
 	ROLE_KEY_LABEL,
@@ -31,7 +33,7 @@ struct glyphs {
 	const char *ellipsis, *rule, *up, *down, *open, *closed, *branch, *last_branch, *trunk;
 	const char *live, *recursion, *marker, *dot, *divider, *tick;
 	const char *rising[9];	/* eighths of a cell, from the bottom */
-	const char *growing[9]; /* from the left */
+	const char *growing[3]; /* halves, from the left */
 	const char *spark[9];
 };
 

@@ -130,7 +130,7 @@ static bool require_live(struct top *top)
 		return true;
 	top_notice(top, true,
 		   top->subject->session ? "The program has ended"
-					: "A saved profile does not change");
+					 : "A saved profile does not change");
 	return false;
 }
 

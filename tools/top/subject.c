@@ -17,7 +17,7 @@ bool subject_load(struct subject *subject, const char *path, GError **error)
 }
 
 bool subject_attach(struct subject *subject, const struct session_settings *settings, pid_t pid,
-		   GError **error)
+		    GError **error)
 {
 	subject->session = session_attach(settings, pid, error);
 	subject->pid = pid;
@@ -25,7 +25,7 @@ bool subject_attach(struct subject *subject, const struct session_settings *sett
 }
 
 bool subject_launch(struct subject *subject, const struct session_settings *settings, char **argv,
-		   bool own_console, GError **error)
+		    bool own_console, GError **error)
 {
 	if (own_console) {
 		subject->console = console_new(error);
@@ -42,7 +42,7 @@ bool subject_launch(struct subject *subject, const struct session_settings *sett
 }
 
 struct feed *subject_feed(struct subject *subject, const struct top_options *options, bool eager,
-			 const struct wish *wish)
+			  const struct wish *wish)
 {
 	if (subject->saved)
 		return feed_saved(subject->saved, wish);

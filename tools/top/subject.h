@@ -18,14 +18,14 @@ struct subject {
 
 bool subject_load(struct subject *subject, const char *path, GError **error);
 bool subject_attach(struct subject *subject, const struct session_settings *settings, pid_t pid,
-		   GError **error);
+		    GError **error);
 
 /* With @own_console, the program's output stays off the terminal until subject_close(). */
 bool subject_launch(struct subject *subject, const struct session_settings *settings, char **argv,
-		   bool own_console, GError **error);
+		    bool own_console, GError **error);
 
 struct feed *subject_feed(struct subject *subject, const struct top_options *options, bool eager,
-			 const struct wish *wish);
+			  const struct wish *wish);
 
 /*
  * Ends a program that was launched, and leaves one that was attached to as it was. Then saves the

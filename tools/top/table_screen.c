@@ -17,6 +17,11 @@ static const struct line *line_at(const struct table *table, int index)
 	return &g_array_index(table->lines, struct line, index);
 }
 
+static int name_gap(void)
+{
+	return COLS >= 60;
+}
+
 static void draw_titles(const struct table *table, const GPtrArray *fields, int y)
 {
 	struct pen pen = pen_at(y, 0);
@@ -27,6 +32,8 @@ static void draw_titles(const struct table *table, const GPtrArray *fields, int 
 		unsigned int index;
 		int x = pen.x;
 
+		if (field_is_name(field))
+			pen_fill(&pen, ROLE_HEADING, " ", pen.x + name_gap());
 		if (field == table->sorted_by)
 			field_draw_title(field, &pen, ROLE_SORTED,
 					 rising ? glyphs()->up : glyphs()->down);
@@ -121,6 +128,7 @@ static void draw_line(struct top *top, const GPtrArray *fields, int index, int y
 		pen.force = ROLE_SELECTED;
 	for (unsigned int i = 0; i + 1 < fields->len; i++)
 		field_draw(&top->figures, fields->pdata[i], &pen, line->row);
+	pen_fill(&pen, ROLE_PLAIN, " ", pen.x + name_gap());
 	if (table->kind != TABLE_FUNCTIONS) {
 		draw_guides(table, line, &pen, tree_shift(table, pen.end - pen.x));
 		draw_fold(line, &pen, index);
