@@ -3,6 +3,7 @@
 #ifndef PERCALL_H
 #define PERCALL_H
 
+#include "percall/jit.h"
 #include "percall/read.h"
 #include "percall/scope.h"
 

@@ -29,6 +29,7 @@ struct binary {
 	struct symbol *symbols;
 	struct symbol_name *names; /* beside the symbols; filled in on demand */
 	size_t symbol_count;
+	GHashTable *by_linkage; /* made on demand; clones are under their original's name */
 	bool symbols_read, stripped;
 
 	struct source_index *source;
@@ -46,6 +47,9 @@ void debug_file_seek_in(struct binary *binary, pid_t pid);
 Elf *debug_file(struct binary *binary);
 
 void go_table_find(struct binary *binary);
+
+/* The length of @linkage without the ending of a clone, such as ".isra.0". */
+size_t clone_stem(const char *linkage);
 
 /* The length of @linkage without its ".cold" ending, or 0 if it has none. */
 size_t fragment_stem(const char *linkage);

@@ -24,7 +24,7 @@ size_t fragment_stem(const char *linkage)
  * Where the endings start that compilers give to copies of a whole function, as in foo.isra.0. A
  * foo.part.0 holds only some of foo's calls, so it keeps that much of its name.
  */
-static size_t clone_stem(const char *linkage)
+size_t clone_stem(const char *linkage)
 {
 	static const char *const kinds[] = { ".isra.", ".constprop.", ".lto_priv.",
 					     ".llvm.", ".__uniq.",    ".specialized." };

@@ -44,3 +44,43 @@ uint32_t binary_intern(struct binary *binary, uint64_t address, struct profile *
 	profile->functions[id].line = line;
 	return id;
 }
+
+static const struct symbol *real_copy(struct binary *binary, const struct source_frame *frame)
+{
+	const struct symbol *symbol;
+	const char *file = NULL;
+	unsigned int line = 0;
+	size_t count;
+
+	if (!binary->by_linkage) {
+		binary->by_linkage = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+		for (symbol = binary_symbols(binary, &count); count--; symbol++) {
+			if (symbol->linkage)
+				g_hash_table_insert(binary->by_linkage,
+						    g_strndup(symbol->linkage, clone_stem(symbol->linkage)),
+						    (void *)symbol);
+		}
+	}
+
+	/* A static function elsewhere may have the same name. */
+	symbol = g_hash_table_lookup(binary->by_linkage, frame->linkage);
+	if (symbol)
+		source_of_function(binary, symbol->address, &file, &line);
+	return file == frame->defined_in && line == frame->defined_at ? symbol : NULL;
+}
+
+uint32_t binary_intern_inlined(struct binary *binary, const struct source_frame *frame,
+			       struct profile *profile)
+{
+	const struct symbol *real = real_copy(binary, frame);
+	uint32_t id;
+
+	if (real)
+		return binary_intern(binary, real->address, profile);
+	id = profile_function(profile, binary_intern_module(binary, profile), frame->function.name,
+			      frame->function.signature, 0);
+	profile->functions[id].flags |= FUNCTION_INLINED;
+	profile->functions[id].file = profile_string(profile, frame->defined_in);
+	profile->functions[id].line = frame->defined_at;
+	return id;
+}

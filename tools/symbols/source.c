@@ -238,16 +238,18 @@ void source_of_function(struct binary *binary, uint64_t address, const char **fi
 	}
 }
 
-static struct symbol_name name_of(Dwarf_Die *die)
+static void name_inlined(Dwarf_Die *die, struct source_frame *frame)
 {
 	const char *linkage = text_of(die, DW_AT_linkage_name);
 	const char *name = text_of(die, DW_AT_name);
 
+	frame->linkage = linkage ?: name ?: "[inlined]";
+
 	/* In C, a linkage name is an assembler alias such as __GI_memcpy. */
-	if (linkage &&
-	    (!name || g_str_has_prefix(linkage, "_Z") || g_str_has_prefix(linkage, "_R")))
-		return symbol_demangle(linkage);
-	return (struct symbol_name){ .name = g_intern_string(name ?: "[inlined]") };
+	if (!name || g_str_has_prefix(frame->linkage, "_Z") || g_str_has_prefix(frame->linkage, "_R"))
+		frame->function = symbol_demangle(frame->linkage);
+	else
+		frame->function.name = g_intern_string(name);
 }
 
 size_t binary_source_frames(struct binary *binary, uint64_t address,
@@ -264,7 +266,7 @@ size_t binary_source_frames(struct binary *binary, uint64_t address,
 		scope = scope_of(unit, innermost_item(unit->spans, address));
 	}
 	for (; scope && scope->parent != NONE; scope = scope_of(unit, scope->parent)) {
-		frame->function = name_of(&scope->die);
+		name_inlined(&scope->die, frame);
 		frame->defined_in = file_of(unit, &scope->die, DW_AT_decl_file);
 		frame->defined_at = number_of(&scope->die, DW_AT_decl_line);
 		if (frame < frames + SOURCE_FRAMES_MAX - 1)

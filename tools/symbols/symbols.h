@@ -57,12 +57,14 @@ struct symbol_name {
  * @file:	NULL if unknown
  * @line:	of the address in the innermost frame, of the inlined call in the others; 0 if
  * unknown
+ * @linkage:	what the linker would call an inlined function
  * @defined_in:	with @defined_at, the file and line where an inlined function starts
  */
 struct source_frame {
 	struct symbol_name function;
 	const char *file;
 	unsigned int line;
+	const char *linkage;
 	const char *defined_in;
 	unsigned int defined_at;
 };
@@ -138,5 +140,9 @@ uint32_t binary_intern_module(struct binary *binary, struct profile *profile);
  * Code outside every symbol is named module+offset. Notes once that a binary is stripped.
  */
 uint32_t binary_intern(struct binary *binary, uint64_t address, struct profile *profile);
+
+/* The same for an inlined @frame. It shares the row of the function's real copy, if there is one. */
+uint32_t binary_intern_inlined(struct binary *binary, const struct source_frame *frame,
+			       struct profile *profile);
 
 #endif

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+/* Under --mode sample: has Node name its code and, where perf is denied, starts a timer per thread. */
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "lib/jit/requests.h"
+#include "lib/jit/v8.h"
+#include "lib/preload/preload.h"
+#include "lib/sample/timer.h"
+
+struct start {
+	void *(*function)(void *argument);
+	void *argument;
+};
+
+static uint64_t period_ns; /* 0 unless timers are in use */
+
+PRELOAD_NEXT(pthread_create)
+PRELOAD_NEXT(pthread_cancel)
+PRELOAD_NEXT(sigaction)
+
+static bool hand_over(uint32_t kind, int fd)
+{
+	const struct percall_link_message request = { .fds = { fd }, .nr_fds = 1 };
+	bool taken = fd >= 0 && percall_link_request(kind, &request, NULL) >= 0;
+
+	if (fd >= 0)
+		close(fd);
+	return taken;
+}
+
+static void arm_this_thread(void)
+{
+	percall_sample_arm(gettid(), 0, 0, 0, 0, 0);
+}
+
+static void start_timers(void)
+{
+	int saved_errno = errno;
+
+	if (period_ns && hand_over(PERCALL_LINK_SAMPLE_RING, percall_sample_start(period_ns)))
+		arm_this_thread();
+	else
+		period_ns = 0;
+	errno = saved_errno;
+}
+
+static bool mentions(char **argv, const char *text)
+{
+	const char *options = getenv("NODE_OPTIONS");
+
+	while (*argv && !strstr(*argv, text))
+		argv++;
+	return *argv || (options && strstr(options, text));
+}
+
+/* Through V8 itself, since the program and its children could see a change to NODE_OPTIONS. */
+static void have_v8_name_code(char **argv)
+{
+	void (*set_flags)(const char *flags) = dlsym(RTLD_DEFAULT, V8_SET_FLAGS);
+	char path[32];
+
+	if (!set_flags) {
+		dlerror();
+		return;
+	}
+	set_flags("--interpreted-frames-native-stack");
+	if (mentions(argv, "-prof") || mentions(argv, "_prof") || mentions(argv, "--log"))
+		return;
+
+	/* V8 aborts if it cannot write the map, and would leave a log in the working folder. */
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
+	if (hand_over(PERCALL_LINK_CODE_MAP, open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600)))
+		set_flags("--perf-basic-prof --no-logfile-per-isolate --logfile=/dev/null");
+}
+
+__attribute__((constructor)) static void join_sampler(int argc, char **argv)
+{
+	struct percall_link_message answer = { .data = &period_ns, .size = sizeof(period_ns) };
+	int saved_errno = errno;
+
+	(void)argc;
+	if (percall_link_request(PERCALL_LINK_SAMPLE_PLAN, NULL, &answer) < 0)
+		return;
+	have_v8_name_code(argv);
+	start_timers();
+	if (period_ns)
+		pthread_atfork(NULL, NULL, start_timers);
+	errno = saved_errno;
+}
+
+/* The tool must see the libraries that were loaded last while /proc still shows them. */
+__attribute__((destructor)) static void flush(void)
+{
+	if (period_ns)
+		percall_link_request(PERCALL_LINK_SAMPLE_FLUSH, NULL, NULL);
+}
+
+static void *start_thread(void *data)
+{
+	struct start start = *(struct start *)data;
+
+	munmap(data, sizeof(start));
+	arm_this_thread();
+	return start.function(start.argument);
+}
+
+PRELOAD_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+				  void *(*function)(void *), void *argument)
+{
+	struct start *start = MAP_FAILED;
+	int err;
+
+	if (period_ns)
+		start = mmap(NULL, sizeof(*start), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (start == MAP_FAILED)
+		return next_pthread_create()(thread, attributes, function, argument);
+	*start = (struct start){ .function = function, .argument = argument };
+	err = next_pthread_create()(thread, attributes, start_thread, start);
+	if (err)
+		munmap(start, sizeof(*start));
+	return err;
+}
+
+/* The first call installs glibc's handler for the signal that we share. */
+PRELOAD_EXPORT int pthread_cancel(pthread_t thread)
+{
+	int err;
+
+	if (!period_ns)
+		return next_pthread_cancel()(thread);
+	err = next_pthread_cancel()(thread);
+	percall_sample_claim();
+	return err;
+}
+
+/* As spare_alternate_stacks() does for the handlers that were there at the start. */
+PRELOAD_EXPORT int sigaction(int signal, const struct sigaction *action, struct sigaction *old)
+{
+	struct sigaction guarded;
+
+	if (!period_ns || !action || !(action->sa_flags & SA_ONSTACK))
+		return next_sigaction()(signal, action, old);
+	guarded = *action;
+	guarded.sa_mask.__val[0] |= 1UL << (PERCALL_SAMPLE_SIGNAL - 1);
+	return next_sigaction()(signal, &guarded, old);
+}

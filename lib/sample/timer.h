@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+/* Sampling on timer signals, where perf is denied. Each call returns 0 or more, or -errno. */
+#ifndef LIB_SAMPLE_TIMER_H
+#define LIB_SAMPLE_TIMER_H
+
+#include <stdint.h>
+
+#include "lib/link/link.h"
+
+/*
+ * glibc keeps this signal for cancelling threads, so a program can neither block it, catch it nor
+ * wait for it. Its own uses are told from ours by their si_code.
+ */
+#define PERCALL_SAMPLE_SIGNAL 32
+
+#define PERCALL_ARM_AT_ONCE 6
+
+enum {
+	PERCALL_LINK_SAMPLE_PLAN = PERCALL_LINK_SAMPLE, /* answered with the timer's period, or 0 */
+	PERCALL_LINK_SAMPLE_RING,			/* carries the ring's descriptor */
+	PERCALL_LINK_SAMPLE_FLUSH,			/* the process is about to end */
+};
+
+/* Starts afresh, with no thread armed. Returns a new ring's descriptor, for the caller to close. */
+int percall_sample_start(uint64_t period_ns);
+
+/* Starts a timer on the CPU time of each of these threads that is not 0. */
+int percall_sample_arm(int tid1, int tid2, int tid3, int tid4, int tid5, int tid6);
+
+/* Installs the handler again, after glibc has put its own in that place. */
+int percall_sample_claim(void);
+
+#endif

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: MIT
+/* --mode sample: chooses where the samples come from, and joins them to the session. */
+#include <errno.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "lib/jit/requests.h"
+#include "lib/sample/timer.h"
+#include "tools/events/events.h"
+#include "tools/profile/profile.h"
+#include "tools/sample/blocked.h"
+#include "tools/sample/perf.h"
+#include "tools/sample/timers.h"
+#include "tools/session/way.h"
+#include "tools/util/filter.h"
+#include "tools/util/message.h"
+
+#define DEFAULT_HZ 1000
+
+/* Runtimes' tables and deep stacks are read from the process, so samples must not wait long. */
+#define DRAIN_NS 20000000
+
+/**
+ * struct sampling - the state of the way
+ * @perf:	NULL when sampling on timer signals, and after the end
+ * @alarm:	a timerfd for the next step
+ */
+struct sampling {
+	struct session *session;
+	const struct session_settings *settings;
+	struct percall_plan plan;
+	struct sampler *sampler;
+	unsigned int frequency_hz;
+	uint64_t period_ns;
+	bool on_timers;
+	struct perf_source *perf;
+	struct blocked_source blocked;
+	int alarm;
+};
+
+extern const struct way sample_way;
+
+static struct timer_source **timers_of(struct process *process)
+{
+	return (struct timer_source **)process_data(process, &sample_way);
+}
+
+static bool choose_source(struct sampling *sampling, GError **error)
+{
+	const struct percall_plan *session = session_plan(sampling->session);
+	bool forced = session->forced && session->source == PERCALL_SOURCE_CLOCK;
+	int refusal = forced ? 0 : perf_refusal();
+
+	sampling->on_timers = forced || refusal;
+	if (!sampling->on_timers)
+		return true;
+	if (sampling->settings->all_cpus || sampling->plan.count > 1)
+		return fail(error, "%s needs perf, %s",
+			    sampling->settings->all_cpus ? "-a" : "sampling on an event",
+			    forced ? "so it cannot be used with the source \"clock\"" :
+				     "which kernel.perf_event_paranoid or a seccomp filter denies to this user");
+	if (refusal)
+		session_note(sampling->session,
+			     "perf_event_open was refused (%s; see kernel.perf_event_paranoid), so samples were taken on timer signals.",
+			     g_strerror(refusal));
+	if (sampling->frequency_hz > timer_highest_hz() && sampling->settings->frequency_hz)
+		session_note(sampling->session, "Timer signals come at the kernel's tick, %u times a second at most.",
+			     timer_highest_hz());
+	return true;
+}
+
+static void set_alarm(struct sampling *sampling)
+{
+	uint64_t due_ns = sample_clock_ns() + DRAIN_NS;
+
+	if (sampling->settings->blocked)
+		due_ns = CLAMP(sampling->blocked.due_ns, 1, due_ns);
+	timerfd_settime(sampling->alarm, TFD_TIMER_ABSTIME,
+			&(struct itimerspec){ .it_value = { due_ns / 1000000000, due_ns % 1000000000 } }, NULL);
+}
+
+static bool sampling_open(struct session *session, void **state, GError **error)
+{
+	const struct session_settings *settings = session_settings(session);
+	g_autofree struct sampling *sampling = NULL;
+	GStrv names;
+
+	if (settings->mode != SESSION_SAMPLE)
+		return true;
+	sampling = g_new0(struct sampling, 1);
+	sampling->session = session;
+	sampling->settings = settings;
+	sampling->frequency_hz = settings->frequency_hz ?: DEFAULT_HZ;
+
+	/* A little off the round figure, so as not to keep step with the program's own timers. */
+	sampling->period_ns = 1003000000 / sampling->frequency_hz;
+	if (!sample_plan(settings->events, &sampling->plan, error) || !choose_source(sampling, error))
+		return false;
+	sampling->alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (sampling->alarm < 0)
+		return fail(error, "cannot make a timer: %s", g_strerror(errno));
+
+	names = g_new0(char *, sampling->plan.count + 1);
+	for (uint32_t i = 0; i < sampling->plan.count; i++)
+		names[i] = g_strdup(sampling->plan.events[i].name);
+	sampling->sampler = sampler_new(names, session_filter(session), settings->max_paths);
+	session_watch(session, sampling->alarm);
+	set_alarm(sampling);
+	*state = g_steal_pointer(&sampling);
+	return true;
+}
+
+static bool start_perf(struct sampling *sampling, enum perf_target target, pid_t pid, GError **error)
+{
+	if (sampling->settings->all_cpus)
+		target = PERF_MACHINE;
+	sampling->perf = perf_source_new(sampling->sampler, &sampling->plan, sampling->frequency_hz,
+					 sampling->period_ns);
+	if (!perf_source_start(sampling->perf, target, pid, error))
+		return false;
+	if (target == PERF_MACHINE && sampling->settings->blocked)
+		blocked_know_all(sampling->sampler);
+	return true;
+}
+
+static bool sampling_spawned(void *state, pid_t pid, GError **error)
+{
+	struct sampling *sampling = state;
+
+	return sampling->on_timers || start_perf(sampling, PERF_NEXT_PROGRAM, pid, error);
+}
+
+static bool sampling_attach(void *state, struct process *process, GError **error)
+{
+	struct sampling *sampling = state;
+	const char *obstacle;
+
+	if (!sampling->on_timers)
+		return start_perf(sampling, PERF_RUNNING, process ? process->pid : 0, error);
+	obstacle = program_obstacle(&process->program);
+	if (obstacle)
+		return fail(error, "process %d %s, so only perf can sample it; see kernel.perf_event_paranoid",
+			    process->pid, obstacle);
+	*timers_of(process) = timer_source_attach(sampling->sampler, process->pid, sampling->period_ns, error);
+	tasks_get(&sampling->sampler->tasks, process->pid);
+	return *timers_of(process);
+}
+
+static void sampling_appeared(void *state, struct process *process)
+{
+	struct sampling *sampling = state;
+	struct tasks *tasks = &sampling->sampler->tasks;
+	const char *obstacle = program_obstacle(&process->program);
+	struct task *task = tasks_find(tasks, process->pid);
+
+	if (sampling->on_timers) {
+		if (obstacle)
+			session_warn(sampling->session,
+				     "%s %s, so only perf can sample it; see kernel.perf_event_paranoid",
+				     process->command, obstacle);
+		if (process->forked_from && tasks_find(tasks, process->parent_pid))
+			tasks_forked(tasks, process->pid, process->pid, process->parent_pid, process->parent_pid);
+		else
+			tasks_execed(tasks, process->pid, "");
+		task = tasks_refresh(tasks, process->pid);
+	}
+	if (task)
+		task_set_command(task, process->command);
+}
+
+static int take_descriptor(struct sampling *sampling, struct process *process, struct request *request)
+{
+	struct jit *jit = tasks_get(&sampling->sampler->tasks, process->pid)->space.jit;
+
+	if (request->nr_fds != 1)
+		return -EINVAL;
+	if (request->kind == PERCALL_LINK_SAMPLE_RING) {
+		g_clear_pointer(timers_of(process), timer_source_close);
+		*timers_of(process) = timer_source_new(sampling->sampler, process->pid, request->fds[0], sampling->period_ns);
+		return *timers_of(process) ? 0 : -EINVAL;
+	}
+	if (request->kind == PERCALL_LINK_CODE_LOG)
+		jit_adopt_log(jit, request->fds[0]);
+	else
+		jit_adopt_map(jit, request->fds[0]);
+	request->fds[0] = -1;
+	return 0;
+}
+
+static int sampling_request(void *state, struct process *process, struct request *request)
+{
+	struct sampling *sampling = state;
+	uint64_t period_ns = sampling->on_timers ? sampling->period_ns : 0;
+
+	switch (request->kind) {
+	case PERCALL_LINK_SAMPLE_PLAN:
+		g_byte_array_append(request->answer, (const uint8_t *)&period_ns, sizeof(period_ns));
+		return 0;
+	case PERCALL_LINK_SAMPLE_FLUSH:
+		tasks_refresh(&sampling->sampler->tasks, process->pid);
+		return 0;
+	case PERCALL_LINK_SAMPLE_RING:
+	case PERCALL_LINK_CODE_LOG:
+	case PERCALL_LINK_CODE_MAP:
+		return take_descriptor(sampling, process, request);
+	default:
+		return -EOPNOTSUPP;
+	}
+}
+
+static void sampling_step(void *state)
+{
+	struct sampling *sampling = state;
+	const GPtrArray *processes = session_processes(sampling->session);
+
+	sampler_begin_batch(sampling->sampler);
+	if (sampling->perf)
+		perf_source_drain(sampling->perf);
+	for (size_t i = 0; sampling->on_timers && i < processes->len; i++) {
+		if (*timers_of(processes->pdata[i]))
+			timer_source_drain(*timers_of(processes->pdata[i]));
+	}
+	if (sampling->settings->blocked)
+		blocked_poll(&sampling->blocked, sampling->sampler);
+	set_alarm(sampling);
+}
+
+static void sampling_snapshot(void *state, struct profile *profile)
+{
+	struct sampling *sampling = state;
+
+	profile->source = profile_string(profile, sampling->on_timers ? "clock" : "perf");
+	profile->sample_hz = sampling->on_timers ? MIN(sampling->frequency_hz, timer_highest_hz()) : sampling->frequency_hz;
+	profile->off_cpu_unknown = !sampling->settings->blocked;
+	sampler_export(sampling->sampler, profile);
+}
+
+static void sampling_ended(void *state, struct process *process, struct profile *totals)
+{
+	(void)state;
+	(void)totals;
+	g_clear_pointer(timers_of(process), timer_source_close);
+}
+
+static void sampling_detach(void *state)
+{
+	struct sampling *sampling = state;
+	const GPtrArray *processes = session_processes(sampling->session);
+	g_autoptr(GPtrArray) complaints = NULL;
+
+	session_unwatch(sampling->session, sampling->alarm);
+	g_clear_pointer(&sampling->perf, perf_source_close);
+	for (size_t i = 0; i < processes->len; i++)
+		sampling_ended(state, processes->pdata[i], NULL);
+	tasks_sweep(&sampling->sampler->tasks, true);
+
+	complaints = filter_complaints(session_filter(sampling->session));
+	for (size_t i = 0; i < complaints->len; i++)
+		session_warn(sampling->session, "%s", (char *)complaints->pdata[i]);
+}
+
+static void sampling_close(void *state)
+{
+	struct sampling *sampling = state;
+
+	close(sampling->alarm);
+	sampler_free(sampling->sampler);
+	g_free(sampling);
+}
+
+const struct way sample_way = {
+	.requests = PERCALL_LINK_SAMPLE,
+	.open = sampling_open,
+	.spawned = sampling_spawned,
+	.appeared = sampling_appeared,
+	.request = sampling_request,
+	.attach = sampling_attach,
+	.step = sampling_step,
+	.snapshot = sampling_snapshot,
+	.ended = sampling_ended,
+	.detach = sampling_detach,
+	.close = sampling_close,
+};

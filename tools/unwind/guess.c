@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+#include "tools/unwind/guess.h"
+
+#define WORD sizeof(uint64_t)
+
+/* The largest frame without a frame pointer that is searched for its return address. */
+#define SEARCH_SIZE 4096
+
+/* Where a direct call may lead and still have started the function from @start to @end. */
+static bool leads_to(const struct space *space, uint64_t target, uint64_t start, uint64_t size)
+{
+	const struct mapping *mapping = maps_find(&space->maps, target), *own;
+	const struct symbol *stub;
+
+	if (!mapping)
+		return false;
+	if (!size || target - start < size)
+		return true;
+	own = maps_find(&space->maps, start);
+	if (!mapping->binary || !own || !own->binary)
+		return false;
+	stub = binary_symbol_at(mapping->binary, target - mapping->bias);
+	return stub && stub->flags & SYMBOL_PLT;
+}
+
+/* Whether a call just before @address could have entered the code at @start. */
+static bool may_return_to(const struct space *space, uint64_t address, uint64_t start, uint64_t size)
+{
+	const struct mapping *mapping = maps_find(&space->maps, address - 1);
+	uint8_t code[CALL_SIZE_MAX];
+	uint64_t target;
+
+	if (!mapping)
+		return false;
+	/* Generated code vanishes with its process. */
+	if (!space_read_code(space, address - sizeof(code), code, sizeof(code)))
+		return !mapping->binary;
+	return machine_ends_with_call(code, address, &target) &&
+	       (!target || leads_to(space, target, start, size));
+}
+
+/* The first slot from @from on, and under @limit, that holds such an address; or 0. */
+static uint64_t search(const struct cursor *cursor, uint64_t from, uint64_t limit, uint64_t start,
+		       uint64_t size)
+{
+	uint64_t value;
+
+	for (uint64_t slot = from; slot < limit && stack_read(&cursor->stack, slot, &value); slot += WORD) {
+		if (may_return_to(cursor->space, value & CODE_ADDRESS_MASK, start, size))
+			return slot;
+	}
+	return 0;
+}
+
+static bool return_through(struct cursor *cursor, uint64_t slot)
+{
+	if (!slot || !stack_read(&cursor->stack, slot, &cursor->registers.pc))
+		return false;
+	cursor->registers.value[REGISTER_SP] = slot + WORD;
+	cursor->slot = slot;
+	return true;
+}
+
+bool step_by_frame_pointer(struct cursor *cursor)
+{
+	uint64_t frame = cursor->registers.value[REGISTER_FP], outer, pc;
+
+	if (!register_known(&cursor->registers, REGISTER_FP) || frame % WORD ||
+	    frame < cursor->registers.value[REGISTER_SP] || !stack_read(&cursor->stack, frame, &outer) ||
+	    !stack_read(&cursor->stack, frame + WORD, &pc) ||
+	    !maps_find(&cursor->space->maps, pc & CODE_ADDRESS_MASK))
+		return false;
+	register_set(&cursor->registers, REGISTER_FP, outer);
+	return return_through(cursor, frame + WORD);
+}
+
+/* For code that was stopped before it had a frame, or after, or that never has one. */
+static bool step_frameless(struct cursor *cursor, uint64_t start, uint64_t size, bool keeps_frame)
+{
+	struct registers *registers = &cursor->registers;
+	uint64_t slot = registers->value[REGISTER_SP], top;
+
+	if (!CALL_PUSHES_RETURN) {
+		top = registers->value[REGISTER_RETURN % NR_REGISTERS] & CODE_ADDRESS_MASK;
+		if (keeps_frame || !register_known(registers, REGISTER_RETURN) ||
+		    !may_return_to(cursor->space, top, start, size))
+			return false;
+		registers->pc = top;
+		cursor->slot = 0;
+		return true;
+	}
+	if (stack_read(&cursor->stack, slot, &top) && top == registers->value[REGISTER_FP])
+		slot += WORD;
+	return return_through(cursor, search(cursor, slot, slot + WORD, 0, 0));
+}
+
+static bool keeps_frame_pointer(const struct space *space, uint64_t start, uint64_t size, uint64_t *below)
+{
+	uint8_t code[PROLOGUE_SIZE];
+
+	size = MIN(size, sizeof(code));
+	return size && space_read_code(space, start, code, size) &&
+	       machine_keeps_frame_pointer(code, size, below);
+}
+
+bool step_by_guess(struct cursor *cursor, uint64_t start, uint64_t size)
+{
+	uint64_t sp = cursor->registers.value[REGISTER_SP], below;
+
+	/* V8 always chains its frames, though often in a stub that the function calls. */
+	bool keeps_frame = !size || space_runs_v8(cursor->space) ||
+			   keeps_frame_pointer(cursor->space, start, size, &below);
+
+	if (cursor->interrupted && step_frameless(cursor, start, size, keeps_frame))
+		return true;
+	if (keeps_frame && step_by_frame_pointer(cursor))
+		return true;
+	if (CALL_PUSHES_RETURN && return_through(cursor, search(cursor, sp, sp + SEARCH_SIZE, start, size)))
+		return true;
+	return step_by_frame_pointer(cursor);
+}
+
+bool recover_frame_pointer(struct cursor *cursor, uint64_t start, uint64_t size)
+{
+	uint64_t below, from, slot, value;
+
+	/* Skipping the locals skips the stale return addresses in them. */
+	if (!keeps_frame_pointer(cursor->space, start, size, &below))
+		return false;
+	from = cursor->registers.value[REGISTER_SP] + below + WORD;
+
+	/* In the very place, any return address will do: it may be from before a tail call. */
+	if (stack_read(&cursor->stack, from, &value) && may_return_to(cursor->space, value, 0, 0))
+		slot = from;
+	else
+		slot = search(cursor, from, UINT64_MAX, start, size);
+	if (slot)
+		register_set(&cursor->registers, REGISTER_FP, slot - WORD);
+	return slot;
+}

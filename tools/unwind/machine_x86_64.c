@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+#include "tools/unwind/machine.h"
+
+#include <Zydis/Zydis.h>
+#include <string.h>
+#include <sys/ucontext.h>
+
+void registers_from_perf(struct registers *registers, const uint64_t *words)
+{
+	/* perf's order is ax, bx, cx, dx, si, di, bp, sp, ip, r8... */
+	static const uint8_t from[NR_REGISTERS] = { 0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16 };
+
+	for (int i = 0; i < NR_REGISTERS; i++)
+		registers->value[i] = words[from[i]];
+	registers->pc = words[8];
+	registers->known = ALL_REGISTERS;
+}
+
+void registers_from_context(struct registers *registers, const uint64_t *words)
+{
+	static const uint8_t from[NR_REGISTERS] = {
+		REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
+		REG_R8,	 REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
+	};
+
+	for (int i = 0; i < NR_REGISTERS; i++)
+		registers->value[i] = words[from[i]];
+	registers->pc = words[REG_RIP];
+	registers->known = ALL_REGISTERS;
+}
+
+static bool decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction,
+		   ZydisDecodedOperand *operands)
+{
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, instruction, operands));
+}
+
+bool machine_ends_with_call(const uint8_t *code, uint64_t address, uint64_t *target)
+{
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	const uint8_t *end = code + CALL_SIZE_MAX;
+	ZydisDecodedInstruction instruction;
+	int32_t distance;
+
+	*target = 0;
+	if (end[-5] == 0xe8) {
+		memcpy(&distance, end - 4, sizeof(distance));
+		*target = address + distance;
+		return true;
+	}
+	for (int length = 2; length < CALL_SIZE_MAX; length++) {
+		if (end[-length] == 0xff && decode(end - length, length, &instruction, operands) &&
+		    instruction.mnemonic == ZYDIS_MNEMONIC_CALL && instruction.length == length)
+			return true;
+	}
+	return false;
+}
+
+bool machine_is_sigreturn(const uint8_t *code)
+{
+	/* mov $SYS_rt_sigreturn, %rax; syscall */
+	return !memcmp(code, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05", SIGRETURN_SIZE);
+}
+
+static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister name)
+{
+	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == name;
+}
+
+bool machine_keeps_frame_pointer(const uint8_t *code, size_t size, uint64_t *below)
+{
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction instruction;
+	bool keeps = false;
+
+	*below = 0;
+	for (size_t at = 0; decode(code + at, size - at, &instruction, operands); at += instruction.length) {
+		ZydisMnemonic mnemonic = instruction.mnemonic;
+
+		if (mnemonic == ZYDIS_MNEMONIC_RET ||
+		    (keeps && instruction.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE))
+			break;
+		if (mnemonic == ZYDIS_MNEMONIC_MOV && is_register(&operands[0], ZYDIS_REGISTER_RBP))
+			keeps |= is_register(&operands[1], ZYDIS_REGISTER_RSP);
+		else if (mnemonic == ZYDIS_MNEMONIC_LEA && is_register(&operands[0], ZYDIS_REGISTER_RBP))
+			keeps |= operands[1].mem.base == ZYDIS_REGISTER_RSP;
+		else if (keeps && mnemonic == ZYDIS_MNEMONIC_PUSH)
+			*below += 8;
+		else if (keeps && (mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_ADD) &&
+			 is_register(&operands[0], ZYDIS_REGISTER_RSP) &&
+			 operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
+			*below += mnemonic == ZYDIS_MNEMONIC_SUB ? operands[1].imm.value.s :
+								   -operands[1].imm.value.s;
+	}
+	return keeps;
+}

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+#include "tools/unwind/space.h"
+
+#include <sys/uio.h>
+
+#include "lib/jit/v8.h"
+
+static void announce(struct space *space, const struct mapping *mapping)
+{
+	if (mapping->binary)
+		runtime_walker_mapped(space->walker, mapping->path, mapping->start, mapping->end,
+				      mapping->offset);
+	else
+		jit_mapped(space->jit, mapping->path);
+}
+
+void space_init(struct space *space, pid_t pid, const struct space *parent)
+{
+	*space = (struct space){
+		.pid = pid,
+		.jit = jit_new(pid, parent ? parent->jit : NULL),
+		.walker = runtime_walker_new(pid),
+		.methods = g_hash_table_new(NULL, NULL),
+		.runs_v8 = -1,
+	};
+	if (parent)
+		maps_copy(&space->maps, &parent->maps);
+	for (size_t i = 0; i < space->maps.count; i++) {
+		if (space->maps.mappings[i].binary)
+			announce(space, &space->maps.mappings[i]);
+	}
+}
+
+void space_clear(struct space *space)
+{
+	maps_clear(&space->maps);
+	jit_release(space->jit);
+	runtime_walker_free(space->walker);
+	g_hash_table_unref(space->methods);
+}
+
+void space_map(struct space *space, const struct mapping *mapping)
+{
+	const struct mapping *added;
+
+	maps_add(&space->maps, space->pid, mapping);
+	added = maps_find(&space->maps, mapping->start);
+	if (added)
+		announce(space, added);
+}
+
+void space_refresh(struct space *space)
+{
+	struct maps before = {};
+
+	maps_copy(&before, &space->maps);
+	maps_read(&space->maps, space->pid, NULL);
+	for (size_t i = 0; i < space->maps.count; i++) {
+		const struct mapping *now = &space->maps.mappings[i];
+		const struct mapping *old = maps_find(&before, now->start);
+
+		if (!old || old->path != now->path || old->bias != now->bias)
+			announce(space, now);
+	}
+	maps_clear(&before);
+}
+
+size_t space_read(const struct space *space, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec here = { .iov_base = bytes, .iov_len = size };
+	struct iovec there = { .iov_base = (void *)address, .iov_len = size };
+	ssize_t got = process_vm_readv(space->pid, &here, 1, &there, 1, 0);
+
+	return got < 0 ? 0 : got;
+}
+
+bool space_read_code(const struct space *space, uint64_t address, void *bytes, size_t size)
+{
+	const struct mapping *mapping = maps_find(&space->maps, address);
+	const uint8_t *code;
+
+	if (!mapping || !mapping->binary)
+		return space_read(space, address, bytes, size) == size;
+	code = binary_bytes(mapping->binary, address - mapping->bias, size);
+	if (code)
+		memcpy(bytes, code, size);
+	return code;
+}
+
+bool space_runs_v8(struct space *space)
+{
+	if (space->runs_v8 < 0) {
+		space->runs_v8 = 0;
+		for (size_t i = 0; i < space->maps.count && !space->runs_v8; i++) {
+			struct binary *binary = space->maps.mappings[i].binary;
+
+			space->runs_v8 = binary && binary_lookup(binary, V8_SET_FLAGS);
+		}
+	}
+	return space->runs_v8;
+}

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* The code of one process, as far as unwinding needs to know it. */
+#ifndef TOOLS_UNWIND_SPACE_H
+#define TOOLS_UNWIND_SPACE_H
+
+#include "tools/jit/jit.h"
+#include "tools/runtime/walker.h"
+#include "tools/symbols/maps.h"
+
+/**
+ * struct space - lasts from a fork or an exec to the next exec
+ * @methods:	the function of each struct runtime_method, plus one
+ * @runs_v8:	1 or 0; -1 until someone asks
+ */
+struct space {
+	pid_t pid;
+	struct maps maps;
+	struct jit *jit;
+	struct runtime_walker *walker;
+	GHashTable *methods;
+	int runs_v8;
+};
+
+/* Empty, or with what @parent had when it forked. */
+void space_init(struct space *space, pid_t pid, const struct space *parent);
+void space_clear(struct space *space);
+
+void space_map(struct space *space, const struct mapping *mapping);
+
+/* Catches up with what /proc says is mapped. */
+void space_refresh(struct space *space);
+
+/* Reads the process's memory as it is now, up to the first hole. Returns how many bytes. */
+size_t space_read(const struct space *space, uint64_t address, void *bytes, size_t size);
+
+/* Reads code, from its file if it has one. */
+bool space_read_code(const struct space *space, uint64_t address, void *bytes, size_t size);
+
+bool space_runs_v8(struct space *space);
+
+#endif
