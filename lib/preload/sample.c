@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Under --mode sample: has Node name its code and, where perf is denied, starts a timer per thread. */
+/* Under --mode sample: has Node name its code and, where perf is denied, starts a timer per thread.
+ */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -77,7 +78,8 @@ static void have_v8_name_code(char **argv)
 
 	/* V8 aborts if it cannot write the map, and would leave a log in the working folder. */
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
-	if (hand_over(PERCALL_LINK_CODE_MAP, open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600)))
+	if (hand_over(PERCALL_LINK_CODE_MAP,
+		      open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600)))
 		set_flags("--perf-basic-prof --no-logfile-per-isolate --logfile=/dev/null");
 }
 
@@ -119,7 +121,8 @@ PRELOAD_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attri
 	int err;
 
 	if (period_ns)
-		start = mmap(NULL, sizeof(*start), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		start = mmap(NULL, sizeof(*start), PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (start == MAP_FAILED)
 		return next_pthread_create()(thread, attributes, function, argument);
 	*start = (struct start){ .function = function, .argument = argument };

@@ -12,7 +12,8 @@ enum verdict {
 };
 
 /* The length of the text at @at in a record of @size bytes, of which @have are here. */
-static enum verdict measure_text(const uint8_t *record, size_t at, size_t size, size_t have, size_t *length)
+static enum verdict measure_text(const uint8_t *record, size_t at, size_t size, size_t have,
+				 size_t *length)
 {
 	size_t room = MIN(size, at + LABEL_MAX), here = MIN(room, have);
 
@@ -27,7 +28,8 @@ static enum verdict measure_text(const uint8_t *record, size_t at, size_t size, 
 }
 
 /* Judges by the record's beginning, so that a wild size is neither waited for nor believed. */
-static enum verdict judge_load(const struct code_source *source, const uint8_t *bytes, size_t size, size_t have)
+static enum verdict judge_load(const struct code_source *source, const uint8_t *bytes, size_t size,
+			       size_t have)
 {
 	enum verdict verdict;
 	struct dump_load load;
@@ -38,9 +40,11 @@ static enum verdict judge_load(const struct code_source *source, const uint8_t *
 		return verdict;
 	memcpy(&load, bytes, sizeof(load));
 	rest = size - sizeof(load) - length - 1;
-	if (load.size > UINT64_MAX - load.start || (rest > PADDING_MAX && rest - PADDING_MAX > load.size))
+	if (load.size > UINT64_MAX - load.start ||
+	    (rest > PADDING_MAX && rest - PADDING_MAX > load.size))
 		return BAD;
-	if (source->astray && (!length || !load.size || !load.start || load.pid != source->header.pid))
+	if (source->astray &&
+	    (!length || !load.size || !load.start || load.pid != source->header.pid))
 		return BAD;
 	return GOOD;
 }
@@ -53,8 +57,8 @@ static enum verdict judge(const struct code_source *source, const uint8_t *bytes
 	if (have < sizeof(*record))
 		return UNFINISHED;
 	memcpy(record, bytes, sizeof(*record));
-	if (record->kind >= DUMP_KINDS || record->size < sizeof(*record) || record->size > RECORD_MAX ||
-	    (source->astray && record->kind != DUMP_LOAD))
+	if (record->kind >= DUMP_KINDS || record->size < sizeof(*record) ||
+	    record->size > RECORD_MAX || (source->astray && record->kind != DUMP_LOAD))
 		return BAD;
 	if (record->kind == DUMP_LOAD || record->kind >= DUMP_REMOVE)
 		verdict = judge_load(source, bytes, record->size, have);
@@ -72,7 +76,8 @@ static void take_lines(struct code_source *source, const uint8_t *bytes, size_t 
 		return;
 	memcpy(&lines, bytes, sizeof(lines));
 	g_free(source->lines.file);
-	source->lines = (struct jit_code){ .start = lines.start, .line = lines.line,
+	source->lines = (struct jit_code){ .start = lines.start,
+					   .line = lines.line,
 					   .file = g_strdup((const char *)bytes + sizeof(lines)) };
 }
 
@@ -105,7 +110,8 @@ static void take(struct code_source *source, const struct dump_record *record, c
 	bool is_log = source->header.flags & DUMP_FLAG_LOG, wanted = false;
 	struct dump_move move;
 
-	/* Times from some other clock are no use: the record counts from now on, as a map's line does. */
+	/* Times from some other clock are no use: the record counts from now on, as a map's line
+	 * does. */
 	if (source->header.flags & DUMP_FLAG_ARCH_TIME || record->time > now_ns)
 		change.time_ns = 0;
 	source->newest_ns = MAX(source->newest_ns, change.time_ns ?: now_ns);
@@ -131,7 +137,8 @@ static bool take_header(struct code_source *source)
 	if (source->input->len < sizeof(source->header))
 		return false;
 	memcpy(&source->header, source->input->data, sizeof(source->header));
-	source->astray = source->header.magic != DUMP_MAGIC || source->header.size != sizeof(source->header);
+	source->astray =
+		source->header.magic != DUMP_MAGIC || source->header.size != sizeof(source->header);
 	source->bad_entries += source->header.magic != DUMP_MAGIC;
 	source->header.magic = DUMP_MAGIC;
 	g_byte_array_remove_range(source->input, 0, sizeof(source->header));
@@ -146,7 +153,8 @@ void dump_parse(struct code_source *source, uint64_t now_ns)
 
 	if (!source->header.magic && !take_header(source))
 		return;
-	while ((verdict = judge(source, source->input->data + at, source->input->len - at, &record)) != UNFINISHED) {
+	while ((verdict = judge(source, source->input->data + at, source->input->len - at,
+				&record)) != UNFINISHED) {
 		if (verdict == GOOD) {
 			take(source, &record, source->input->data + at, now_ns);
 			source->astray = false;

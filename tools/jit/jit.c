@@ -84,7 +84,8 @@ static struct code_source *add_source(struct jit *jit, int fd, bool is_map)
 {
 	struct code_source *source;
 	struct stat status;
-	bool wanted = !fstat(fd, &status) && S_ISREG(status.st_mode) && jit->sources->len < SOURCES_MAX;
+	bool wanted =
+		!fstat(fd, &status) && S_ISREG(status.st_mode) && jit->sources->len < SOURCES_MAX;
 
 	for (size_t i = 0; wanted && i < jit->sources->len; i++)
 		wanted = source_at(jit, i)->inode != status.st_ino;

@@ -15,9 +15,10 @@ static GMatchInfo *match_v8(const char *label)
 	GMatchInfo *match;
 
 	if (!pattern)
-		pattern = g_regex_new("^(?:JS|LazyCompile|Function|InterpretedFunction|Eval|Script):"
-				      "[~^+*]?[?']*((?:[gs]et )?[^ ]*) ((.*):([0-9]+):[0-9]+)$",
-				      G_REGEX_RAW, 0, NULL);
+		pattern =
+			g_regex_new("^(?:JS|LazyCompile|Function|InterpretedFunction|Eval|Script):"
+				    "[~^+*]?[?']*((?:[gs]et )?[^ ]*) ((.*):([0-9]+):[0-9]+)$",
+				    G_REGEX_RAW, 0, NULL);
 	if (!g_regex_match(pattern, label, 0, &match))
 		g_clear_pointer(&match, g_match_info_free);
 	return match;
@@ -26,7 +27,8 @@ static GMatchInfo *match_v8(const char *label)
 static uint32_t intern(struct profile *names, const char *name, const char *signature,
 		       const char *file, unsigned int line)
 {
-	uint32_t id = profile_function(names, profile_module(names, JIT_MODULE, ""), name, signature, 0);
+	uint32_t id =
+		profile_function(names, profile_module(names, JIT_MODULE, ""), name, signature, 0);
 
 	if (file) {
 		names->functions[id].file = profile_string(names, file);
@@ -41,7 +43,8 @@ static uint32_t intern_v8(struct profile *names, const GMatchInfo *match)
 	g_autofree char *place = g_path_get_basename(parts[2]);
 	g_autofree char *anonymous = g_strdup_printf("(anonymous %s)", place);
 	g_autofree char *signature = g_strdup_printf("[%s]", parts[2]);
-	const char *file = parts[3] + (g_str_has_prefix(parts[3], "file://") ? strlen("file://") : 0);
+	const char *file =
+		parts[3] + (g_str_has_prefix(parts[3], "file://") ? strlen("file://") : 0);
 
 	return intern(names, *parts[1] ? parts[1] : anonymous, signature, file,
 		      g_ascii_strtoull(parts[4], NULL, 10));
@@ -52,8 +55,9 @@ uint32_t jit_intern(struct jit_code *code, struct profile *names)
 	if (!code->function) {
 		g_autoptr(GMatchInfo) match = match_v8(code->label);
 
-		code->function = 1 + (match ? intern_v8(names, match) :
-					      intern(names, code->label, NULL, code->file, code->line));
+		code->function =
+			1 + (match ? intern_v8(names, match)
+				   : intern(names, code->label, NULL, code->file, code->line));
 	}
 	return code->function - 1;
 }

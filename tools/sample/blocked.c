@@ -37,8 +37,11 @@ static bool read_position(int fd, char *line, struct registers *registers)
 
 static void poll_thread(struct sampler *sampler, struct task *task, pid_t tid, uint64_t weight)
 {
-	struct sample sample = { .pid = task->space.pid, .tid = tid, .event = SAMPLE_BLOCKED,
-				 .weight = weight, .user = SAMPLE_NATIVE };
+	struct sample sample = { .pid = task->space.pid,
+				 .tid = tid,
+				 .event = SAMPLE_BLOCKED,
+				 .weight = weight,
+				 .user = SAMPLE_NATIVE };
 	struct runtime_stack *stack = &sample.state.stack;
 	char path[64], before[LINE_SIZE], after[LINE_SIZE];
 	static uint8_t copy[COPY_SIZE];
@@ -48,18 +51,21 @@ static void poll_thread(struct sampler *sampler, struct task *task, pid_t tid, u
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	errno = fd < 0 ? errno : 0;
 	if (fd >= 0 && read_position(fd, before, &sample.state.registers)) {
-		*stack = (struct runtime_stack){ .base = sample.state.registers.value[REGISTER_SP], .bytes = copy };
+		*stack = (struct runtime_stack){ .base = sample.state.registers.value[REGISTER_SP],
+						 .bytes = copy };
 		stack->size = space_read(&task->space, stack->base, copy, sizeof(copy));
 		sample.state.cut = stack->size == sizeof(copy);
 		sample.time_ns = sampler->batch_ns;
 
-		/* If it has moved on, the time was still spent there, but only the copy can tell of it. */
+		/* If it has moved on, the time was still spent there, but only the copy can tell of
+		 * it. */
 		if (!read_position(fd, after, &(struct registers){}) || strcmp(before, after) != 0)
 			sample.state.cut = false;
 		sampler_add(sampler, &sample);
 	} else if (errno == EACCES || errno == EPERM) {
-		profile_note(sampler->names,
-			     "The blocked time of some processes is missing: reading it takes the right to ptrace them.");
+		profile_note(
+			sampler->names,
+			"The blocked time of some processes is missing: reading it takes the right to ptrace them.");
 	}
 	if (fd >= 0)
 		close(fd);
@@ -78,11 +84,13 @@ void blocked_poll(struct blocked_source *source, struct sampler *sampler)
 		g_autoptr(GArray) tids = proc_threads(task->space.pid);
 
 		for (size_t i = 0; task->space.pid != getpid() && i < tids->len; i++)
-			poll_thread(sampler, task, g_array_index(tids, pid_t, i), now_ns - source->last_ns);
+			poll_thread(sampler, task, g_array_index(tids, pid_t, i),
+				    now_ns - source->last_ns);
 	}
 
 	/* At random, or it would fall into step with a program that sleeps on a period. */
-	pause_ns = MAX(MEAN_PAUSE_NS, PAUSE_PER_WORK * MIN(source->work_ns, sample_clock_ns() - now_ns));
+	pause_ns = MAX(MEAN_PAUSE_NS,
+		       PAUSE_PER_WORK * MIN(source->work_ns, sample_clock_ns() - now_ns));
 	source->work_ns = sample_clock_ns() - now_ns;
 	source->last_ns = now_ns;
 	source->due_ns = sample_clock_ns() + pause_ns * g_random_double_range(0.5, 1.5);

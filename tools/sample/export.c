@@ -6,7 +6,8 @@
 #include "tools/sample/sampler.h"
 
 /* @functions and @threads hold what each of ours became in @profile, plus one. */
-struct export {
+struct export
+{
 	struct sampler *sampler;
 	struct profile *profile;
 	uint32_t events[PROFILE_MAX_EVENTS];
@@ -29,8 +30,10 @@ static uint32_t export_function(struct export *export, uint32_t id)
 		const struct profile_module *module = &names->modules[ours->module];
 		struct profile_function *theirs;
 
-		*known = 1 + profile_function(profile, profile_module(profile, module->path, module->build_id),
-					      ours->name, ours->signature, ours->address);
+		*known = 1 +
+			 profile_function(profile,
+					  profile_module(profile, module->path, module->build_id),
+					  ours->name, ours->signature, ours->address);
 		theirs = &profile->functions[*known - 1];
 		theirs->file = profile_string(profile, ours->file);
 		theirs->line = ours->line;
@@ -47,7 +50,8 @@ static uint32_t export_node(struct export *export, const struct node *node, cons
 
 	if (node->parent & NODE_FLAG) {
 		if (!export->threads[slot])
-			export->threads[slot] = 1 + ledger_intern(&export->sampler->tasks.ledger, slot, profile);
+			export->threads[slot] =
+				1 + ledger_intern(&export->sampler->tasks.ledger, slot, profile);
 		thread = export->threads[slot] - 1;
 	} else {
 		parent = paths[node->parent];
@@ -82,7 +86,8 @@ static void export_tree(struct export *export, const struct tree *tree)
 		profile->paths[paths[i]].samples += tallies[sampler->leading].count;
 		profile->paths[paths[i]].off_cpu_ns += tallies[sampler->event_count].weight;
 		for (uint32_t event = 0; event < sampler->event_count; event++) {
-			struct profile_cost *cost = &profile_costs(profile, paths[i])[export->events[event]];
+			struct profile_cost *cost =
+				&profile_costs(profile, paths[i])[export->events[event]];
 			double scale = event == PROFILE_TICKS ? profile->tick_hz / 1e9 : 1;
 
 			cost->self += tallies[event].weight * scale;
@@ -118,11 +123,15 @@ static void export_notes(const struct sampler *sampler, struct profile *profile)
 	for (uint32_t i = 0; i < sampler->names->nr_notes; i++)
 		profile_note(profile, "%s", sampler->names->notes[i]);
 	if (sampler->completed)
-		profile_note(profile,
-			     "%" PRIu64 " stacks were too deep to copy, or on two stacks; their outer frames were read a moment after the sample.",
-			     sampler->completed);
+		profile_note(
+			profile,
+			"%" PRIu64
+			" stacks were too deep to copy, or on two stacks; their outer frames were read a moment after the sample.",
+			sampler->completed);
 	if (sampler->bad_entries)
-		profile_note(profile, "%" PRIu64 " malformed entries of a jitdump or perf map were left out.",
+		profile_note(profile,
+			     "%" PRIu64
+			     " malformed entries of a jitdump or perf map were left out.",
 			     sampler->bad_entries);
 }
 
@@ -130,7 +139,9 @@ void sampler_export(struct sampler *sampler, struct profile *profile)
 {
 	g_autoptr(GArray) functions = g_array_new(false, true, sizeof(uint32_t));
 	g_autofree uint32_t *threads = g_new0(uint32_t, sampler->tasks.ledger.slots->len);
-	struct export export = { .sampler = sampler, .profile = profile, .functions = functions, .threads = threads };
+	struct export export = {
+		.sampler = sampler, .profile = profile, .functions = functions, .threads = threads
+	};
 
 	for (uint32_t i = 0; i < sampler->event_count; i++)
 		export.events[i] = profile_event(profile, sampler->events[i]);
@@ -139,10 +150,12 @@ void sampler_export(struct sampler *sampler, struct profile *profile)
 	for (uint32_t i = 0; i < sampler->names->nr_pcs; i++) {
 		const struct profile_pc *pc = &sampler->names->pcs[i];
 
-		profile_add_pc(profile, export_function(&export, pc->function), pc->address, pc->samples);
+		profile_add_pc(profile, export_function(&export, pc->function), pc->address,
+			       pc->samples);
 	}
 	export_notes(sampler, profile);
-	profile->sample_event = profile_string(profile, sampler->leading ? sampler->events[sampler->leading] : "");
+	profile->sample_event =
+		profile_string(profile, sampler->leading ? sampler->events[sampler->leading] : "");
 	profile->samples_lost += sampler->lost;
 	profile->samples_broken += sampler->broken;
 }

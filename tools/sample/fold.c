@@ -37,8 +37,9 @@ void folder_clear(struct folder *folder)
 
 static uint32_t nameless(struct folder *folder)
 {
-	profile_note(folder->names,
-		     "Some generated code has no name. Have its runtime write a jitdump or a perf map; Node does under \"percall run\", or with --perf-basic-prof.");
+	profile_note(
+		folder->names,
+		"Some generated code has no name. Have its runtime write a jitdump or a perf map; Node does under \"percall run\", or with --perf-basic-prof.");
 	return profile_function(folder->names, profile_module(folder->names, "[jit]", ""),
 				"[generated code]", NULL, 0);
 }
@@ -61,10 +62,12 @@ static uint32_t unnamed_function(struct folder *folder, struct task *task, uint6
 	if (!task->unnamed)
 		task->unnamed = g_hash_table_new(NULL, NULL);
 	index = GPOINTER_TO_UINT(g_hash_table_lookup(task->unnamed, GSIZE_TO_POINTER(address)));
-	if (!index && g_hash_table_size(task->unnamed) < UNNAMED_PER_TASK && folder->unnamed->len < UNNAMED_MAX) {
+	if (!index && g_hash_table_size(task->unnamed) < UNNAMED_PER_TASK &&
+	    folder->unnamed->len < UNNAMED_MAX) {
 		index = folder->unnamed->len;
 		g_array_append_val(folder->unnamed, none);
-		g_hash_table_insert(task->unnamed, GSIZE_TO_POINTER(address), GUINT_TO_POINTER(index));
+		g_hash_table_insert(task->unnamed, GSIZE_TO_POINTER(address),
+				    GUINT_TO_POINTER(index));
 	}
 	return index | FUNCTION_UNNAMED;
 }
@@ -81,13 +84,18 @@ static bool is_wanted(struct folder *folder, uint32_t id)
 	wanted = &g_array_index(folder->wanted, int8_t, id);
 	function = &folder->names->functions[id];
 	if (!*wanted)
-		*wanted = function->flags & FUNCTION_SYNTHETIC ||
-			  filter_wants(folder->filter, folder->names->modules[function->module].path,
-				       function->name, NULL) ? 1 : -1;
+		*wanted =
+			function->flags & FUNCTION_SYNTHETIC ||
+					filter_wants(folder->filter,
+						     folder->names->modules[function->module].path,
+						     function->name, NULL)
+				? 1
+				: -1;
 	return *wanted > 0;
 }
 
-static void add(struct folder *folder, struct task *task, const struct stack *stack, struct tree *tree)
+static void add(struct folder *folder, struct task *task, const struct stack *stack,
+		struct tree *tree)
 {
 	uint32_t *functions;
 	size_t depth = 0;
@@ -101,7 +109,8 @@ static void add(struct folder *folder, struct task *task, const struct stack *st
 		if (frame & FRAME_GENERATED) {
 			struct jit_code *code = jit_find(task->space.jit, address);
 
-			function = code ? jit_intern(code, folder->names) : unnamed_function(folder, task, address);
+			function = code ? jit_intern(code, folder->names)
+					: unnamed_function(folder, task, address);
 		}
 		if (is_wanted(folder, function))
 			functions[depth++] = function;
@@ -164,7 +173,8 @@ static void name_unnamed(struct folder *folder, struct task *task)
 
 		if (!code)
 			continue;
-		g_array_index(folder->unnamed, uint32_t, GPOINTER_TO_UINT(index)) = jit_intern(code, folder->names);
+		g_array_index(folder->unnamed, uint32_t, GPOINTER_TO_UINT(index)) =
+			jit_intern(code, folder->names);
 		g_hash_table_iter_remove(&each);
 	}
 }

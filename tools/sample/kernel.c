@@ -57,7 +57,8 @@ void kernel_symbols_free(struct kernel_symbols *symbols)
 static uint32_t intern(struct profile *names, const char *module, const char *linkage)
 {
 	struct symbol_name name = symbol_demangle(linkage);
-	uint32_t id = profile_function(names, profile_module(names, module, ""), name.name, NULL, 0);
+	uint32_t id =
+		profile_function(names, profile_module(names, module, ""), name.name, NULL, 0);
 
 	names->functions[id].flags |= FUNCTION_KERNEL;
 	return id;

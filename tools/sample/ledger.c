@@ -33,13 +33,14 @@ void ledger_clear(struct ledger *ledger)
 	g_array_unref(ledger->slots);
 }
 
-struct account *ledger_open_account(struct ledger *ledger, pid_t pid, pid_t parent, const char *name,
-				    const char *command)
+struct account *ledger_open_account(struct ledger *ledger, pid_t pid, pid_t parent,
+				    const char *name, const char *command)
 {
 	bool shared = ledger->accounts->len >= OWN_ACCOUNTS;
 	struct account *account;
 
-	if (g_hash_table_size(ledger->shared) >= SHARED_ACCOUNTS && !g_hash_table_contains(ledger->shared, name))
+	if (g_hash_table_size(ledger->shared) >= SHARED_ACCOUNTS &&
+	    !g_hash_table_contains(ledger->shared, name))
 		name = "others";
 	account = shared ? g_hash_table_lookup(ledger->shared, name) : NULL;
 	if (account)
@@ -49,7 +50,8 @@ struct account *ledger_open_account(struct ledger *ledger, pid_t pid, pid_t pare
 	*account = (struct account){
 		.pid = pid,
 		.parent = parent,
-		.command = shared ? g_strdup_printf("%s (and later ones)", name) : g_strdup(command),
+		.command =
+			shared ? g_strdup_printf("%s (and later ones)", name) : g_strdup(command),
 		.shared = shared,
 		.free_slots = g_array_new(false, false, sizeof(uint32_t)),
 	};
@@ -71,13 +73,15 @@ static int find_free(const struct ledger *ledger, const struct account *account,
 	if (!account->shared && account->slot_count < OWN_SLOTS)
 		return -1;
 	while (at--) {
-		if (!strcmp(slot_at(ledger, g_array_index(account->free_slots, uint32_t, at))->name, name))
+		if (!strcmp(slot_at(ledger, g_array_index(account->free_slots, uint32_t, at))->name,
+			    name))
 			return at;
 	}
 	return account->slot_count < NAMED_SLOTS ? -1 : (int)account->free_slots->len - 1;
 }
 
-uint32_t ledger_take_slot(struct ledger *ledger, struct account *account, pid_t tid, const char *name)
+uint32_t ledger_take_slot(struct ledger *ledger, struct account *account, pid_t tid,
+			  const char *name)
 {
 	struct slot slot = { .account = account };
 	int at = find_free(ledger, account, name);

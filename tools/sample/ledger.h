@@ -39,10 +39,11 @@ struct ledger {
 void ledger_init(struct ledger *ledger);
 void ledger_clear(struct ledger *ledger);
 
-struct account *ledger_open_account(struct ledger *ledger, pid_t pid, pid_t parent, const char *name,
-				    const char *command);
+struct account *ledger_open_account(struct ledger *ledger, pid_t pid, pid_t parent,
+				    const char *name, const char *command);
 
-uint32_t ledger_take_slot(struct ledger *ledger, struct account *account, pid_t tid, const char *name);
+uint32_t ledger_take_slot(struct ledger *ledger, struct account *account, pid_t tid,
+			  const char *name);
 void ledger_name_slot(struct ledger *ledger, uint32_t slot, const char *name);
 void ledger_release_slot(struct ledger *ledger, uint32_t slot);
 

@@ -73,7 +73,8 @@ struct perf_source *perf_source_new(struct sampler *sampler, const struct percal
 		.counts_lost = !try_clock(true, PERF_FORMAT_LOST), /* since Linux 6.0 */
 	};
 	source->ring_fds = g_new(int, source->cpu_count);
-	while (source->ring_size > RING_SIZE_MIN && source->ring_size * source->cpu_count > ALL_RINGS_SIZE)
+	while (source->ring_size > RING_SIZE_MIN &&
+	       source->ring_size * source->cpu_count > ALL_RINGS_SIZE)
 		source->ring_size /= 2;
 	return source;
 }
@@ -167,7 +168,8 @@ static int add_thread(struct perf_source *source, pid_t tid, uint32_t *event)
 	return 0;
 }
 
-/* A thread that starts meanwhile may or may not inherit events, so it gets its own, and only those count. */
+/* A thread that starts meanwhile may or may not inherit events, so it gets its own, and only those
+ * count. */
 static int add_process(struct perf_source *source, pid_t pid, uint32_t *event)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -211,7 +213,8 @@ static long perf_setting(const char *name)
 	g_autofree char *path = g_strconcat("/proc/sys/kernel/perf_event_", name, NULL);
 	g_autofree char *text = NULL;
 
-	return g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, 10) : G_MAXINT;
+	return g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, 10)
+							    : G_MAXINT;
 }
 
 static bool explain(const struct perf_source *source, int err, uint32_t event, GError **error)
@@ -219,14 +222,21 @@ static bool explain(const struct perf_source *source, int err, uint32_t event, G
 	const char *name = source->plan->events[event].name;
 
 	if ((err == -EACCES || err == -EPERM) && source->target == PERF_MACHINE)
-		return fail(error, "-a needs root, CAP_PERFMON, or kernel.perf_event_paranoid at 0 or less");
+		return fail(
+			error,
+			"-a needs root, CAP_PERFMON, or kernel.perf_event_paranoid at 0 or less");
 	if (err == -EACCES || err == -EPERM)
-		return fail(error, "not allowed to sample %s there; kernel.perf_event_paranoid is %ld", name,
-			    perf_setting("paranoid"));
+		return fail(error,
+			    "not allowed to sample %s there; kernel.perf_event_paranoid is %ld",
+			    name, perf_setting("paranoid"));
 	if (err == -EMFILE || err == -ENFILE)
-		return fail(error, "sampling needs a descriptor for each thread on each CPU; raise 'ulimit -n'");
+		return fail(
+			error,
+			"sampling needs a descriptor for each thread on each CPU; raise 'ulimit -n'");
 	if (err == -ENOBUFS)
-		return fail(error, "no locked memory is left for samples; raise 'ulimit -l' or kernel.perf_event_mlock_kb, or use --source clock");
+		return fail(
+			error,
+			"no locked memory is left for samples; raise 'ulimit -l' or kernel.perf_event_mlock_kb, or use --source clock");
 	if (err == -ENOENT || err == -EOPNOTSUPP || err == -ENODEV)
 		return fail(error, "this machine cannot sample on %s", name);
 	return fail(error, "cannot sample on %s: %s", name, g_strerror(-err));
@@ -242,24 +252,28 @@ static void tell_all(struct perf_source *source, unsigned long request)
 		ioctl(counter->fd, request, 0);
 }
 
-bool perf_source_start(struct perf_source *source, enum perf_target target, pid_t pid, GError **error)
+bool perf_source_start(struct perf_source *source, enum perf_target target, pid_t pid,
+		       GError **error)
 {
 	long highest_hz = perf_setting("max_sample_rate");
 	uint32_t event = 0;
 	int err;
 
 	if (source->frequency_hz > highest_hz)
-		return fail(error, "cannot sample at %u Hz: kernel.perf_event_max_sample_rate is %ld",
+		return fail(error,
+			    "cannot sample at %u Hz: kernel.perf_event_max_sample_rate is %ld",
 			    source->frequency_hz, highest_hz);
 	source->target = target;
-	while ((err = open_all(source, pid, &event)) == -ENOBUFS && source->ring_size > RING_SIZE_MIN)
+	while ((err = open_all(source, pid, &event)) == -ENOBUFS &&
+	       source->ring_size > RING_SIZE_MIN)
 		source->ring_size /= 2;
 	if (err)
 		return explain(source, err, MIN(event, source->plan->count - 1), error);
 	if (source->user_only)
-		profile_note(source->sampler->names,
-			     "Time in the kernel is left out, since kernel.perf_event_paranoid is %ld. With --source clock it counts towards its caller.",
-			     perf_setting("paranoid"));
+		profile_note(
+			source->sampler->names,
+			"Time in the kernel is left out, since kernel.perf_event_paranoid is %ld. With --source clock it counts towards its caller.",
+			perf_setting("paranoid"));
 
 	rings_start(source->rings);
 	if (target != PERF_NEXT_PROGRAM)

@@ -47,7 +47,8 @@ int perf_refusal(void);
 
 struct perf_source *perf_source_new(struct sampler *sampler, const struct percall_plan *plan,
 				    unsigned int frequency_hz, uint64_t period_ns);
-bool perf_source_start(struct perf_source *source, enum perf_target target, pid_t pid, GError **error);
+bool perf_source_start(struct perf_source *source, enum perf_target target, pid_t pid,
+		       GError **error);
 
 /* Hands what has been recorded to the sampler. */
 void perf_source_drain(struct perf_source *source);

@@ -42,12 +42,14 @@ static void take_sample(struct perf_source *source, const struct sample_record *
 		.kernel_depth = record->depth,
 	};
 
-	/* Idle tasks, those outside our PID namespace, and those that have been reaped have no pid. */
+	/* Idle tasks, those outside our PID namespace, and those that have been reaped have no pid.
+	 */
 	if (!counter || sample.pid <= 0 || sample.tid <= 0)
 		return;
 	sample.event = counter->event;
 	sample.origin = counter->origin;
-	for (; sample.kernel_depth && *sample.kernel >= (uint64_t)PERF_CONTEXT_MAX; sample.kernel_depth--)
+	for (; sample.kernel_depth && *sample.kernel >= (uint64_t)PERF_CONTEXT_MAX;
+	     sample.kernel_depth--)
 		sample.kernel++;
 
 	if (*word != PERF_SAMPLE_REGS_ABI_NONE) {
@@ -107,15 +109,17 @@ static void take(void *data, const struct perf_event_header *record, size_t size
 		break;
 	case PERF_RECORD_FORK:
 		if (fork->pid > 0 && fork->parent_pid > 0)
-			tasks_forked(&sampler->tasks, fork->pid, fork->tid, fork->parent_pid, fork->parent_tid);
+			tasks_forked(&sampler->tasks, fork->pid, fork->tid, fork->parent_pid,
+				     fork->parent_tid);
 		break;
 	case PERF_RECORD_LOST:
 		source->lost += lost->count;
 		sampler->lost += lost->count;
 		break;
 	case PERF_RECORD_THROTTLE:
-		profile_note(sampler->names,
-			     "The kernel throttled sampling, so the figures are too low. Use a lower -F.");
+		profile_note(
+			sampler->names,
+			"The kernel throttled sampling, so the figures are too low. Use a lower -F.");
 		break;
 	default:
 		break;

@@ -42,7 +42,8 @@ struct rings {
 
 static struct backlog backlog_new(void)
 {
-	return (struct backlog){ .bytes = g_byte_array_new(), .entries = g_array_new(false, false, sizeof(struct entry)) };
+	return (struct backlog){ .bytes = g_byte_array_new(),
+				 .entries = g_array_new(false, false, sizeof(struct entry)) };
 }
 
 static void backlog_free(struct backlog *backlog)
@@ -70,7 +71,8 @@ struct rings *rings_new(void)
 	rings->stop = eventfd(0, EFD_CLOEXEC);
 	rings->backlog = backlog_new();
 	rings->spare = backlog_new();
-	epoll_ctl(rings->epoll, EPOLL_CTL_ADD, rings->stop, &(struct epoll_event){ .events = EPOLLIN, .data.u32 = 1 });
+	epoll_ctl(rings->epoll, EPOLL_CTL_ADD, rings->stop,
+		  &(struct epoll_event){ .events = EPOLLIN, .data.u32 = 1 });
 	return rings;
 }
 
@@ -105,8 +107,10 @@ int rings_add(struct rings *rings, int fd, size_t size)
 	ring.data = (const uint8_t *)ring.page + getpagesize();
 	g_array_append_val(rings->rings, ring);
 
-	/* By edge: the event hangs up when its own thread ends, while others still fill the ring. */
-	epoll_ctl(rings->epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN | EPOLLET });
+	/* By edge: the event hangs up when its own thread ends, while others still fill the ring.
+	 */
+	epoll_ctl(rings->epoll, EPOLL_CTL_ADD, fd,
+		  &(struct epoll_event){ .events = EPOLLIN | EPOLLET });
 	return 0;
 }
 
@@ -118,7 +122,8 @@ static uint64_t word_at(const struct ring *ring, uint64_t position)
 /* A sample has room for the largest stack, of which most is unused. */
 static size_t useful_size(const struct ring *ring, uint64_t start, size_t size)
 {
-	size_t at = sizeof(struct sample_record) + 8 * word_at(ring, start + offsetof(struct sample_record, depth));
+	size_t at = sizeof(struct sample_record) +
+		    8 * word_at(ring, start + offsetof(struct sample_record, depth));
 
 	if (word_at(ring, start + at) != PERF_SAMPLE_REGS_ABI_NONE)
 		at += 8 * __builtin_popcountll(PERF_REGISTERS);
@@ -138,8 +143,11 @@ static void empty_ring(struct ring *ring, struct backlog *backlog)
 		size_t size = is_sample ? useful_size(ring, tail, header->size) : header->size;
 
 		/* Other records end with their time and their id. */
-		uint8_t *to = backlog_add(backlog,
-					  word_at(ring, tail + (is_sample ? offsetof(struct sample_record, time) : size - 16)), size);
+		uint8_t *to = backlog_add(
+			backlog,
+			word_at(ring, tail + (is_sample ? offsetof(struct sample_record, time)
+							: size - 16)),
+			size);
 
 		first = MIN(size, ring->size - at);
 		memcpy(to, header, first);
@@ -187,7 +195,8 @@ static int by_time(const void *a, const void *b)
 	return (left->time > right->time) - (left->time < right->time);
 }
 
-void rings_drain(struct rings *rings, void (*take)(void *data, const struct perf_event_header *record, size_t size),
+void rings_drain(struct rings *rings,
+		 void (*take)(void *data, const struct perf_event_header *record, size_t size),
 		 void *data)
 {
 	/* What a record from before now depends on, such as a mapping, is in some ring already. */

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
  * Empties perf's ring buffers, one for each CPU, and puts their records in order. A ring holds only
- * milliseconds of stack copies, so a thread keeps it clear while the tool is busy with other things.
+ * milliseconds of stack copies, so a thread keeps it clear while the tool is busy with other
+ * things.
  */
 #ifndef TOOLS_SAMPLE_RINGS_H
 #define TOOLS_SAMPLE_RINGS_H
@@ -11,11 +12,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define RINGS_SAMPLE_TYPE                                                                 \
+#define RINGS_SAMPLE_TYPE                                                                   \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | \
 	 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
-/* Then come the kernel's addresses, the ABI, the registers, the room for the stack, and the stack. */
+/* Then come the kernel's addresses, the ABI, the registers, the room for the stack, and the stack.
+ */
 struct sample_record {
 	struct perf_event_header header;
 	uint64_t id;
@@ -36,7 +38,8 @@ int rings_add(struct rings *rings, int fd, size_t size);
 void rings_start(struct rings *rings);
 
 /* Calls @take for each record so far. In a sample, @size ends with what was copied of the stack. */
-void rings_drain(struct rings *rings, void (*take)(void *data, const struct perf_event_header *record, size_t size),
+void rings_drain(struct rings *rings,
+		 void (*take)(void *data, const struct perf_event_header *record, size_t size),
 		 void *data);
 
 #endif

@@ -62,7 +62,8 @@ void sampler_free(struct sampler *sampler)
 
 void sampler_begin_batch(struct sampler *sampler)
 {
-	/* The sweep before this one came before the last batch, so what it found dead is drained. */
+	/* The sweep before this one came before the last batch, so what it found dead is drained.
+	 */
 	if (sampler->batch_ns - sampler->swept_ns >= SWEEP_NS) {
 		tasks_sweep(&sampler->tasks, false);
 		sampler->swept_ns = sample_clock_ns();
@@ -85,7 +86,8 @@ static bool push_kernel(struct sampler *sampler, const struct sample *sample)
 	if (sample->kernel_depth && !sampler->kernel)
 		sampler->kernel = kernel_symbols_new();
 	for (size_t i = 0; i < sample->kernel_depth; i++) {
-		uint32_t id = kernel_intern(sampler->kernel, sample->kernel[i] - (i > 0), sampler->names);
+		uint32_t id =
+			kernel_intern(sampler->kernel, sample->kernel[i] - (i > 0), sampler->names);
 
 		between_programs |= kernel_replaces_program(sampler->names->functions[id].name);
 		if (id != previous)
@@ -105,7 +107,9 @@ static void unwind_sample(struct sampler *sampler, struct task *task, const stru
 	g_array_set_size(chain->frames, 0);
 	between_programs = push_kernel(sampler, sample);
 	kernel_depth = chain->frames->len;
-	*chain = (struct chain){ .frames = chain->frames, .whole = kernel_depth, .leaf = PROFILE_NONE };
+	*chain = (struct chain){ .frames = chain->frames,
+				 .whole = kernel_depth,
+				 .leaf = PROFILE_NONE };
 	if (sample->user == SAMPLE_NO_USER)
 		return;
 	if (sample->user == SAMPLE_FOREIGN) {

@@ -8,7 +8,9 @@
 
 void tasks_init(struct tasks *tasks, void (*finish)(void *data, struct task *task), void *data)
 {
-	*tasks = (struct tasks){ .by_pid = g_hash_table_new(NULL, NULL), .finish = finish, .data = data };
+	*tasks = (struct tasks){ .by_pid = g_hash_table_new(NULL, NULL),
+				 .finish = finish,
+				 .data = data };
 	ledger_init(&tasks->ledger);
 }
 
@@ -131,7 +133,8 @@ void tasks_forked(struct tasks *tasks, pid_t pid, pid_t tid, pid_t parent_pid, p
 struct task *tasks_execed(struct tasks *tasks, pid_t pid, const char *name)
 {
 	struct task *old = tasks_find(tasks, pid), *task;
-	struct account *account = old && old->account && !old->account->shared ? old->account : NULL;
+	struct account *account =
+		old && old->account && !old->account->shared ? old->account : NULL;
 	struct task_thread *leader = account ? task_thread(old, pid) : NULL;
 	uint32_t slot = leader ? leader->slot : NO_SLOT;
 	pid_t parent = old ? old->parent : 0;
@@ -184,10 +187,11 @@ void task_set_command(struct task *task, const char *command)
 uint32_t tasks_slot(struct tasks *tasks, struct task *task, struct task_thread *thread)
 {
 	if (!task->account)
-		task->account = ledger_open_account(&tasks->ledger, task->space.pid, task->parent, task->name,
-						    task->command ?: task->name);
+		task->account = ledger_open_account(&tasks->ledger, task->space.pid, task->parent,
+						    task->name, task->command ?: task->name);
 	if (thread->slot == NO_SLOT)
-		thread->slot = ledger_take_slot(&tasks->ledger, task->account, thread->tid, thread->name);
+		thread->slot =
+			ledger_take_slot(&tasks->ledger, task->account, thread->tid, thread->name);
 	return thread->slot;
 }
 

@@ -43,20 +43,24 @@ unsigned int timer_highest_hz(void)
 	return (1000000000 + tick.tv_nsec / 2) / tick.tv_nsec;
 }
 
-struct timer_source *timer_source_new(struct sampler *sampler, pid_t pid, int fd, uint64_t period_ns)
+struct timer_source *timer_source_new(struct sampler *sampler, pid_t pid, int fd,
+				      uint64_t period_ns)
 {
 	int seals = fcntl(fd, F_GET_SEALS);
 	struct timer_source *source;
 	struct percall_ring *ring;
 	struct stat status;
 
-	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) || status.st_size != sizeof(*ring))
+	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) ||
+	    status.st_size != sizeof(*ring))
 		return NULL;
 	ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (ring == MAP_FAILED)
 		return NULL;
 	source = g_new(struct timer_source, 1);
-	*source = (struct timer_source){ .sampler = sampler, .pid = pid, .period_ns = period_ns, .ring = ring };
+	*source = (struct timer_source){
+		.sampler = sampler, .pid = pid, .period_ns = period_ns, .ring = ring
+	};
 	if (task_inner_id(pid) != pid)
 		source->outer_tids = g_hash_table_new(NULL, NULL);
 	return source;
@@ -86,7 +90,8 @@ static bool arm_new_threads(struct timer_source *source, GError **error)
 	return true;
 }
 
-static struct timer_source *take_ring(struct sampler *sampler, pid_t pid, int their_fd, uint64_t period_ns)
+static struct timer_source *take_ring(struct sampler *sampler, pid_t pid, int their_fd,
+				      uint64_t period_ns)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", pid, their_fd);
 	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -140,13 +145,16 @@ static pid_t outer_tid(struct timer_source *source, pid_t inner)
 		for (size_t i = 0; i < tids->len; i++) {
 			pid_t tid = g_array_index(tids, pid_t, i);
 
-			g_hash_table_insert(source->outer_tids, GINT_TO_POINTER(task_inner_id(tid)), GINT_TO_POINTER(tid));
+			g_hash_table_insert(source->outer_tids, GINT_TO_POINTER(task_inner_id(tid)),
+					    GINT_TO_POINTER(tid));
 		}
 	}
-	return GPOINTER_TO_INT(g_hash_table_lookup(source->outer_tids, GINT_TO_POINTER(inner))) ?: source->pid;
+	return GPOINTER_TO_INT(g_hash_table_lookup(source->outer_tids, GINT_TO_POINTER(inner)))
+		       ?: source->pid;
 }
 
-static void take_slot(struct timer_source *source, const struct percall_slot *slot, uint64_t time_ns)
+static void take_slot(struct timer_source *source, const struct percall_slot *slot,
+		      uint64_t time_ns)
 {
 	uint32_t size = __atomic_load_n(&slot->stack_size, __ATOMIC_RELAXED);
 	struct sample sample = {
@@ -198,14 +206,17 @@ static void take_ready(struct timer_source *source)
 
 	for (unsigned int i = 0; i < PERCALL_RING_SLOTS; i++) {
 		if (__atomic_load_n(&ring->states[i], __ATOMIC_ACQUIRE) == PERCALL_SLOT_READY)
-			ready[count++] = (struct ready){ .time_ns = MIN(ring->slots[i].time_ns, sample_clock_ns()), .index = i };
+			ready[count++] = (struct ready){ .time_ns = MIN(ring->slots[i].time_ns,
+									sample_clock_ns()),
+							 .index = i };
 	}
 	if (count)
 		refresh(source);
 	qsort(ready, count, sizeof(*ready), by_time);
 	for (size_t i = 0; i < count; i++) {
 		take_slot(source, &ring->slots[ready[i].index], ready[i].time_ns);
-		__atomic_store_n(&ring->states[ready[i].index], PERCALL_SLOT_FREE, __ATOMIC_RELEASE);
+		__atomic_store_n(&ring->states[ready[i].index], PERCALL_SLOT_FREE,
+				 __ATOMIC_RELEASE);
 	}
 	source->sampler->lost += lost - MIN(lost, source->lost);
 	source->lost = lost;

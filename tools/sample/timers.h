@@ -8,7 +8,8 @@
 struct timer_source;
 
 /* From the ring that process @pid sent as @fd; NULL if it is no such ring. */
-struct timer_source *timer_source_new(struct sampler *sampler, pid_t pid, int fd, uint64_t period_ns);
+struct timer_source *timer_source_new(struct sampler *sampler, pid_t pid, int fd,
+				      uint64_t period_ns);
 
 /* Loads libpercall into a running process, and starts its timers. */
 struct timer_source *timer_source_attach(struct sampler *sampler, pid_t pid, uint64_t period_ns,

@@ -6,7 +6,8 @@
 
 void tree_init(struct tree *tree, uint32_t columns, uint32_t limit)
 {
-	*tree = (struct tree){ .columns = columns, .limit = limit,
+	*tree = (struct tree){ .columns = columns,
+			       .limit = limit,
 			       .trail = g_array_new(false, false, sizeof(struct node)) };
 	g_array_set_size(tree->trail, DEPTH_MAX);
 }
@@ -37,10 +38,12 @@ static uint32_t child(struct tree *tree, uint32_t parent, uint32_t function, boo
 	if (tree->count == tree->room) {
 		tree->room = MAX(tree->room * 2, 256);
 		tree->nodes = g_renew(struct node, tree->nodes, tree->room);
-		tree->tallies = g_renew(struct tally, tree->tallies, (size_t)tree->room * tree->columns);
+		tree->tallies =
+			g_renew(struct tally, tree->tallies, (size_t)tree->room * tree->columns);
 	}
 	tree->nodes[tree->count] = key;
-	memset(tree->tallies + (size_t)tree->count * tree->columns, 0, tree->columns * sizeof(struct tally));
+	memset(tree->tallies + (size_t)tree->count * tree->columns, 0,
+	       tree->columns * sizeof(struct tally));
 	index_append(&tree->index, hash);
 	return tree->count++;
 }

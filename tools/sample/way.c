@@ -10,6 +10,7 @@
 #include "tools/profile/profile.h"
 #include "tools/sample/blocked.h"
 #include "tools/sample/perf.h"
+#include "tools/sample/plan.h"
 #include "tools/sample/timers.h"
 #include "tools/session/way.h"
 #include "tools/util/filter.h"
@@ -47,24 +48,23 @@ static struct timer_source **timers_of(struct process *process)
 
 static bool choose_source(struct sampling *sampling, GError **error)
 {
-	const struct percall_plan *session = session_plan(sampling->session);
-	bool forced = session->forced && session->source == PERCALL_SOURCE_CLOCK;
+	bool forced = sampling->plan.forced && sampling->plan.source == PERCALL_SOURCE_CLOCK;
 	int refusal = forced ? 0 : perf_refusal();
+	g_autofree char *why = refusal ? events_explain(PERCALL_SOURCE_PERF, -refusal) : NULL;
 
 	sampling->on_timers = forced || refusal;
 	if (!sampling->on_timers)
 		return true;
 	if (sampling->settings->all_cpus || sampling->plan.count > 1)
-		return fail(error, "%s needs perf, %s",
+		return fail(error, "%s needs perf, but %s",
 			    sampling->settings->all_cpus ? "-a" : "sampling on an event",
-			    forced ? "so it cannot be used with the source \"clock\"" :
-				     "which kernel.perf_event_paranoid or a seccomp filter denies to this user");
+			    why ?: "the source \"clock\" was chosen");
 	if (refusal)
-		session_note(sampling->session,
-			     "perf_event_open was refused (%s; see kernel.perf_event_paranoid), so samples were taken on timer signals.",
-			     g_strerror(refusal));
+		session_note(sampling->session, "Samples were taken on timer signals, because %s.",
+			     why);
 	if (sampling->frequency_hz > timer_highest_hz() && sampling->settings->frequency_hz)
-		session_note(sampling->session, "Timer signals come at the kernel's tick, %u times a second at most.",
+		session_note(sampling->session,
+			     "Timer signals come at the kernel's tick, %u times a second at most.",
 			     timer_highest_hz());
 	return true;
 }
@@ -75,8 +75,10 @@ static void set_alarm(struct sampling *sampling)
 
 	if (sampling->settings->blocked)
 		due_ns = CLAMP(sampling->blocked.due_ns, 1, due_ns);
-	timerfd_settime(sampling->alarm, TFD_TIMER_ABSTIME,
-			&(struct itimerspec){ .it_value = { due_ns / 1000000000, due_ns % 1000000000 } }, NULL);
+	timerfd_settime(
+		sampling->alarm, TFD_TIMER_ABSTIME,
+		&(struct itimerspec){ .it_value = { due_ns / 1000000000, due_ns % 1000000000 } },
+		NULL);
 }
 
 static bool sampling_open(struct session *session, void **state, GError **error)
@@ -90,11 +92,13 @@ static bool sampling_open(struct session *session, void **state, GError **error)
 	sampling = g_new0(struct sampling, 1);
 	sampling->session = session;
 	sampling->settings = settings;
+	sampling->plan = *session_plan(session);
 	sampling->frequency_hz = settings->frequency_hz ?: DEFAULT_HZ;
 
 	/* A little off the round figure, so as not to keep step with the program's own timers. */
 	sampling->period_ns = 1003000000 / sampling->frequency_hz;
-	if (!sample_plan(settings->events, &sampling->plan, error) || !choose_source(sampling, error))
+	if (!sample_plan(settings->events, &sampling->plan, error) ||
+	    !choose_source(sampling, error))
 		return false;
 	sampling->alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (sampling->alarm < 0)
@@ -110,7 +114,8 @@ static bool sampling_open(struct session *session, void **state, GError **error)
 	return true;
 }
 
-static bool start_perf(struct sampling *sampling, enum perf_target target, pid_t pid, GError **error)
+static bool start_perf(struct sampling *sampling, enum perf_target target, pid_t pid,
+		       GError **error)
 {
 	if (sampling->settings->all_cpus)
 		target = PERF_MACHINE;
@@ -139,9 +144,12 @@ static bool sampling_attach(void *state, struct process *process, GError **error
 		return start_perf(sampling, PERF_RUNNING, process ? process->pid : 0, error);
 	obstacle = program_obstacle(&process->program);
 	if (obstacle)
-		return fail(error, "process %d %s, so only perf can sample it; see kernel.perf_event_paranoid",
-			    process->pid, obstacle);
-	*timers_of(process) = timer_source_attach(sampling->sampler, process->pid, sampling->period_ns, error);
+		return fail(
+			error,
+			"process %d %s, so only perf can sample it; see kernel.perf_event_paranoid",
+			process->pid, obstacle);
+	*timers_of(process) =
+		timer_source_attach(sampling->sampler, process->pid, sampling->period_ns, error);
 	tasks_get(&sampling->sampler->tasks, process->pid);
 	return *timers_of(process);
 }
@@ -155,11 +163,13 @@ static void sampling_appeared(void *state, struct process *process)
 
 	if (sampling->on_timers) {
 		if (obstacle)
-			session_warn(sampling->session,
-				     "%s %s, so only perf can sample it; see kernel.perf_event_paranoid",
-				     process->command, obstacle);
+			session_warn(
+				sampling->session,
+				"%s %s, so only perf can sample it; see kernel.perf_event_paranoid",
+				process->command, obstacle);
 		if (process->forked_from && tasks_find(tasks, process->parent_pid))
-			tasks_forked(tasks, process->pid, process->pid, process->parent_pid, process->parent_pid);
+			tasks_forked(tasks, process->pid, process->pid, process->parent_pid,
+				     process->parent_pid);
 		else
 			tasks_execed(tasks, process->pid, "");
 		task = tasks_refresh(tasks, process->pid);
@@ -168,7 +178,8 @@ static void sampling_appeared(void *state, struct process *process)
 		task_set_command(task, process->command);
 }
 
-static int take_descriptor(struct sampling *sampling, struct process *process, struct request *request)
+static int take_descriptor(struct sampling *sampling, struct process *process,
+			   struct request *request)
 {
 	struct jit *jit = tasks_get(&sampling->sampler->tasks, process->pid)->space.jit;
 
@@ -176,7 +187,8 @@ static int take_descriptor(struct sampling *sampling, struct process *process, s
 		return -EINVAL;
 	if (request->kind == PERCALL_LINK_SAMPLE_RING) {
 		g_clear_pointer(timers_of(process), timer_source_close);
-		*timers_of(process) = timer_source_new(sampling->sampler, process->pid, request->fds[0], sampling->period_ns);
+		*timers_of(process) = timer_source_new(sampling->sampler, process->pid,
+						       request->fds[0], sampling->period_ns);
 		return *timers_of(process) ? 0 : -EINVAL;
 	}
 	if (request->kind == PERCALL_LINK_CODE_LOG)
@@ -194,7 +206,8 @@ static int sampling_request(void *state, struct process *process, struct request
 
 	switch (request->kind) {
 	case PERCALL_LINK_SAMPLE_PLAN:
-		g_byte_array_append(request->answer, (const uint8_t *)&period_ns, sizeof(period_ns));
+		g_byte_array_append(request->answer, (const uint8_t *)&period_ns,
+				    sizeof(period_ns));
 		return 0;
 	case PERCALL_LINK_SAMPLE_FLUSH:
 		tasks_refresh(&sampling->sampler->tasks, process->pid);
@@ -230,7 +243,8 @@ static void sampling_snapshot(void *state, struct profile *profile)
 	struct sampling *sampling = state;
 
 	profile->source = profile_string(profile, sampling->on_timers ? "clock" : "perf");
-	profile->sample_hz = sampling->on_timers ? MIN(sampling->frequency_hz, timer_highest_hz()) : sampling->frequency_hz;
+	profile->sample_hz = sampling->on_timers ? MIN(sampling->frequency_hz, timer_highest_hz())
+						 : sampling->frequency_hz;
 	profile->off_cpu_unknown = !sampling->settings->blocked;
 	sampler_export(sampling->sampler, profile);
 }

@@ -3,9 +3,11 @@
 #include "tools/session/way.h"
 
 extern const struct way recorder_way;
+extern const struct way sample_way;
 
 /* clang-format off */
 const struct way *const ways[MAX_WAYS] = {
 	// &recorder_way,
+	&sample_way,
 };
 /* clang-format on */

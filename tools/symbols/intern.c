@@ -56,9 +56,10 @@ static const struct symbol *real_copy(struct binary *binary, const struct source
 		binary->by_linkage = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 		for (symbol = binary_symbols(binary, &count); count--; symbol++) {
 			if (symbol->linkage)
-				g_hash_table_insert(binary->by_linkage,
-						    g_strndup(symbol->linkage, clone_stem(symbol->linkage)),
-						    (void *)symbol);
+				g_hash_table_insert(
+					binary->by_linkage,
+					g_strndup(symbol->linkage, clone_stem(symbol->linkage)),
+					(void *)symbol);
 		}
 	}
 

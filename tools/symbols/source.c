@@ -246,7 +246,8 @@ static void name_inlined(Dwarf_Die *die, struct source_frame *frame)
 	frame->linkage = linkage ?: name ?: "[inlined]";
 
 	/* In C, a linkage name is an assembler alias such as __GI_memcpy. */
-	if (!name || g_str_has_prefix(frame->linkage, "_Z") || g_str_has_prefix(frame->linkage, "_R"))
+	if (!name || g_str_has_prefix(frame->linkage, "_Z") ||
+	    g_str_has_prefix(frame->linkage, "_R"))
 		frame->function = symbol_demangle(frame->linkage);
 	else
 		frame->function.name = g_intern_string(name);

@@ -141,7 +141,8 @@ uint32_t binary_intern_module(struct binary *binary, struct profile *profile);
  */
 uint32_t binary_intern(struct binary *binary, uint64_t address, struct profile *profile);
 
-/* The same for an inlined @frame. It shares the row of the function's real copy, if there is one. */
+/* The same for an inlined @frame. It shares the row of the function's real copy, if there is one.
+ */
 uint32_t binary_intern_inlined(struct binary *binary, const struct source_frame *frame,
 			       struct profile *profile);
 

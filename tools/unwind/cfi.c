@@ -85,7 +85,8 @@ struct cfi_rule *cfi_rule_at(struct binary *binary, uint64_t address)
 		return NULL;
 	}
 	if (length == 1 && ops[0].atom == DW_OP_bregx)
-		head.cfa = (struct place){ .base = MIN(ops[0].number, NR_REGISTERS), .offset = ops[0].number2 };
+		head.cfa = (struct place){ .base = MIN(ops[0].number, NR_REGISTERS),
+					   .offset = ops[0].number2 };
 	else
 		head.cfa = (struct place){ .expression = ops, .length = MIN(length, UINT16_MAX) };
 
@@ -199,7 +200,8 @@ enum cfi_result cfi_step(const struct cfi_rule *rule, const struct runtime_stack
 			 struct registers *registers, uint64_t *slot)
 {
 	struct registers caller = *registers;
-	bool has_return = !CALL_PUSHES_RETURN && register_get(registers, REGISTER_RETURN, &caller.pc);
+	bool has_return =
+		!CALL_PUSHES_RETURN && register_get(registers, REGISTER_RETURN, &caller.pc);
 	uint64_t cfa;
 
 	if (rule->root)

@@ -26,7 +26,8 @@ static inline bool stack_read(const struct runtime_stack *stack, uint64_t addres
 	return true;
 }
 
-/* The rule at a file address, from .eh_frame or .debug_frame, for the caller to g_free(); or NULL. */
+/* The rule at a file address, from .eh_frame or .debug_frame, for the caller to g_free(); or NULL.
+ */
 struct cfi_rule *cfi_rule_at(struct binary *binary, uint64_t address);
 
 /* Whether @rule finds the frame through the frame pointer. */

@@ -24,7 +24,8 @@ static bool leads_to(const struct space *space, uint64_t target, uint64_t start,
 }
 
 /* Whether a call just before @address could have entered the code at @start. */
-static bool may_return_to(const struct space *space, uint64_t address, uint64_t start, uint64_t size)
+static bool may_return_to(const struct space *space, uint64_t address, uint64_t start,
+			  uint64_t size)
 {
 	const struct mapping *mapping = maps_find(&space->maps, address - 1);
 	uint8_t code[CALL_SIZE_MAX];
@@ -45,7 +46,8 @@ static uint64_t search(const struct cursor *cursor, uint64_t from, uint64_t limi
 {
 	uint64_t value;
 
-	for (uint64_t slot = from; slot < limit && stack_read(&cursor->stack, slot, &value); slot += WORD) {
+	for (uint64_t slot = from; slot < limit && stack_read(&cursor->stack, slot, &value);
+	     slot += WORD) {
 		if (may_return_to(cursor->space, value & CODE_ADDRESS_MASK, start, size))
 			return slot;
 	}
@@ -66,7 +68,8 @@ bool step_by_frame_pointer(struct cursor *cursor)
 	uint64_t frame = cursor->registers.value[REGISTER_FP], outer, pc;
 
 	if (!register_known(&cursor->registers, REGISTER_FP) || frame % WORD ||
-	    frame < cursor->registers.value[REGISTER_SP] || !stack_read(&cursor->stack, frame, &outer) ||
+	    frame < cursor->registers.value[REGISTER_SP] ||
+	    !stack_read(&cursor->stack, frame, &outer) ||
 	    !stack_read(&cursor->stack, frame + WORD, &pc) ||
 	    !maps_find(&cursor->space->maps, pc & CODE_ADDRESS_MASK))
 		return false;
@@ -94,7 +97,8 @@ static bool step_frameless(struct cursor *cursor, uint64_t start, uint64_t size,
 	return return_through(cursor, search(cursor, slot, slot + WORD, 0, 0));
 }
 
-static bool keeps_frame_pointer(const struct space *space, uint64_t start, uint64_t size, uint64_t *below)
+static bool keeps_frame_pointer(const struct space *space, uint64_t start, uint64_t size,
+				uint64_t *below)
 {
 	uint8_t code[PROLOGUE_SIZE];
 
@@ -115,7 +119,8 @@ bool step_by_guess(struct cursor *cursor, uint64_t start, uint64_t size)
 		return true;
 	if (keeps_frame && step_by_frame_pointer(cursor))
 		return true;
-	if (CALL_PUSHES_RETURN && return_through(cursor, search(cursor, sp, sp + SEARCH_SIZE, start, size)))
+	if (CALL_PUSHES_RETURN &&
+	    return_through(cursor, search(cursor, sp, sp + SEARCH_SIZE, start, size)))
 		return true;
 	return step_by_frame_pointer(cursor);
 }

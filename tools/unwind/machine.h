@@ -11,7 +11,7 @@
 #define NR_REGISTERS 16
 #define REGISTER_FP 6
 #define REGISTER_SP 7
-#define REGISTER_RETURN 16	 /* the column of unwind tables that holds the return address */
+#define REGISTER_RETURN 16	   /* the column of unwind tables that holds the return address */
 #define PERF_REGISTERS 0xff01ffULL /* ax to ip, and r8 to r15 */
 #define CALL_PUSHES_RETURN true
 #define SIGNAL_CONTEXT_OFFSET 0 /* of the ucontext_t from the stack pointer, at sigreturn */

@@ -8,7 +8,8 @@
 void registers_from_perf(struct registers *registers, const uint64_t *words)
 {
 	/* perf's order is ax, bx, cx, dx, si, di, bp, sp, ip, r8... */
-	static const uint8_t from[NR_REGISTERS] = { 0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16 };
+	static const uint8_t from[NR_REGISTERS] = { 0, 3,  2,  1,  4,  5,  6,  7,
+						    9, 10, 11, 12, 13, 14, 15, 16 };
 
 	for (int i = 0; i < NR_REGISTERS; i++)
 		registers->value[i] = words[from[i]];
@@ -77,7 +78,8 @@ bool machine_keeps_frame_pointer(const uint8_t *code, size_t size, uint64_t *bel
 	bool keeps = false;
 
 	*below = 0;
-	for (size_t at = 0; decode(code + at, size - at, &instruction, operands); at += instruction.length) {
+	for (size_t at = 0; decode(code + at, size - at, &instruction, operands);
+	     at += instruction.length) {
 		ZydisMnemonic mnemonic = instruction.mnemonic;
 
 		if (mnemonic == ZYDIS_MNEMONIC_RET ||
@@ -85,15 +87,17 @@ bool machine_keeps_frame_pointer(const uint8_t *code, size_t size, uint64_t *bel
 			break;
 		if (mnemonic == ZYDIS_MNEMONIC_MOV && is_register(&operands[0], ZYDIS_REGISTER_RBP))
 			keeps |= is_register(&operands[1], ZYDIS_REGISTER_RSP);
-		else if (mnemonic == ZYDIS_MNEMONIC_LEA && is_register(&operands[0], ZYDIS_REGISTER_RBP))
+		else if (mnemonic == ZYDIS_MNEMONIC_LEA &&
+			 is_register(&operands[0], ZYDIS_REGISTER_RBP))
 			keeps |= operands[1].mem.base == ZYDIS_REGISTER_RSP;
 		else if (keeps && mnemonic == ZYDIS_MNEMONIC_PUSH)
 			*below += 8;
-		else if (keeps && (mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_ADD) &&
+		else if (keeps &&
+			 (mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_ADD) &&
 			 is_register(&operands[0], ZYDIS_REGISTER_RSP) &&
 			 operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-			*below += mnemonic == ZYDIS_MNEMONIC_SUB ? operands[1].imm.value.s :
-								   -operands[1].imm.value.s;
+			*below += mnemonic == ZYDIS_MNEMONIC_SUB ? operands[1].imm.value.s
+								 : -operands[1].imm.value.s;
 	}
 	return keeps;
 }

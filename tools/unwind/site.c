@@ -36,11 +36,12 @@ GHashTable *sites_new(void)
 
 static enum site_kind go_kind(struct site *site)
 {
-	static const char *const roots[] = { "runtime.goexit",	    "runtime.rt0_go",	 "runtime.mstart",
-					     "runtime.clone",	    "runtime.mcall",	 "runtime.morestack",
+	static const char *const roots[] = { "runtime.goexit",	    "runtime.rt0_go",
+					     "runtime.mstart",	    "runtime.clone",
+					     "runtime.mcall",	    "runtime.morestack",
 					     "runtime.systemstack", NULL };
-	static const char *const switchers[] = { "runtime.nanotime1", "runtime.walltime", "time.now",
-						 "runtime.asmcgocall", NULL };
+	static const char *const switchers[] = { "runtime.nanotime1", "runtime.walltime",
+						 "time.now", "runtime.asmcgocall", NULL };
 	const struct symbol *symbol = binary_symbol_at(site->binary, site->address);
 	const char *name = symbol ? binary_symbol_name(site->binary, symbol).name : "";
 
@@ -56,7 +57,8 @@ static bool is_planted(struct binary *binary, uint64_t pc)
 	const uint8_t *code = binary_bytes(binary, pc - CALL_SIZE_MAX, CALL_SIZE_MAX);
 	uint64_t target;
 
-	return symbol && symbol->address == pc && code && !machine_ends_with_call(code, pc, &target);
+	return symbol && symbol->address == pc && code &&
+	       !machine_ends_with_call(code, pc, &target);
 }
 
 static void classify(struct site *site, uint64_t pc)
@@ -93,15 +95,16 @@ static struct site *site_new(struct profile *names, const struct site *key, uint
 		head.kind = SITE_ROOT;
 		named = pc;
 	}
-	head.count = head.kind == SITE_SIGRETURN ? 1 : binary_source_frames(key->binary, named, frames);
+	head.count =
+		head.kind == SITE_SIGRETURN ? 1 : binary_source_frames(key->binary, named, frames);
 	site = g_malloc(sizeof(head) + head.count * sizeof(*site->functions));
 	*site = head;
 
 	for (uint32_t i = 0; i + 1 < site->count; i++)
 		site->functions[i] = binary_intern_inlined(key->binary, &frames[i], names);
 	if (site->kind == SITE_SIGRETURN)
-		site->functions[0] = profile_function(names, binary_intern_module(key->binary, names),
-						      "[signal]", NULL, 0);
+		site->functions[0] = profile_function(
+			names, binary_intern_module(key->binary, names), "[signal]", NULL, 0);
 	else
 		site->functions[site->count - 1] = binary_intern(key->binary, named, names);
 	return site;

@@ -6,10 +6,10 @@
 #include "tools/unwind/cfi.h"
 
 enum site_kind {
-	SITE_TABLE,	    /* has a rule */
-	SITE_GO,	    /* has a frame size */
-	SITE_SIGRETURN,	    /* lies on a signal context */
-	SITE_OTHER_STACK,   /* has left its caller's stack, but keeps a frame pointer into it */
+	SITE_TABLE,	  /* has a rule */
+	SITE_GO,	  /* has a frame size */
+	SITE_SIGRETURN,	  /* lies on a signal context */
+	SITE_OTHER_STACK, /* has left its caller's stack, but keeps a frame pointer into it */
 	SITE_ROOT,
 	SITE_UNDESCRIBED,
 };

@@ -38,7 +38,9 @@ struct unwinder *unwinder_new(struct profile *names)
 {
 	struct unwinder *unwinder = g_new(struct unwinder, 1);
 
-	*unwinder = (struct unwinder){ .names = names, .sites = sites_new(), .live = g_byte_array_new() };
+	*unwinder = (struct unwinder){ .names = names,
+				       .sites = sites_new(),
+				       .live = g_byte_array_new() };
 	return unwinder;
 }
 
@@ -84,7 +86,9 @@ static enum runtime_step step_managed(struct walk *walk)
 		.sp = registers->value[REGISTER_SP],
 		.fp = register_known(registers, REGISTER_FP) ? registers->value[REGISTER_FP] : 0,
 		.interrupted = cursor->interrupted,
-		.registers = cursor->interrupted && registers->known == ALL_REGISTERS ? registers->value : NULL,
+		.registers = cursor->interrupted && registers->known == ALL_REGISTERS
+				     ? registers->value
+				     : NULL,
 	};
 	struct runtime_methods methods;
 	enum runtime_step result;
@@ -150,10 +154,12 @@ static enum cfi_result step_site(struct walk *walk, const struct site *site)
 
 	switch (site->kind) {
 	case SITE_TABLE:
-		if (!register_known(&cursor->registers, REGISTER_FP) && cfi_uses_frame_pointer(site->rule)) {
+		if (!register_known(&cursor->registers, REGISTER_FP) &&
+		    cfi_uses_frame_pointer(site->rule)) {
 			symbol = binary_symbol_at(site->binary, site->address);
 			if (symbol)
-				recover_frame_pointer(cursor, symbol->owner->address + bias, symbol->owner->size);
+				recover_frame_pointer(cursor, symbol->owner->address + bias,
+						      symbol->owner->size);
 		}
 		return cfi_step(site->rule, &cursor->stack, &cursor->registers, &cursor->slot);
 	case SITE_GO:
@@ -166,8 +172,10 @@ static enum cfi_result step_site(struct walk *walk, const struct site *site)
 		return CFI_ROOT;
 	default:
 		symbol = binary_symbol_at(site->binary, site->address);
-		return step_by_guess(cursor, symbol ? symbol->address + bias : 0, symbol ? symbol->size : 0) ?
-			       CFI_STEPPED : CFI_FAILED;
+		return step_by_guess(cursor, symbol ? symbol->address + bias : 0,
+				     symbol ? symbol->size : 0)
+			       ? CFI_STEPPED
+			       : CFI_FAILED;
 	}
 }
 
@@ -182,9 +190,11 @@ static enum cfi_result step_generated(struct walk *walk, const struct mapping *m
 		push(walk, FRAME_GENERATED | address);
 		walk->chain->generated = true;
 	} else {
-		push(walk, profile_function(names, profile_module(names, mapping->path, ""), "[unreadable]", NULL, 0));
+		push(walk, profile_function(names, profile_module(names, mapping->path, ""),
+					    "[unreadable]", NULL, 0));
 	}
-	return step_by_guess(cursor, code ? code->start : 0, code ? code->size : 0) ? CFI_STEPPED : CFI_FAILED;
+	return step_by_guess(cursor, code ? code->start : 0, code ? code->size : 0) ? CFI_STEPPED
+										    : CFI_FAILED;
 }
 
 static enum cfi_result step_native(struct walk *walk)
@@ -194,7 +204,8 @@ static enum cfi_result step_native(struct walk *walk)
 	const struct site *site = walk->site;
 
 	if (!site || walk->site_pc != pc || site->is_call == cursor->interrupted) {
-		const struct mapping *mapping = maps_find(&cursor->space->maps, pc - !cursor->interrupted);
+		const struct mapping *mapping =
+			maps_find(&cursor->space->maps, pc - !cursor->interrupted);
 
 		if (!mapping)
 			return CFI_FAILED;
@@ -231,7 +242,8 @@ static bool still_there(const struct walk *walk)
 		uint64_t then, now;
 
 		if (stack_read(&walk->state->stack, walk->witnesses[i], &then) &&
-		    (space_read(walk->cursor.space, walk->witnesses[i], &now, sizeof(now)) != sizeof(now) ||
+		    (space_read(walk->cursor.space, walk->witnesses[i], &now, sizeof(now)) !=
+			     sizeof(now) ||
 		     now != then))
 			return false;
 	}
@@ -249,7 +261,8 @@ static bool read_further(struct walk *walk)
 	size_t size = elsewhere || !walk->chain->completed ? FIRST_READ_SIZE : window->size * 4;
 	GByteArray *live = walk->unwinder->live;
 
-	if (!walk->state->fresh || size > UNWIND_BYTES_MAX || !(walk->cut || (elsewhere && walk->jumped)))
+	if (!walk->state->fresh || size > UNWIND_BYTES_MAX ||
+	    !(walk->cut || (elsewhere && walk->jumped)))
 		return false;
 
 	g_byte_array_set_size(live, size);
@@ -257,7 +270,8 @@ static bool read_further(struct walk *walk)
 	if (!size || (!walk->chain->completed && !still_there(walk)))
 		return false;
 	if (sp - copy->base < copy->size)
-		memcpy(live->data, copy->bytes + (sp - copy->base), MIN(size, copy->size - (sp - copy->base)));
+		memcpy(live->data, copy->bytes + (sp - copy->base),
+		       MIN(size, copy->size - (sp - copy->base)));
 
 	/* A frame that fails even at the start of a window gets one larger window, and no more. */
 	walk->cut = size == live->len && (elsewhere || into || !walk->chain->completed);
@@ -299,8 +313,9 @@ static bool walk_to_root(struct walk *walk)
 			return false;
 		/* Fiber libraries end their stacks with a null return address. */
 		if (!registers->pc)
-			return walk->site && walk->site_pc == pc && walk->site->kind == SITE_TABLE &&
-			       !chain->completed && !chain->generated;
+			return walk->site && walk->site_pc == pc &&
+			       walk->site->kind == SITE_TABLE && !chain->completed &&
+			       !chain->generated;
 	}
 	return false;
 }
@@ -312,7 +327,10 @@ void unwind(struct unwinder *unwinder, struct space *space, const struct thread_
 		.unwinder = unwinder,
 		.state = state,
 		.chain = chain,
-		.cursor = { .space = space, .stack = state->stack, .registers = state->registers, .interrupted = true },
+		.cursor = { .space = space,
+			    .stack = state->stack,
+			    .registers = state->registers,
+			    .interrupted = true },
 		.cut = state->cut,
 	};
 
