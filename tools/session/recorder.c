@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* The way in that every probe shares: a segment for each process, and reading it. */
+#include "tools/events/events.h"
 #include "tools/inject/inject.h"
+#include "tools/inject/seccomp.h"
 #include "tools/live/live.h"
 #include "tools/profile/profile.h"
 #include "tools/session/internal.h"
-#include "tools/util/filter.h"
 #include "tools/util/message.h"
 #include "tools/util/self.h"
 
@@ -57,26 +58,47 @@ struct live *process_live(struct process *process)
 	return lives ? lives->pdata[lives->len - 1] : NULL;
 }
 
-static bool load_library(const struct process *process, GError **error)
+static bool load_library(pid_t pid, GError **error)
 {
-	const char *obstacle = program_obstacle(&process->program);
-	g_autofree char *path = NULL;
+	g_autofree char *path = self_file("libpercall.so.0", error);
 
-	if (obstacle)
-		return fail(error, "process %d %s, so it cannot take probes; %s", process->pid,
-			    obstacle, program_cure(&process->program));
-	path = self_file("libpercall.so.0", error);
-	return path && inject_library(process->pid, path, error);
+	return path && inject_library(pid, path, error);
+}
+
+/* Forcing the clock source keeps the recorder from trying perf_event_open() at all. */
+static bool plan_without_perf(struct session *session, pid_t pid, struct percall_plan *plan,
+			      GError **error)
+{
+	g_autofree char *why = g_strdup_printf(
+		"process %d has a seccomp filter that would kill it for perf_event_open()", pid);
+
+	if (!events_plan(session->settings.events, "clock", plan, NULL, error)) {
+		g_prefix_error(error, "%s, and ", why);
+		return false;
+	}
+	session_note(session, "The source is clock, because %s.", why);
+	return true;
 }
 
 static bool recorder_attach(void *state, struct process *process, GError **error)
 {
 	struct recorder *recorder = state;
+	const char *obstacle = program_obstacle(&process->program);
+	bool present = live_present(process->pid), perf_is_safe;
+	struct live_options options = recorder->options;
+	struct percall_plan plan = *options.plan;
 	struct live *live;
 
-	if (!live_present(process->pid) && !load_library(process, error))
+	if (obstacle && !present)
+		return fail(error, "process %d %s, so it cannot take probes; %s", process->pid,
+			    obstacle, program_cure(&process->program));
+	if (!seccomp_check(process->pid, &perf_is_safe, error) ||
+	    (!perf_is_safe && !plan_without_perf(recorder->session, process->pid, &plan, error)) ||
+	    (!present && !load_library(process->pid, error)))
 		return false;
-	live = live_join(process->pid, &recorder->options, error);
+
+	options.plan = &plan;
+	live = live_join(process->pid, &options, error);
 	if (live)
 		keep(process, live);
 	return live;
