@@ -41,6 +41,9 @@ int follow_decide(struct session *session, const struct program *program, const 
 {
 	const char *obstacle = program_obstacle(program);
 
+	if (program->v8 && session->settings.mode != SESSION_SAMPLE)
+		session_note(session, "The JavaScript in %s is seen only with --mode sample.",
+			     name);
 	if (!obstacle)
 		return PERCALL_FOLLOW_PRELOAD;
 	if (program->has_percall && program_can_be_sampled(program))

@@ -42,8 +42,8 @@ struct session {
 };
 
 /* Runs the statement that follows for each way that takes part and has the operation @op. */
-#define for_each_way(session, i, op)  \
-	for (int i = 0; ways[i]; i++) \
+#define for_each_way(session, i, op)     \
+	for (int(i) = 0; ways[i]; (i)++) \
 		if ((session)->states[i] && ways[i]->op)
 
 /* session.c */

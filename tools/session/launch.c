@@ -149,25 +149,15 @@ static char **make_environment(struct session *session, const struct program *pr
 	return envp;
 }
 
-static void examine(const char *name, struct program *program)
-{
-	g_autofree char *path = g_find_program_in_path(name);
-	int fd = path ? open(path, O_PATH | O_CLOEXEC) : -1;
-
-	program_examine(fd, &(struct ucred){ getpid(), getuid(), getgid() }, program);
-	if (fd >= 0)
-		close(fd);
-}
-
 static bool launch(struct session *session, char *const argv[], const int stdio[3], GError **error)
 {
 	g_auto(GStrv) envp = NULL;
-	struct program program;
+	struct program program, final;
 	int how;
 
 	session->command = command_line(argv);
-	examine(argv[0], &program);
-	if (!session_open(session, &program, argv[0], error) || !server_open(session, error) ||
+	program_examine_command(argv[0], &program, &final);
+	if (!session_open(session, &final, argv[0], error) || !server_open(session, error) ||
 	    !children_open(session, error))
 		return false;
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Tells from a program's file whether libpercall can be loaded into it. */
 #include "tools/session/program.h"
+#include "lib/jit/v8.h"
 #include "lib/link/wire.h"
 #include "tools/util/proc.h"
 
@@ -59,6 +60,8 @@ static void examine_dynamic(Elf *elf, Elf_Scn *section, size_t strings, struct p
 		/* The loader itself, started by hand. */
 		if (entry.d_tag == DT_SONAME && g_str_has_prefix(name, "ld-linux"))
 			program->is_static = false;
+		if (entry.d_tag == DT_NEEDED && g_str_has_prefix(name, "libnode."))
+			program->v8 = true;
 		if (entry.d_tag == DT_NEEDED && !strpbrk(name, ": ") &&
 		    (g_str_has_prefix(name, "libasan.") || g_str_has_prefix(name, "libtsan.") ||
 		     g_str_has_prefix(name, "libclang_rt.asan"))) {
@@ -66,6 +69,13 @@ static void examine_dynamic(Elf *elf, Elf_Scn *section, size_t strings, struct p
 			program->sanitized = true;
 		}
 	}
+}
+
+static void examine_names(Elf_Scn *names, struct program *program)
+{
+	program->sanitized |= holds(names, "__asan_init") || holds(names, "__tsan_init") ||
+			      holds(names, "__msan_init");
+	program->v8 |= holds(names, V8_SET_FLAGS);
 }
 
 static void examine_elf(Elf *elf, struct program *program)
@@ -88,9 +98,7 @@ static void examine_elf(Elf *elf, struct program *program)
 		else if (!strcmp(name, ".go.buildinfo") || !strcmp(name, ".gopclntab"))
 			program->go = true;
 		else if (!strcmp(name, ".dynstr"))
-			program->sanitized |= holds(section, "__asan_init") ||
-					      holds(section, "__tsan_init") ||
-					      holds(section, "__msan_init");
+			examine_names(section, program);
 		else if (!strcmp(name, ".rodata"))
 			constants = section;
 	}
@@ -110,22 +118,31 @@ static bool is_privileged(const char *path, const struct stat *status, const str
 	       (runner->uid && getxattr(path, "security.capability", NULL, 0) > 0);
 }
 
-/* If @file is a script, opens its interpreter as process @pid would find it. */
-static int open_interpreter(int file, pid_t pid)
+/*
+ * If @file is a script, opens its interpreter as process @pid would find it. With @past_env,
+ * "#!/usr/bin/env NAME" gives the NAME in the tool's PATH.
+ */
+static int open_interpreter(int file, pid_t pid, bool past_env)
 {
 	g_autofree char *path = NULL;
-	char line[256] = "", *name;
+	char line[256] = "", *name, *argument, *rest;
 
 	if (pread(file, line, sizeof(line) - 1, 0) < 3 || !g_str_has_prefix(line, "#!"))
 		return -1;
-	name = line + 2 + strspn(line + 2, " \t");
-	name[strcspn(name, " \t\n")] = '\0';
-	path = g_strdup_printf("/proc/%d/%s/%s", pid, *name == '/' ? "root" : "cwd", name);
+	line[strcspn(line, "\n")] = '\0';
+	name = strtok_r(line + 2, " \t", &rest);
+	if (!name)
+		return -1;
+	argument = strtok_r(NULL, " \t", &rest);
+	if (past_env && argument && g_str_has_suffix(name, "/env"))
+		path = g_find_program_in_path(argument);
+	if (!path)
+		path = g_strdup_printf("/proc/%d/%s/%s", pid, *name == '/' ? "root" : "cwd", name);
 	return open(path, O_PATH | O_CLOEXEC);
 }
 
 /* Returns the interpreter to go on with, or -1. */
-static int examine_file(int fd, const struct ucred *runner, struct program *program)
+static int examine_file(int fd, const struct ucred *runner, bool past_env, struct program *program)
 {
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
 	struct stat status;
@@ -146,21 +163,40 @@ static int examine_file(int fd, const struct ucred *runner, struct program *prog
 	if (elf_kind(elf) == ELF_K_ELF)
 		examine_elf(elf, program);
 	elf_end(elf);
-	interpreter = open_interpreter(file, runner->pid);
+	interpreter = open_interpreter(file, runner->pid, past_env);
 	close(file);
 	return interpreter;
 }
 
-void program_examine(int fd, const struct ucred *runner, struct program *program)
+static void examine(int fd, const struct ucred *runner, bool past_env, struct program *program)
 {
-	int next = examine_file(fd, runner, program);
+	int next = examine_file(fd, runner, past_env, program);
 
 	for (int depth = 0; next >= 0; depth++) {
 		int interpreter = next;
 
-		next = depth < MAX_INTERPRETERS ? examine_file(interpreter, runner, program) : -1;
+		next = -1;
+		if (depth < MAX_INTERPRETERS)
+			next = examine_file(interpreter, runner, past_env, program);
 		close(interpreter);
 	}
+}
+
+void program_examine(int fd, const struct ucred *runner, struct program *program)
+{
+	examine(fd, runner, false, program);
+}
+
+void program_examine_command(const char *name, struct program *first, struct program *final)
+{
+	const struct ucred tool = { getpid(), getuid(), getgid() };
+	g_autofree char *path = g_find_program_in_path(name);
+	int fd = path ? open(path, O_PATH | O_CLOEXEC) : -1;
+
+	examine(fd, &tool, false, first);
+	examine(fd, &tool, true, final);
+	if (fd >= 0)
+		close(fd);
 }
 
 void program_examine_process(pid_t pid, struct program *program)

@@ -13,6 +13,7 @@ struct program {
 	bool other_libc;  /* its loader is not glibc's: musl */
 	bool privileged;  /* running it changes the user, group or capabilities */
 	bool go;	  /* its stacks move, so its code must never be patched */
+	bool v8;	  /* Node and the like, whose JavaScript only samples can see */
 	bool sanitized;	  /* built with ASan, TSan or MSan */
 	bool has_percall; /* static, with libpercall.a linked in */
 	char runtime[64]; /* the soname of a sanitizer library that must be loaded first, or "" */
@@ -23,6 +24,9 @@ struct program {
  * about to execute.
  */
 void program_examine(int fd, const struct ucred *runner, struct program *program);
+
+/* Examines what the tool would exec for @name; @final also looks past "#!/usr/bin/env". */
+void program_examine_command(const char *name, struct program *first, struct program *final);
 
 /* Examines what @pid is running. */
 void program_examine_process(pid_t pid, struct program *program);

@@ -119,12 +119,17 @@ static void choose_mode(struct session *session, const struct program *program, 
 	struct session_settings *settings = &session->settings;
 	const char *obstacle = program_obstacle(program);
 
-	if (!obstacle || program->has_percall || !program_can_be_sampled(program) ||
-	    settings->mode_given || settings->trace)
+	if (settings->mode_given || settings->trace || !program_can_be_sampled(program))
 		return;
-	settings->mode = SESSION_SAMPLE;
-	session_warn(session, "%s %s, so it is sampled and its calls are not counted", name,
-		     obstacle);
+	if (program->v8) {
+		settings->mode = SESSION_SAMPLE;
+		session_note(session,
+			     "JavaScript is seen by sampling only, so calls are not counted.");
+	} else if (obstacle && !program->has_percall) {
+		settings->mode = SESSION_SAMPLE;
+		session_warn(session, "%s %s, so it is sampled and its calls are not counted", name,
+			     obstacle);
+	}
 }
 
 static bool make_plan(struct session *session, GError **error)

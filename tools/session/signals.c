@@ -75,9 +75,8 @@ static void handle(struct signals *signals, struct session *session,
 	if (program_runs && !program_has_it(info, session_pid(session)))
 		session_signal(session, number);
 
-	if (number == SIGINT || number == SIGTERM || number == SIGQUIT)
-		signals->interrupted = true;
-	else if (number == SIGHUP && !program_runs && !is_ignored(SIGHUP))
+	if (number == SIGINT || number == SIGTERM || number == SIGQUIT ||
+	    (number == SIGHUP && !program_runs && !is_ignored(SIGHUP)))
 		signals->interrupted = true;
 	else if (number == SIGTSTP && program_runs)
 		signals->suspending = true;
