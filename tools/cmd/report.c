@@ -5,7 +5,7 @@
 #include "tools/profile/file.h"
 #include "tools/report/report.h"
 #include "tools/util/message.h"
-#include "tools/util/options.h"
+#include "tools/util/option_entries.h"
 #include "tools/util/output.h"
 #include "tools/view/select.h"
 
@@ -18,10 +18,17 @@
 
 enum format {
 	TEXT,
-	JSON
+	JSON,
+	CSV,
+	FOLDED,
+	CALLGRIND,
+	PPROF,
+	SPEEDSCOPE,
+	TRACE
 };
 
-static const char *const format_names[] = { "text", "json", NULL };
+static const char *const format_names[] = { "text",  "json",	   "csv",   "folded", "callgrind",
+					    "pprof", "speedscope", "trace", NULL };
 
 static struct {
 	char *format, *output, *view, *sort, *columns, *limit, *min, *event, *width;
@@ -29,46 +36,42 @@ static struct {
 	gboolean tree, reverse, ticks, undisturbed, histograms, list_columns;
 } options;
 
-/* Names go as bytes, so that they arrive unchanged in any locale. */
-#define WORD(name, letter, field, help, operand)                                      \
-	{                                                                             \
-		name, letter, 0, G_OPTION_ARG_FILENAME, &options.field, help, operand \
-	}
-#define WORDS(name, letter, field, help, operand)                                           \
-	{                                                                                   \
-		name, letter, 0, G_OPTION_ARG_FILENAME_ARRAY, &options.field, help, operand \
-	}
-#define FLAG(name, letter, field, help)                                        \
-	{                                                                      \
-		name, letter, 0, G_OPTION_ARG_NONE, &options.field, help, NULL \
-	}
-
 static const GOptionEntry entries[] = {
-	WORD("format", 'f', format,
-	     "text, json, csv, folded, callgrind, pprof, speedscope, trace or html", "FORMAT"),
-	WORD("output", 'o', output, "Write to OUT; its ending implies the format", "OUT"),
-	WORD("view", 'v', view,
-	     "flat, tree, bottom-up, callers, callees, graph, detail, threads, processes, modules or skipped",
-	     "VIEW"),
-	FLAG("tree", 't', tree, "Short for --view tree"),
-	WORDS("focus", 'F', focus, "Only calls through FUNCTION; alone, all about it", "FUNCTION"),
-	WORDS("callers", 0, callers, "Who calls FUNCTION", "FUNCTION"),
-	WORDS("callees", 0, callees, "What FUNCTION calls", "FUNCTION"),
-	WORDS("thread", 0, threads, "Only these threads", "TID|NAME"),
-	WORDS("process", 'p', processes, "Only these processes", "PID|NAME"),
-	WORDS("module", 'm', modules, "Only the functions of these modules", "GLOB"),
-	WORD("event", 'e', event, "Show and export EVENT in place of ticks", "EVENT"),
-	WORD("sort", 's', sort, "Sort by COLUMN", "COLUMN"),
-	FLAG("reverse", 'r', reverse, "Smallest first"),
-	WORD("columns", 'c', columns, "Show these; with a leading +, show them as well", "A,B,..."),
-	FLAG("list-columns", 0, list_columns, "List the columns that this profile has"),
-	WORD("limit", 'n', limit, "At most N rows, or 0 for all (20 on a terminal)", "N"),
-	WORD("min", 0, min, "Leave out rows under this share (0.5% in trees)", "PCT%"),
-	WORD("width", 'w', width, "Fit N columns of text, or 0 for any", "N"),
-	FLAG("ticks", 0, ticks, "Show ticks in place of time"),
-	FLAG("undisturbed", 0, undisturbed,
-	     "Leave preempted, faulting and interrupted calls out of the figures per call"),
-	FLAG("histograms", 0, histograms, "Put every histogram in the JSON"),
+	OPTION_WORD("format", 'f', &options.format,
+		    "text, json, csv, folded, callgrind, pprof, speedscope, trace or html",
+		    "FORMAT"),
+	OPTION_WORD("output", 'o', &options.output, "Write to OUT; its ending implies the format",
+		    "OUT"),
+	OPTION_WORD(
+		"view", 'v', &options.view,
+		"flat, tree, bottom-up, callers, callees, graph, detail, threads, processes, modules or skipped",
+		"VIEW"),
+	OPTION_FLAG("tree", 't', &options.tree, "Short for --view tree"),
+	OPTION_WORDS("focus", 'F', &options.focus,
+		     "Only calls through FUNCTION; alone, all about it", "FUNCTION"),
+	OPTION_WORDS("callers", 0, &options.callers, "Who calls FUNCTION", "FUNCTION"),
+	OPTION_WORDS("callees", 0, &options.callees, "What FUNCTION calls", "FUNCTION"),
+	OPTION_WORDS("thread", 0, &options.threads, "Only these threads", "TID|NAME"),
+	OPTION_WORDS("process", 'p', &options.processes, "Only these processes", "PID|NAME"),
+	OPTION_WORDS("module", 'm', &options.modules, "Only the functions of these modules",
+		     "GLOB"),
+	OPTION_WORD("event", 'e', &options.event,
+		    "Weigh by EVENT, or by cpu, off-cpu, wall, calls or samples", "EVENT"),
+	OPTION_WORD("sort", 's', &options.sort, "Sort by COLUMN", "COLUMN"),
+	OPTION_FLAG("reverse", 'r', &options.reverse, "Smallest first"),
+	OPTION_WORD("columns", 'c', &options.columns,
+		    "Show these; with a leading +, show them as well", "A,B,..."),
+	OPTION_FLAG("list-columns", 0, &options.list_columns,
+		    "List the columns that this profile has"),
+	OPTION_WORD("limit", 'n', &options.limit, "At most N rows, or 0 for all (20 on a terminal)",
+		    "N"),
+	OPTION_WORD("min", 0, &options.min, "Leave out rows under this share (0.5% in trees)",
+		    "PCT%"),
+	OPTION_WORD("width", 'w', &options.width, "Fit N columns of text, or 0 for any", "N"),
+	OPTION_FLAG("ticks", 0, &options.ticks, "Show ticks in place of time"),
+	OPTION_FLAG("undisturbed", 0, &options.undisturbed,
+		    "Leave preempted, faulting and interrupted calls out of the figures per call"),
+	OPTION_FLAG("histograms", 0, &options.histograms, "Put every histogram in the JSON"),
 	{},
 };
 
@@ -78,7 +81,15 @@ static int choose_format(GError **error)
 		const char *ending;
 		enum format format;
 	} endings[] = {
+		{ ".speedscope.json", SPEEDSCOPE },
+		{ ".trace.json", TRACE },
 		{ ".json", JSON },
+		{ ".csv", CSV },
+		{ ".folded", FOLDED },
+		{ ".callgrind", CALLGRIND },
+		{ ".pprof", PPROF },
+		{ ".pb.gz", PPROF },
+
 	};
 	g_autofree char *name = g_ascii_strdown(options.output ?: "", -1);
 
@@ -90,8 +101,20 @@ static int choose_format(GError **error)
 	return TEXT;
 }
 
+static bool shapes_table(void)
+{
+	return options.view || options.tree || options.callers || options.callees || options.sort ||
+	       options.reverse || options.columns || options.limit || options.min;
+}
+
 static int choose_kind(enum format format, GError **error)
 {
+	if (format != TEXT && format != CSV && shapes_table()) {
+		fail(error,
+		     "views, columns, sorting and limits are for text and csv; %s always has everything",
+		     format_names[format]);
+		return -1;
+	}
 	if (!!options.view + !!options.tree + (options.callers || options.callees) > 1) {
 		fail(error, "choose one of --view, --tree, and --callers or --callees");
 		return -1;
@@ -107,16 +130,11 @@ static int choose_kind(enum format format, GError **error)
 	return options.focus && format == TEXT ? REPORT_DETAIL : REPORT_FLAT;
 }
 
-static bool lists_functions_apart(enum report_kind kind)
-{
-	return kind >= REPORT_CALLERS && kind <= REPORT_DETAIL;
-}
-
 static bool read_sizes(struct report *report, enum format format, GError **error)
 {
-	bool tree = report->kind == REPORT_TREE || report->kind == REPORT_BOTTOM_UP;
+	bool tree = report_is_tree(report);
 	double width = format == TEXT && !options.output ? report_width(stdout) : 0;
-	double limit = lists_functions_apart(report->kind) ? TERMINAL_BLOCKS : TERMINAL_ROWS;
+	double limit = report_is_graph(report) ? TERMINAL_BLOCKS : TERMINAL_ROWS;
 
 	if (width == 0 || tree)
 		limit = 0;
@@ -199,19 +217,72 @@ static void list_columns(struct view *view, FILE *out)
 	}
 }
 
-static bool write_report(const struct report *report, enum format format, GError **error)
+static bool can_write(const struct view *view, enum format format, GError **error)
+{
+	if (format == TRACE && !view->profile->nr_spans)
+		return fail(error,
+			    "the profile has no timeline; record one with 'percall run --trace'");
+	if (format == PPROF && !options.output && isatty(STDOUT_FILENO))
+		return fail(error, "pprof's format is binary; name a file with -o");
+	return (format != FOLDED && format != PPROF) || export_stacks_fit(view, error);
+}
+
+static void write_format(const struct report *report, enum format format, struct measure measure,
+			 FILE *out)
+{
+	switch (format) {
+	case TEXT:
+		report_text(report, out);
+		break;
+	case JSON:
+		export_json(report->view, options.histograms, out);
+		break;
+	case CSV:
+		export_csv(report, out);
+		break;
+	case FOLDED:
+		export_folded(report->view, measure, out);
+		break;
+	case CALLGRIND:
+		export_callgrind(report->view, out);
+		break;
+	case PPROF:
+		export_pprof(report->view, measure, out);
+		break;
+	case SPEEDSCOPE:
+		export_speedscope(report->view, measure, out);
+		break;
+	case TRACE:
+		export_trace(report->view, out);
+		break;
+	}
+}
+
+static bool write_report(const struct report *report, enum format format, struct measure measure,
+			 GError **error)
 {
 	struct output output;
 
-	if (!output_open(&output, options.output, error))
+	if (!can_write(report->view, format, error) || !output_open(&output, options.output, error))
 		return false;
 	if (options.list_columns)
 		list_columns(report->view, output.file);
-	else if (format == TEXT)
-		report_text(report, output.file);
-	else if (format == JSON)
-		export_json(report->view, options.histograms, output.file);
+	else
+		write_format(report, format, measure, output.file);
 	return output_commit(&output, error);
+}
+
+/* A table follows the measure by its order. */
+static const char *sort_word(const struct profile *profile, struct measure measure)
+{
+	if (options.sort || measure.kind == MEASURE_EVENT || measure.kind == MEASURE_CPU)
+		return options.sort;
+	return measure_name(profile, measure);
+}
+
+static const char *default_measure(enum format format)
+{
+	return (format == PPROF || format == SPEEDSCOPE) && !options.ticks ? "cpu" : "ticks";
 }
 
 static bool report_file(const char *path, GError **error)
@@ -222,6 +293,7 @@ static bool report_file(const char *path, GError **error)
 	struct report report = { .reverse = options.reverse, .in_ticks = options.ticks };
 	int format = choose_format(error);
 	int kind = format < 0 ? -1 : choose_kind(format, error);
+	struct measure measure;
 	bool done;
 
 	report.kind = kind;
@@ -232,16 +304,16 @@ static bool report_file(const char *path, GError **error)
 	profile = profile_load(path, error);
 	if (!profile || !choose_subjects(profile, &subjects, error))
 		return false;
-	report.event = select_event(profile, options.event, error);
-	if (report.event == PROFILE_NONE)
+	if (!measure_parse(profile, options.event ?: default_measure(format), &measure, error))
 		return false;
+	report.event = measure.event;
 
-	report.subjects = lists_functions_apart(kind) && format == TEXT ? subjects : NULL;
+	report.subjects = report_is_graph(&report) ? subjects : NULL;
 	view = make_view(profile, report.subjects ? NULL : subjects, error);
 	report.view = view;
-	if (!view || !report_arrange(&report, options.columns, options.sort, error))
+	if (!view || !report_arrange(&report, options.columns, sort_word(profile, measure), error))
 		return false;
-	done = write_report(&report, format, error);
+	done = write_report(&report, format, measure, error);
 	g_ptr_array_unref(report.columns);
 	return done;
 }

@@ -3,10 +3,24 @@
 #ifndef TOOLS_EXPORT_EXPORT_H
 #define TOOLS_EXPORT_EXPORT_H
 
-#include "tools/view/view.h"
-
-#include <stdio.h>
+#include "tools/export/measure.h"
+#include "tools/report/report.h"
 
 void export_json(struct view *view, bool histograms, FILE *out);
+void export_csv(const struct report *report, FILE *out);
+void export_folded(struct view *view, struct measure measure, FILE *out);
+void export_callgrind(struct view *view, FILE *out);
+void export_pprof(struct view *view, struct measure preferred, FILE *out);
+void export_speedscope(struct view *view, struct measure measure, FILE *out);
+void export_trace(struct view *view, FILE *out);
+
+/* Whether the stacks, each spelled out in full as in folded and pprof, are within the limit. */
+bool export_stacks_fit(const struct view *view, GError **error);
+
+/*
+ * A printable name for each function of the profile, by index; NULL for one that the view lacks.
+ * Other programs add up functions of the same name, so those get their module or address too.
+ */
+GPtrArray *export_labels(struct view *view);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Adding one profile to another. */
+#include "tools/profile/edit.h"
 #include "tools/profile/internal.h"
 
 /* Where each entry of the profile being added went. */
@@ -161,7 +162,7 @@ static void widen(struct profile_range *range, const struct profile_range *other
 	}
 }
 
-void profile_spread_add(struct profile_spread *spread, const struct profile_spread *other)
+static void add_spread(struct profile_spread *spread, const struct profile_spread *other)
 {
 	if (!spread->ranks) {
 		*spread = *other;
@@ -172,17 +173,22 @@ void profile_spread_add(struct profile_spread *spread, const struct profile_spre
 	}
 }
 
+struct profile_spread *profile_spread(struct profile *profile, uint32_t function)
+{
+	while (profile->nr_spreads < profile->nr_functions)
+		PROFILE_APPEND(profile, spreads);
+	return &profile->spreads[function];
+}
+
 static void add_spreads(struct profile *profile, const struct profile *other,
 			const struct mapping *map)
 {
 	if (!other->nr_ranks)
 		return;
 	profile->nr_ranks += other->nr_ranks;
-	profile_spread_add(&profile->whole, &other->whole);
-	while (profile->nr_spreads < profile->nr_functions)
-		PROFILE_APPEND(profile, spreads);
+	add_spread(&profile->whole, &other->whole);
 	for (uint32_t i = 0; i < other->nr_spreads; i++)
-		profile_spread_add(&profile->spreads[map->functions[i]], &other->spreads[i]);
+		add_spread(profile_spread(profile, map->functions[i]), &other->spreads[i]);
 }
 
 /* Slowest first. The ties are settled so that the order of adding does not matter. */
@@ -195,15 +201,13 @@ static int compare_slow_calls(const void *left, const void *right)
 	return (a->when_ns > b->when_ns) - (a->when_ns < b->when_ns);
 }
 
-/* Trims only when at least half would go, so that each call is sorted a few times at most. */
-static void trim_slow_calls(struct profile *profile)
+void profile_trim_slow_calls(struct profile *profile)
 {
-	g_autofree uint8_t *kept = NULL;
+	g_autofree uint8_t *kept = g_new0(uint8_t, profile->nr_functions + 1);
 	uint32_t count = 0;
 
-	if (profile->nr_slow_calls <= 2ULL * PROFILE_SLOW_CALLS * profile->nr_functions)
+	if (!profile->nr_slow_calls)
 		return;
-	kept = g_new0(uint8_t, profile->nr_functions + 1);
 	qsort(profile->slow_calls, profile->nr_slow_calls, sizeof(*profile->slow_calls),
 	      compare_slow_calls);
 	for (uint32_t i = 0; i < profile->nr_slow_calls; i++) {
@@ -243,7 +247,9 @@ void profile_add_to_threads(struct profile *profile, const struct profile *other
 	add_paths(profile, other, &map);
 	add_details(profile, other, &map);
 	add_spreads(profile, other, &map);
-	trim_slow_calls(profile);
+	/* Only when half would go, so that no call is sorted more than a few times. */
+	if (profile->nr_slow_calls > 2ULL * PROFILE_SLOW_CALLS * profile->nr_functions)
+		profile_trim_slow_calls(profile);
 }
 
 void profile_add(struct profile *profile, const struct profile *other)

@@ -42,14 +42,4 @@ uint32_t profile_find_pc(const struct profile *profile, const struct profile_pc 
 uint32_t profile_keyed_thread(struct profile *profile, uint32_t process, uint64_t key, int32_t tid,
 			      const char *name);
 
-/* Copies what describes the recording as a whole, apart from events and sums. */
-void profile_copy_header(struct profile *profile, const struct profile *other);
-
-/* profile_add(), with each thread of @other going to the one that @threads names. */
-void profile_add_to_threads(struct profile *profile, const struct profile *other,
-			    const uint32_t *threads);
-
-/* Widens @spread to cover the ranks of @other too. */
-void profile_spread_add(struct profile_spread *spread, const struct profile_spread *other);
-
 #endif

@@ -39,6 +39,17 @@ struct report {
 	bool in_ticks;
 };
 
+static inline bool report_is_tree(const struct report *report)
+{
+	return report->kind == REPORT_TREE || report->kind == REPORT_BOTTOM_UP;
+}
+
+/* Whether it shows each function with its callers or callees. */
+static inline bool report_is_graph(const struct report *report)
+{
+	return report->kind >= REPORT_CALLERS && report->kind <= REPORT_DETAIL;
+}
+
 /* Sets the columns and the order from the user's words, or from the defaults where they are NULL.
  */
 bool report_arrange(struct report *report, const char *columns, const char *sort, GError **error);

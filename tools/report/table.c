@@ -27,8 +27,7 @@ struct table *table_new(const struct report *report, FILE *out)
 	table->view = report->view;
 	table->profile = report->view->profile;
 	table->sink.file = out;
-	table->columns = g_ptr_array_new();
-	table->widths = g_new0(int, report->columns->len);
+	table->columns = g_ptr_array_new_with_free_func(g_free);
 	return table;
 }
 
@@ -36,7 +35,6 @@ void table_free(struct table *table)
 {
 	sink_flush(&table->sink);
 	g_ptr_array_unref(table->columns);
-	g_free(table->widths);
 	g_free(table);
 }
 
@@ -60,11 +58,10 @@ static int measure(struct table *table, const struct column *column, const GPtrA
 								 : width;
 }
 
-static void put_cell(struct table *table, uint32_t position, const char *text)
+static void put_cell(struct table *table, const struct column *column, const char *text)
 {
-	const struct column *column = table->columns->pdata[position];
 	g_autofree char *fitted = NULL;
-	int width = table->widths[position];
+	int width = column->width - (column->unit == UNIT_TEXT);
 
 	if (column->unit == UNIT_TEXT) {
 		fitted = name_cut(text, table->report->width ? width : 0);
@@ -78,24 +75,45 @@ static void put_cell(struct table *table, uint32_t position, const char *text)
 	sink_char(&table->sink, ' ');
 }
 
+static int name_room(struct table *table, const GPtrArray *rows)
+{
+	int most = MIN(NAME_ROOM, table->report->width / 2), room = SHORTEST_NAME;
+
+	if (!rows || report_is_tree(table->report))
+		return most;
+	for (uint32_t i = 0; i < rows->len && room < most; i++)
+		room = MAX(room, (int)strnlen(view_name(table->view, rows->pdata[i]), most));
+	return room;
+}
+
 void table_titles(struct table *table, const GPtrArray *rows, const char *name_title)
 {
+	const struct column *name = column_of(table->view, "name", PROFILE_TICKS), *sort = NULL;
 	const struct report *report = table->report;
 	int room = report->width - 1;
 
 	g_ptr_array_set_size(table->columns, 0);
-	g_ptr_array_extend(table->columns, report->columns, NULL, NULL);
+	for (uint32_t i = 0; i < report->columns->len; i++) {
+		const struct column *column = report->columns->pdata[i];
+		struct column *sized;
+
+		if (column == name)
+			continue;
+		sized = g_memdup2(column, sizeof(*column));
+		sized->width = measure(table, column, report->kind == REPORT_TREE ? NULL : rows) +
+			       (column->unit == UNIT_TEXT);
+		g_ptr_array_add(table->columns, sized);
+		if (column == report->sort)
+			sort = sized;
+	}
 	if (report->width && !report->columns_chosen)
-		columns_fit(table->columns, report->width, MIN(NAME_ROOM, report->width / 2),
-			    report->sort);
-	g_ptr_array_remove(table->columns, (void *)column_of(table->view, "name", PROFILE_TICKS));
+		columns_fit(table->columns, room - name_room(table, rows) - 1, 0, sort);
 
 	for (uint32_t i = 0; i < table->columns->len; i++) {
 		const struct column *column = table->columns->pdata[i];
 
-		table->widths[i] = measure(table, column, rows);
-		room -= table->widths[i] + 1 + (column->unit == UNIT_TEXT);
-		put_cell(table, i, column->title);
+		room -= column->width + 1;
+		put_cell(table, column, column->title);
 	}
 	table->name_width = report->width ? MAX(room, SHORTEST_NAME) : 0;
 	sink_printf(&table->sink, " %s\n", name_title);
@@ -137,7 +155,7 @@ void table_row(struct table *table, const struct view_row *row, uint32_t indent,
 			table->marks |= (*text == '~') << MARK_ESTIMATE |
 					(*text == '?') << MARK_NOISE |
 					(*text == '>') << MARK_LOWER_BOUND;
-		put_cell(table, i, text);
+		put_cell(table, column, text);
 	}
 	sink_char(&table->sink, ' ');
 	room -= put_indent(table, indent);

@@ -10,8 +10,7 @@ struct table {
 	const struct report *report;
 	struct view *view;
 	const struct profile *profile;
-	GPtrArray *columns; /* those that fit, without the name, which comes last */
-	int *widths;
+	GPtrArray *columns; /* sized copies of those that fit, without the name, which comes last */
 	int name_width;	    /* 0 for any */
 	unsigned int marks; /* 1 << mark, for each one printed */
 	struct sink sink;

@@ -222,11 +222,10 @@ static void print_rows(struct table *table, const GPtrArray *rows)
 							    [REPORT_PROCESSES] = "process",
 							    [REPORT_MODULES] = "module" };
 	enum report_kind kind = table->report->kind;
-	bool blocks = kind >= REPORT_CALLERS && kind <= REPORT_DETAIL;
+	bool blocks = report_is_graph(table->report);
 
 	if (kind != REPORT_DETAIL)
-		table_titles(table, blocks || kind == REPORT_TREE ? NULL : rows,
-			     titles[kind] ?: "function");
+		table_titles(table, blocks ? NULL : rows, titles[kind] ?: "function");
 	for (uint32_t i = 0; i < rows->len; i++) {
 		struct view_row *row = rows->pdata[i];
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The columns that a profile has: choosing, fitting, reading and sorting by them. */
+#include "tools/profile/derived.h"
 #include "tools/util/message.h"
 #include "tools/view/figures.h"
 #include "tools/view/internal.h"
@@ -11,7 +12,6 @@
 #define NAME_WIDTH 30
 #define CALLS_WIDTH 10
 #define NOISY_ERROR 0.25
-#define NOTABLE_OFF_CPU 0.01
 
 static unsigned int needs_met(const struct view *view)
 {
@@ -56,8 +56,7 @@ static bool is_standard(const struct view *view, const struct column_type *type,
 	if (!strcmp(type->name, "total%") || !strcmp(type->name, "samples"))
 		return profile->mode == PROFILE_SAMPLE;
 	if (!strcmp(type->name, "off-cpu"))
-		return view->whole->off_cpu_ns / 1e9 * profile->tick_hz >
-		       NOTABLE_OFF_CPU * view->whole->cost[PROFILE_TICKS].total;
+		return view_waits(view);
 	return type->priority;
 }
 
@@ -92,6 +91,34 @@ static struct column *add_column(struct view *view, const struct column_type *ty
 	return column;
 }
 
+static void add_derived_columns(struct view *view)
+{
+	struct derived *found = view_alloc(view, DERIVED_MAX * sizeof(*found));
+	const char *names[PROFILE_MAX_EVENTS];
+	size_t count;
+
+	for (uint32_t event = 0; event < view->profile->nr_events; event++)
+		names[event] = view->profile->events[event].name;
+	count = derived_find(names, view->profile->nr_events, found);
+	for (size_t i = 0; i < count; i++) {
+		struct column *column = view_alloc(view, sizeof(*column));
+
+		*column = (struct column){
+			.name = found[i].name,
+			.title = found[i].title,
+			.help = found[i].about,
+			.unit = found[i].percent ? UNIT_PERCENT : UNIT_RATIO,
+			.event = found[i].home,
+			.width = MAX(UNIT_WIDTH, strlen(found[i].title)),
+			.standard = true,
+			.priority = EVENT_PRIORITY - 2,
+			.type = &derived_type,
+			.formula = &found[i],
+		};
+		g_ptr_array_add(view->cache->columns, column);
+	}
+}
+
 const GPtrArray *columns_all(struct view *view)
 {
 	unsigned int met = needs_met(view);
@@ -103,6 +130,7 @@ const GPtrArray *columns_all(struct view *view)
 		for (const struct column_type *type = figure_types; type->name; type++)
 			if (!(type->needs & ~met) && (type->per_event || event == PROFILE_TICKS))
 				add_column(view, type, event);
+	add_derived_columns(view);
 	for (const struct column_type *type = text_types; type->name; type++)
 		add_column(view, type, PROFILE_TICKS);
 	return view->cache->columns;

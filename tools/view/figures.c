@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The column table. */
 #include "tools/view/figures.h"
+#include "tools/profile/derived.h"
 
 #include <math.h>
 
@@ -109,6 +110,12 @@ FIGURE(off_cpu)
 	return isnan(self(view, column, row)) ? NAN : (double)row->off_cpu_ns;
 }
 
+FIGURE(wall)
+{
+	return off_cpu(view, column, row) +
+	       1e9 * ratio(total(view, column, row), view->profile->tick_hz);
+}
+
 FIGURE(disturbed)
 {
 	struct view_tail tail;
@@ -142,6 +149,21 @@ FIGURE(imbalance)
 {
 	return 100 * (ratio(rank_max(view, column, row), rank_mean(view, column, row)) - 1);
 }
+
+FIGURE(derived)
+{
+	double values[PROFILE_MAX_EVENTS];
+
+	for (uint32_t event = 0; event < view->profile->nr_events; event++)
+		values[event] = view_event_known(view, row, event) && !row->folded
+					? (double)row->cost[event].self
+					: NAN;
+	return derived_value(column->formula, values);
+}
+
+const struct column_type derived_type = { .name = "derived",
+					  .basis = BASIS_SELF,
+					  .value = derived };
 
 #define PERCENTILE(name_, fraction_, priority_, help_)                                         \
 	{                                                                                      \
@@ -189,6 +211,8 @@ const struct column_type figure_types[] = {
 	PERCENTILE("max", 1, 7, "costliest call seen"),
 	{ .name = "off-cpu", .help = "time asleep or waiting for a CPU, with callees",
 	  .unit = UNIT_NS, .needs = NEEDS_OFF_CPU, .priority = 9, .value = off_cpu },
+	{ .name = "wall", .help = "total and off-cpu together",
+	  .unit = UNIT_NS, .basis = BASIS_TOTAL, .needs = NEEDS_OFF_CPU, .value = wall },
 	{ .name = "disturbed", .help = "share of the calls past p99 that were preempted, faulted or interrupted",
 	  .unit = UNIT_PERCENT, .needs = NEEDS_CALLS | NEEDS_CAUSES, .value = disturbed },
 	{ .name = "rank-min", .help = "least self of any rank",

@@ -40,4 +40,7 @@ struct column_type {
 /* The figures, then the columns of text, which other events' and derived columns go in front of. */
 extern const struct column_type figure_types[], text_types[];
 
+/* For a column whose formula is a struct derived. */
+extern const struct column_type derived_type;
+
 #endif

@@ -2,6 +2,7 @@
 /* What a row is called, and what is known about it. */
 #include "tools/view/internal.h"
 
+#define NOTABLE_OFF_CPU 0.05
 #define NO_CALL_COUNT                                                                        \
 	(FUNCTION_CALLS_UNKNOWN | FUNCTION_SKIPPED | FUNCTION_SYNTHETIC | FUNCTION_INLINED | \
 	 FUNCTION_KERNEL)
@@ -19,6 +20,13 @@ static uint32_t measured_flags(const struct view *view, const struct view_row *r
 	uint32_t function = row->kind == ROW_PATH ? row->id : row->number;
 
 	return function == PROFILE_NONE ? 0 : view->profile->functions[function].flags;
+}
+
+bool view_waits(const struct view *view)
+{
+	return !view->profile->off_cpu_unknown &&
+	       view->whole->off_cpu_ns / 1e9 * view->profile->tick_hz >
+		       NOTABLE_OFF_CPU * view->whole->cost[PROFILE_TICKS].total;
 }
 
 bool view_calls_known(const struct view *view, const struct view_row *row)

@@ -133,6 +133,9 @@ const char *view_source(struct view *view, const struct view_row *row); /* "pars
 /* How a function or the whole is spread over the ranks of a merged profile; or NULL. */
 const struct profile_spread *view_spread(const struct view *view, const struct view_row *row);
 
+/* Whether enough time was spent off the CPU to show it unasked. */
+bool view_waits(const struct view *view);
+
 bool view_calls_known(const struct view *view, const struct view_row *row);
 bool view_event_known(const struct view *view, const struct view_row *row, uint32_t event);
 bool view_estimated(const struct view *view, const struct view_row *row);

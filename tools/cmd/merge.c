@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: MIT
+/* percall merge */
+#include "tools/cmd/commands.h"
+#include "tools/merge/merge.h"
+#include "tools/profile/file.h"
+#include "tools/util/message.h"
+#include "tools/util/options.h"
+#include "tools/util/output.h"
+
+#include <math.h>
+
+static bool add_files(struct merger *merger, char **paths, GError **error)
+{
+	for (; *paths; paths++) {
+		g_autoptr(profile_t) profile = profile_load(*paths, error);
+
+		if (!profile || !merger_add(merger, profile, *paths, error))
+			return false;
+	}
+	return true;
+}
+
+static bool merge_files(char **paths, const char *output, const char *rate, GError **error)
+{
+	g_autoptr(profile_t) result = NULL;
+	struct merger *merger;
+	double mhz = 0;
+
+	if (!output || !*paths)
+		return fail(error, "usage: percall merge -o OUT FILE...");
+	if ((rate && !options_number("--tick-mhz", rate, "MHz", 1, 1e5, &mhz, error)) ||
+	    !output_check(output, error))
+		return false;
+
+	merger = merger_new(llround(mhz * 1e6));
+	if (add_files(merger, paths, error))
+		result = merger_result(merger);
+	merger_free(merger);
+	return result && profile_save(result, output, error);
+}
+
+int cmd_merge(int argc, char **argv)
+{
+	g_autofree char *output = NULL;
+	g_autofree char *rate = NULL;
+	const GOptionEntry entries[] = {
+		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Save the sum as OUT", "OUT" },
+		{ "tick-mhz", 0, 0, G_OPTION_ARG_FILENAME, &rate,
+		  "Convert ticks to this rate, for machines whose clocks differ", "MHZ" },
+		{},
+	};
+	const struct usage usage = {
+		.operands = "FILE...",
+		.summary = "Adds up profiles, such as an MPI job's ranks, and keeps their spread.",
+		.entries = entries,
+	};
+	g_autoptr(GError) error = NULL;
+
+	if (!options_parse(&usage, &argc, &argv, &error) ||
+	    !merge_files(argv, output, rate, &error))
+		return report_error(error);
+	return 0;
+}

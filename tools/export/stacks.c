@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+/* What the exports of stacks share, and the simplest of them: folded stacks. */
+#include "tools/export/export.h"
+#include "tools/util/message.h"
+#include "tools/util/sink.h"
+
+#define MOST_FRAMES 2000000000ULL
+
+bool export_stacks_fit(const struct view *view, GError **error)
+{
+	uint64_t frames = 0;
+
+	for (uint32_t i = 0; i < view->nr_paths; i++)
+		frames += view->paths[i]->depth + 1;
+	return frames <= MOST_FRAMES || fail(error,
+					     "the stacks have %" G_GUINT64_FORMAT
+					     " frames in all, and this format is limited to %llu;\n"
+					     "speedscope, callgrind and json have no limit",
+					     frames, MOST_FRAMES);
+}
+
+/* Appends its place, or as a @last_resort its index, to each label that is not the only one. */
+static void tell_apart(const struct profile *profile, GPtrArray *labels, bool last_resort)
+{
+	g_autoptr(GHashTable) first = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autofree bool *shared = g_new0(bool, labels->len + 1);
+
+	for (uint32_t i = 0; i < labels->len; i++) {
+		bool *other =
+			labels->pdata[i] ? g_hash_table_lookup(first, labels->pdata[i]) : NULL;
+
+		if (other) {
+			*other = true;
+			shared[i] = true;
+		} else if (labels->pdata[i]) {
+			g_hash_table_insert(first, labels->pdata[i], &shared[i]);
+		}
+	}
+	for (uint32_t i = 0; i < labels->len; i++) {
+		g_autofree char *module = NULL;
+		g_autofree char *old = NULL;
+
+		if (!shared[i])
+			continue;
+		old = labels->pdata[i];
+		module = printable(profile->modules[profile->functions[i].module].name);
+		labels->pdata[i] =
+			last_resort ? g_strdup_printf("%s [#%u]", old, i)
+				    : g_strdup_printf("%s [%s+0x%" G_GINT64_MODIFIER "x]", old,
+						      module, profile->functions[i].address);
+	}
+}
+
+GPtrArray *export_labels(struct view *view)
+{
+	GPtrArray *labels = g_ptr_array_new_full(view->profile->nr_functions, g_free);
+
+	for (uint32_t i = 0; i < view->profile->nr_functions; i++) {
+		const char *name = view->functions[i] ? view_name(view, view->functions[i]) : NULL;
+
+		g_ptr_array_add(labels, name ? printable(*name ? name : "?") : NULL);
+	}
+	tell_apart(view->profile, labels, false);
+	tell_apart(view->profile, labels, true);
+	return labels;
+}
+
+/* The format has no escapes: ';' ends a frame, and a number after a space is a count. */
+static void make_frame(char *label)
+{
+	char *space = strrchr(g_strdelimit(label, ";", ':'), ' ');
+
+	if (space && !space[1 + strspn(space + 1, "0123456789.")])
+		*space = '_';
+}
+
+void export_folded(struct view *view, struct measure measure, FILE *out)
+{
+	g_autofree size_t *ends = g_new(size_t, view->nr_paths + 1);
+	g_autoptr(GPtrArray) labels = export_labels(view);
+	g_autoptr(GString) stack = g_string_new(NULL);
+	struct sink sink = { .file = out };
+
+	for (uint32_t i = 0; i < labels->len; i++)
+		if (labels->pdata[i])
+			make_frame(labels->pdata[i]);
+
+	for (const struct view_row *row = view->whole->child; row; row = view_next(row)) {
+		uint64_t amount = measure_take(view->profile, &measure, row);
+
+		g_string_truncate(stack, row->depth ? ends[row->depth - 1] : 0);
+		if (row->depth)
+			g_string_append_c(stack, ';');
+		g_string_append(stack, labels->pdata[row->id]);
+		ends[row->depth] = stack->len;
+		if (!amount)
+			continue;
+		sink_bytes(&sink, stack->str, stack->len);
+		sink_char(&sink, ' ');
+		sink_number(&sink, amount);
+		sink_char(&sink, '\n');
+	}
+	sink_flush(&sink);
+}
