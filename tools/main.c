@@ -18,7 +18,7 @@ static const struct command {
 	// { "annotate", cmd_annotate, "show a function's source and instructions with samples" },
 	{ "diff", cmd_diff, "compare two profiles" },
 	{ "merge", cmd_merge, "add profiles together" },
-	// { "serve", cmd_serve, "offer a process's profile to Prometheus and pprof" },
+	{ "serve", cmd_serve, "offer a process's profile to Prometheus and pprof" },
 	{ "stat", cmd_stat, "count events for a command, a process or the machine" },
 	{ "list", cmd_list, "list the events that this machine can count" },
 	{ "doctor", cmd_doctor, "check the counters, and say what would give better ones" },

@@ -2,6 +2,7 @@
 /* percall report */
 #include "tools/cmd/commands.h"
 #include "tools/export/export.h"
+#include "tools/html/html.h"
 #include "tools/profile/file.h"
 #include "tools/report/report.h"
 #include "tools/util/message.h"
@@ -24,11 +25,12 @@ enum format {
 	CALLGRIND,
 	PPROF,
 	SPEEDSCOPE,
-	TRACE
+	TRACE,
+	HTML
 };
 
 static const char *const format_names[] = { "text",  "json",	   "csv",   "folded", "callgrind",
-					    "pprof", "speedscope", "trace", NULL };
+					    "pprof", "speedscope", "trace", "html",   NULL };
 
 static struct {
 	char *format, *output, *view, *sort, *columns, *limit, *min, *event, *width;
@@ -89,6 +91,7 @@ static int choose_format(GError **error)
 		{ ".callgrind", CALLGRIND },
 		{ ".pprof", PPROF },
 		{ ".pb.gz", PPROF },
+		{ ".html", HTML },
 
 	};
 	g_autofree char *name = g_ascii_strdown(options.output ?: "", -1);
@@ -254,6 +257,9 @@ static void write_format(const struct report *report, enum format format, struct
 		break;
 	case TRACE:
 		export_trace(report->view, out);
+		break;
+	case HTML:
+		html_write(report->view, out);
 		break;
 	}
 }

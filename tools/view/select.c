@@ -76,19 +76,19 @@ static bool mark_list(const struct profile *profile, const struct kind *kind, co
 {
 	g_autofree char *whole = g_strstrip(g_strdup(list));
 	g_auto(GStrv) parts = NULL;
+	const char *missed = NULL;
 	bool found = false;
 
 	if (mark(profile, kind, whole, chosen))
 		return true;
 	parts = g_strsplit(whole, ",", -1);
 	for (char **part = parts; *part; part++) {
-		if (!*g_strstrip(*part))
-			continue;
-		if (!mark(profile, kind, *part, chosen))
-			return no_match(profile, kind, *part, error);
-		found = true;
+		if (*g_strstrip(*part) && mark(profile, kind, *part, chosen))
+			found = true;
+		else if (**part && !missed)
+			missed = *part;
 	}
-	return found || no_match(profile, kind, whole, error);
+	return (found && !missed) || no_match(profile, kind, found ? missed : whole, error);
 }
 
 static bool *select_entries(const struct profile *profile, const struct kind *kind,
@@ -128,12 +128,27 @@ static bool function_matches(const struct profile *profile, uint32_t function,
 	return false;
 }
 
+static struct kind function_kind(const struct profile *profile)
+{
+	return (struct kind){ "function", profile->nr_functions, function_matches, function_name };
+}
+
 bool *select_functions(const struct profile *profile, char *const *patterns, GError **error)
 {
-	const struct kind kind = { "function", profile->nr_functions, function_matches,
-				   function_name };
+	const struct kind kind = function_kind(profile);
 
 	return select_entries(profile, &kind, patterns, error);
+}
+
+bool *select_any_functions(const struct profile *profile, char *const *patterns)
+{
+	const struct kind kind = function_kind(profile);
+	bool *chosen = g_new0(bool, kind.count + 1);
+
+	memset(chosen, !patterns, kind.count);
+	for (; patterns && *patterns; patterns++)
+		mark_list(profile, &kind, *patterns, chosen, NULL);
+	return chosen;
 }
 
 static const char *module_name(const struct profile *profile, uint32_t module)

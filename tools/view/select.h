@@ -13,6 +13,9 @@
 /* By full name, without parameters and template arguments, or without leading scopes too. */
 bool *select_functions(const struct profile *profile, char *const *patterns, GError **error);
 
+/* The same for a profile that still grows: it never fails. With no patterns, every function. */
+bool *select_any_functions(const struct profile *profile, char *const *patterns);
+
 /* By name or path. */
 bool *select_modules(const struct profile *profile, char *const *patterns, GError **error);
 
