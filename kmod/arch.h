@@ -2,10 +2,10 @@
 /*
  * What each architecture provides:
  *
- * PERCALL_ARCH_VECTORS     tracepoints of interrupts that irq_handler_entry does not see
+ * PERCALL_ARCH_VECTORS     the interrupts that irq_handler_entry does not see
  * percall_arch_ticks()     the clock that user mode reads, and percall_arch_tick_hz() its rate
  * percall_arch_readable()  makes an event one that user mode can read
- * percall_arch_direct()    aims a generic event at one of several PMUs; @cpu is one of its CPUs
+ * percall_arch_direct()    aims a generic event at @pmu, of which @cpu is one of the CPUs
  * percall_arch_portable()  whether reading counter @index is safe on every CPU
  */
 #ifndef PERCALL_ARCH_H

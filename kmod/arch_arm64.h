@@ -3,7 +3,7 @@
 #include <linux/perf/arm_pmu.h>
 
 /* Timers and IPIs are ordinary interrupts here. */
-#define PERCALL_ARCH_VECTORS
+#define PERCALL_ARCH_VECTORS(each)
 
 /* Bits of config1, as in /sys/bus/event_source/devices/armv8_pmuv3/format/. */
 #define PERCALL_ARM_LONG BIT(0)
@@ -26,11 +26,19 @@ static inline void percall_arch_readable(struct perf_event_attr *attr)
 	attr->config1 = (attr->config1 & ~PERCALL_ARM_LONG) | PERCALL_ARM_RDPMC;
 }
 
+static inline bool percall_arm_only_pmu(struct pmu *pmu)
+{
+	return cpumask_subset(cpu_present_mask, &to_arm_pmu(pmu)->supported_cpus);
+}
+
 /* Asks the PMU what it calls the event, which works on kernels without extended types too. */
 static inline int percall_arch_direct(struct perf_event_attr *attr, struct pmu *pmu, int cpu)
 {
-	struct perf_event *event = perf_event_create_kernel_counter(attr, cpu, current, NULL, NULL);
+	struct perf_event *event;
 
+	if (percall_arm_only_pmu(pmu))
+		return 0;
+	event = perf_event_create_kernel_counter(attr, cpu, current, NULL, NULL);
 	if (IS_ERR(event))
 		return PTR_ERR(event);
 	attr->type = pmu->type;
@@ -42,5 +50,5 @@ static inline int percall_arch_direct(struct perf_event_attr *attr, struct pmu *
 /* Another cluster may lack the counter, or may not have user access switched on. */
 static inline bool percall_arch_portable(struct perf_event *event, int index)
 {
-	return cpumask_subset(cpu_present_mask, &to_arm_pmu(event->pmu)->supported_cpus);
+	return percall_arm_only_pmu(event->pmu);
 }

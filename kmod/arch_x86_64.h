@@ -3,11 +3,12 @@
 #include <asm/msr.h>
 #include <asm/tsc.h>
 
-#define PERCALL_ARCH_VECTORS                                                               \
-	"local_timer_entry", "reschedule_entry", "call_function_entry",                    \
-		"call_function_single_entry", "irq_work_entry", "x86_platform_ipi_entry",  \
-		"thermal_apic_entry", "threshold_apic_entry", "deferred_error_apic_entry", \
-		"error_apic_entry", "spurious_apic_entry"
+/* clang-format off */
+#define PERCALL_ARCH_VECTORS(each)                                                     \
+	each(local_timer) each(reschedule) each(call_function) each(call_function_single) \
+	each(irq_work) each(x86_platform_ipi) each(thermal_apic) each(threshold_apic)  \
+	each(deferred_error_apic) each(error_apic) each(spurious_apic)
+/* clang-format on */
 
 /* What every core of an Intel hybrid has: Alder Lake's Gracemont cores have the fewest. */
 #define PERCALL_COMMON_GENERAL_COUNTERS 6
@@ -29,7 +30,8 @@ static inline void percall_arch_readable(struct perf_event_attr *attr)
 
 static inline int percall_arch_direct(struct perf_event_attr *attr, struct pmu *pmu, int cpu)
 {
-	attr->config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
+	if (cpu_feature_enabled(X86_FEATURE_HYBRID_CPU))
+		attr->config |= (u64)pmu->type << PERF_PMU_TYPE_SHIFT;
 	return 0;
 }
 

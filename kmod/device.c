@@ -30,8 +30,6 @@ static int get_info(void __user *to)
 	};
 	int core_types = percall_pmu_discover();
 
-	if (core_types < 0 && core_types != -ENODEV)
-		return core_types;
 	if (core_types > 0)
 		info.flags |= PERCALL_INFO_PMU;
 	if (core_types > 1)

@@ -10,6 +10,7 @@
 #include <linux/hashtable.h>
 #include <linux/interrupt.h>
 #include <linux/tracepoint.h>
+#include <linux/uaccess.h>
 #include <trace/events/irq.h>
 #include <trace/events/sched.h>
 
@@ -32,7 +33,7 @@ static u64 last_id;
 		if (set->task != (thread) || READ_ONCE(set->ended)) {                \
 		} else
 
-/* This and the two for interrupts run with interrupts off, which holds off RCU. */
+/* This runs with interrupts off, which holds off RCU. */
 static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
 		      unsigned int prev_state)
 {
@@ -44,19 +45,34 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 		percall_page_switch_in(set);
 }
 
-static void on_vector(void *data, int vector)
+static void count_for_current(enum percall_software which)
 {
 	struct percall_set *set;
+	unsigned long flags;
 
+	local_irq_save(flags);
 	for_each_set_of(set, current) {
-		if (set->page->watched & BIT(PERCALL_SW_INTERRUPTS))
-			percall_page_count(set, PERCALL_SW_INTERRUPTS);
+		if (set->page->watched & BIT(which))
+			percall_page_count(set, which);
 	}
+	local_irq_restore(flags);
+}
+
+static void on_vector(void *data, int vector)
+{
+	count_for_current(PERCALL_SW_INTERRUPTS);
 }
 
 static void on_irq(void *data, int irq, struct irqaction *action)
 {
-	on_vector(data, irq);
+	count_for_current(PERCALL_SW_INTERRUPTS);
+}
+
+/* The same faults as perf counts: those on the thread's memory that the kernel may handle. */
+static void on_fault(void *data, unsigned long address, struct pt_regs *regs, unsigned long code)
+{
+	if (address < TASK_SIZE_MAX && !pagefault_disabled())
+		count_for_current(PERCALL_SW_FAULTS);
 }
 
 static void end_sets(enum percall_state state)
@@ -101,27 +117,25 @@ static struct ftrace_ops userpage_ops = {
 	.flags = FTRACE_OPS_FL_PERMANENT | PERCALL_FTRACE_FLAGS,
 };
 
-struct probe {
-	enum percall_hook hook;
-	void *function;
-	struct tracepoint *tracepoint;
-};
+#define VECTOR_PROBE(vector) { #vector "_entry", PERCALL_HOOK_INTERRUPTS, on_vector },
 
-static const char *const vector_names[] = { PERCALL_ARCH_VECTORS };
-
-static const struct {
+static struct probe {
 	const char *name;
 	enum percall_hook hook;
 	void *function;
-} required[] = {
-	{ "sched_switch", PERCALL_HOOK_THREADS, on_switch },
-	{ "sched_process_exec", PERCALL_HOOK_THREADS, on_exec },
-	{ "sched_process_exit", PERCALL_HOOK_THREADS, on_exit },
-	{ "irq_handler_entry", PERCALL_HOOK_INTERRUPTS, on_irq },
+	bool required;
+	struct tracepoint *tracepoint; /* NULL if this kernel lacks it */
+} probes[] = {
+	/* clang-format off */
+	{ "sched_switch", PERCALL_HOOK_THREADS, on_switch, .required = true },
+	{ "sched_process_exec", PERCALL_HOOK_THREADS, on_exec, .required = true },
+	{ "sched_process_exit", PERCALL_HOOK_THREADS, on_exit, .required = true },
+	{ "page_fault_user", PERCALL_HOOK_FAULTS, on_fault },
+	{ "page_fault_kernel", PERCALL_HOOK_FAULTS, on_fault },
+	{ "irq_handler_entry", PERCALL_HOOK_INTERRUPTS, on_irq, .required = true },
+	PERCALL_ARCH_VECTORS(VECTOR_PROBE)
+	/* clang-format on */
 };
-
-/* The required ones, then the vectors, which a kernel may be built without. */
-static struct probe probes[ARRAY_SIZE(required) + ARRAY_SIZE(vector_names)];
 
 static struct {
 	unsigned long users;
@@ -140,8 +154,8 @@ static void unregister_probes(enum percall_hook hook, unsigned int count)
 
 static int arm(enum percall_hook hook)
 {
+	int err = -ENOENT;
 	unsigned int i;
-	int err;
 
 	if (hook == PERCALL_HOOK_PMU)
 		return register_ftrace_function(&userpage_ops) ? -EBUSY : 0;
@@ -154,10 +168,10 @@ static int arm(enum percall_hook hook)
 		err = tracepoint_probe_register(probe->tracepoint, probe->function, NULL);
 		if (err) {
 			unregister_probes(hook, i);
-			return err;
+			break;
 		}
 	}
-	return 0;
+	return err;
 }
 
 static void disarm_unused(struct work_struct *work)
@@ -179,7 +193,7 @@ static void disarm_unused(struct work_struct *work)
 
 static DECLARE_DELAYED_WORK(disarm_work, disarm_unused);
 
-/* Keeps @hook armed until percall_hooks_detach(). */
+/* Keeps @hook armed until percall_hooks_detach(). Fails with ENOENT if it has no tracepoint. */
 int percall_hook_get(struct percall_set *set, enum percall_hook hook)
 {
 	int err = 0;
@@ -254,17 +268,11 @@ void percall_hooks_detach(struct percall_set *set)
 /* These tracepoints are not exported by name. */
 static void match_tracepoint(struct tracepoint *tracepoint, void *data)
 {
-	struct probe *probe = probes;
-	int i;
+	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(required); i++, probe++) {
-		if (!strcmp(tracepoint->name, required[i].name))
-			*probe = (struct probe){ required[i].hook, required[i].function,
-						 tracepoint };
-	}
-	for (i = 0; i < (int)ARRAY_SIZE(vector_names); i++, probe++) {
-		if (!strcmp(tracepoint->name, vector_names[i]))
-			*probe = (struct probe){ PERCALL_HOOK_INTERRUPTS, on_vector, tracepoint };
+	for (i = 0; i < ARRAY_SIZE(probes); i++) {
+		if (!strcmp(tracepoint->name, probes[i].name))
+			probes[i].tracepoint = tracepoint;
 	}
 }
 
@@ -280,9 +288,9 @@ int percall_hooks_init(void)
 	check_trace_callback_type_irq_handler_entry(on_irq);
 
 	for_each_kernel_tracepoint(match_tracepoint, NULL);
-	for (i = 0; i < ARRAY_SIZE(required); i++) {
-		if (!probes[i].tracepoint) {
-			pr_err("percall: this kernel has no %s tracepoint\n", required[i].name);
+	for (i = 0; i < ARRAY_SIZE(probes); i++) {
+		if (probes[i].required && !probes[i].tracepoint) {
+			pr_err("percall: this kernel has no %s tracepoint\n", probes[i].name);
 			return -ENOENT;
 		}
 	}

@@ -64,12 +64,13 @@ int percall_pmu_discover(void)
 		if (cpumask_test_cpu(cpu, &discovered))
 			continue;
 		event = perf_event_create_kernel_counter(&attr, cpu, current, NULL, NULL);
+		if (event == ERR_PTR(-ENOENT) || event == ERR_PTR(-EOPNOTSUPP)) {
+			cpumask_set_cpu(cpu, &discovered); /* it has no PMU */
+			continue;
+		}
 		if (IS_ERR(event)) {
 			err = PTR_ERR(event);
-			if (err == -ENOMEM)
-				break;
-			err = 0; /* this CPU has no PMU */
-			continue;
+			break;
 		}
 		/* x86 sets up every CPU for its first event, so always keep one open. */
 		if (previous)
@@ -135,12 +136,14 @@ struct perf_event *percall_pmu_open(int core_type, const struct percall_encoding
 		percall_arch_readable(&attr);
 	if (encoding->type == PERCALL_TYPE_RAW)
 		attr.type = core->pmu->type;
-	else if (READ_ONCE(core_type_count) > 1)
+	else
 		err = percall_arch_direct(&attr, core->pmu, core->cpu);
-	if (err)
-		return ERR_PTR(err);
+	event = err ? ERR_PTR(err)
+		    : perf_event_create_kernel_counter(&attr, -1, current, handler, context);
 
-	event = perf_event_create_kernel_counter(&attr, -1, current, handler, context);
+	/* The drivers disagree on what to say of a generic event that they do not have. */
+	if (event == ERR_PTR(-EINVAL) && encoding->type != PERCALL_TYPE_RAW)
+		return ERR_PTR(-ENOENT);
 	if (!IS_ERR(event) && event->pmu != core->pmu) {
 		perf_event_release_kernel(event);
 		return ERR_PTR(-ENOENT);

@@ -123,7 +123,11 @@ static void on_fault(struct perf_event *event, struct perf_sample_data *data, st
 	local_irq_restore(flags);
 }
 
-/* Faults that the kernel takes on the thread's memory count too, as they do for getrusage(). */
+/*
+ * Faults that the kernel takes on the thread's memory count too, as they do for getrusage(). A
+ * perf event adds thousands of instructions to each switch, so it is only for an architecture that
+ * has no tracepoint for faults.
+ */
 static int watch_faults(struct percall_set *set)
 {
 	struct perf_event_attr attr = {
@@ -134,9 +138,13 @@ static int watch_faults(struct percall_set *set)
 		.pinned = 1,
 	};
 	struct perf_event *event;
+	int err;
 
 	if (set->faults)
 		return 0;
+	err = percall_hook_get(set, PERCALL_HOOK_FAULTS);
+	if (err != -ENOENT)
+		return err;
 	event = perf_event_create_kernel_counter(&attr, -1, current, on_fault, set);
 	if (IS_ERR(event))
 		return PTR_ERR(event);

@@ -1,0 +1,9 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The module on arm64: one CPU for exact counts, then two of different core types.
+# shellcheck source=tests/kmod/guests.sh
+. "$(dirname "$0")/guests.sh"
+
+both_kernels arm64 '' 57
+both_kernels arm64 --hybrid 50
+run_cases arm64 6.12 --no-pmu 3 ticks_stop without_a_pmu

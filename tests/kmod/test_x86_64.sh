@@ -1,0 +1,8 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# The module on x86-64, with and without a PMU.
+# shellcheck source=tests/kmod/guests.sh
+. "$(dirname "$0")/guests.sh"
+
+both_kernels x86_64 '' 63
+both_kernels x86_64 --no-pmu 24
