@@ -58,7 +58,7 @@ static void count_for_current(enum percall_software which)
 	local_irq_restore(flags);
 }
 
-static void on_vector(void *data, int vector)
+static void __maybe_unused on_vector(void *data, int vector)
 {
 	count_for_current(PERCALL_SW_INTERRUPTS);
 }
