@@ -38,3 +38,42 @@ path 1 500000,50,100 main
 skip tiny 'shorter than a jump'
 END
 }
+
+# Names that break careless writers. Each has 1000 ticks more than the one before.
+describe_awkward() {
+	describe "$1" <<'END'
+command './app "two words" \\ \033[2J\n# cmd'
+note 'a note\nover two lines \033]0;title\007'
+path 1 1000 main
+path 1 2000 main 'Map<int,long>::get'
+path 1 3000 main 'operator""_kg'
+path 1 4000 main 'operator,'
+path 1 5000 main '(anonymous namespace)::größe(char const*)'
+path 1 6000 main '=HYPERLINK("x")'
+path 1 7000 main 'evil\033[31m\n\377'
+path 1 8000 main 'a;b 12'
+path 1 9000 main twin
+path 1 10000 main twin@/lib/other.so
+END
+}
+
+# Nested sleeps of 1, 2 and 3 s, with as much again on the CPU, at 3 GHz: all past 32 bits.
+describe_long() {
+	describe "$1" <<'END'
+hz 3e9
+path 1 3e9 outer
+off 1e9
+path 1 6e9 outer middle
+off 2e9
+path 1 9e9 outer middle inner
+off 3e9
+END
+}
+
+# refuses NAME REGEX ARG...: percall exits with 2 and says why.
+refuses() {
+	local name=$1 reason=$2 said
+	shift 2
+	said=$("$PERCALL" "$@" 2>&1 >/dev/null)
+	like "$name" "$? $said" "^2 percall: .*$reason"
+}

@@ -8,6 +8,7 @@
 #include "tools/util/output.h"
 
 #include <math.h>
+#include <signal.h>
 
 static bool add_files(struct merger *merger, char **paths, GError **error)
 {
@@ -56,6 +57,7 @@ int cmd_merge(int argc, char **argv)
 	};
 	g_autoptr(GError) error = NULL;
 
+	signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and is reported */
 	if (!options_parse(&usage, &argc, &argv, &error) ||
 	    !merge_files(argv, output, rate, &error))
 		return report_error(error);

@@ -10,12 +10,12 @@
 #include "tools/util/output.h"
 #include "tools/view/select.h"
 
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define TERMINAL_ROWS 20
 #define TERMINAL_BLOCKS 5
-#define TREE_MIN_PERCENT 0.5
 
 enum format {
 	TEXT,
@@ -142,8 +142,8 @@ static bool read_sizes(struct report *report, enum format format, GError **error
 	if (width == 0 || tree)
 		limit = 0;
 	/* The whole bottom-up tree is as large as the sum of all depths, so CSV prunes it too. */
-	if (report->kind == REPORT_BOTTOM_UP || (tree && format == TEXT))
-		report->min_percent = TREE_MIN_PERCENT;
+	report->prune =
+		!options.min && (report->kind == REPORT_BOTTOM_UP || (tree && format == TEXT));
 	if ((options.limit &&
 	     !options_number("--limit", options.limit, NULL, 0, 1e9, &limit, error)) ||
 	    (options.width &&
@@ -334,6 +334,7 @@ int cmd_report(int argc, char **argv)
 	};
 	g_autoptr(GError) error = NULL;
 
+	signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and is reported */
 	if (!options_parse(&usage, &argc, &argv, &error))
 		return report_error(error);
 	if (argc > 1) {

@@ -34,6 +34,7 @@ struct report {
 	bool reverse;
 	uint32_t event;	    /* what min_percent is a share of */
 	double min_percent; /* rows with a smaller total are left out */
+	bool prune;	    /* have report_arrange() set min_percent to suit a tree */
 	uint32_t limit;	    /* of rows; 0 for all */
 	int width;	    /* 0 for any */
 	bool in_ticks;

@@ -2,6 +2,10 @@
 /* Which rows and columns a report has, and in which order. */
 #include "tools/report/report.h"
 
+#define PRUNE_PERCENT 0.5
+/* Where all is spread thin, rows are kept down to this part of the largest. */
+#define PRUNE_OF_LARGEST 0.25
+
 const char *const report_kind_names[] = { "flat",      "tree",	  "bottom-up", "callers",
 					  "callees",   "graph",	  "detail",    "threads",
 					  "processes", "modules", "skipped",   NULL };
@@ -58,6 +62,24 @@ static GPtrArray *lead_with(const struct report *report, const char *figures, GP
 	return columns;
 }
 
+static uint64_t amount_of(const struct report *report, const struct view_row *row)
+{
+	const struct view_cost *cost = &row->cost[report->event];
+
+	return row->kind == ROW_BOTTOM_UP ? cost->self : cost->total;
+}
+
+static double prune_percent(const struct report *report)
+{
+	g_autoptr(GPtrArray) roots = report_rows(report);
+	uint64_t largest = 0;
+
+	for (uint32_t i = 0; i < roots->len; i++)
+		largest = MAX(largest, amount_of(report, roots->pdata[i]));
+	return MIN(PRUNE_PERCENT,
+		   PRUNE_OF_LARGEST * 100 * largest / MAX(report->view->base[report->event], 1));
+}
+
 bool report_arrange(struct report *report, const char *columns, const char *sort, GError **error)
 {
 	const char *figures = leading_figures(report);
@@ -76,6 +98,8 @@ bool report_arrange(struct report *report, const char *columns, const char *sort
 		report->columns = lead_with(report, figures, report->columns);
 	if (adds && !g_ptr_array_find(report->columns, report->sort, NULL))
 		g_ptr_array_insert(report->columns, 0, (void *)report->sort);
+	if (report->prune)
+		report->min_percent = prune_percent(report);
 	return true;
 }
 
@@ -97,16 +121,15 @@ GPtrArray *report_rows(const struct report *report)
 
 static bool is_big_enough(const struct report *report, const struct view_row *row)
 {
-	const struct view_cost *cost = &row->cost[report->event];
-	uint64_t amount = row->kind == ROW_BOTTOM_UP ? cost->self : cost->total;
+	const struct view *view = report->view;
+	double share = report->min_percent / 100;
 
+	if (amount_of(report, row) >= share * view->base[report->event])
+		return true;
 	/* Recursion has no cost of its own, and a sleeper has it off the CPU. */
-	return 100.0 * amount >= report->min_percent * report->view->base[report->event] ||
-	       (row->folded && row->kind == ROW_PATH) ||
-	       (row->kind != ROW_BOTTOM_UP && row->off_cpu_ns &&
-		100.0 * row->off_cpu_ns >=
-			report->min_percent * MAX(report->view->profile->duration_ns,
-						  report->view->whole->off_cpu_ns));
+	return row->kind != ROW_BOTTOM_UP &&
+	       (row->folded ||
+		row->off_cpu_ns > share * MAX(view->profile->duration_ns, view->whole->off_cpu_ns));
 }
 
 static void push_reversed(GPtrArray *stack, GPtrArray *rows)

@@ -8,10 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define OWN_DESCRIPTORS "/proc/self/fd/"
+
 /* The descriptor that @path stands for, or -1. Opening it anew would truncate a redirected file. */
 static int named_descriptor(const char *path)
 {
-	static const char *const folders[] = { "/dev/fd/", "/proc/self/fd/" };
+	static const char *const folders[] = { "/dev/fd/", OWN_DESCRIPTORS };
 	guint64 fd;
 
 	if (!path || !strcmp(path, "-") || !strcmp(path, "/dev/stdout"))
@@ -72,6 +74,12 @@ static int open_temporary(struct output *output, const char *path)
 		errno = code;
 		return -1;
 	}
+	/* With no name until it is whole, the file vanishes if we are killed. NFS lacks this. */
+	output->replaces = true;
+	fd = access(OWN_DESCRIPTORS, X_OK) ? -1
+					   : open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+	if (fd >= 0)
+		return fd;
 	output->temporary = g_build_filename(folder, ".percall-XXXXXX", NULL);
 	fd = g_mkstemp_full(output->temporary, O_WRONLY | O_CLOEXEC, 0600);
 	if (fd < 0)
@@ -112,26 +120,41 @@ void output_abandon(struct output *output)
 	*output = (struct output){};
 }
 
-bool output_commit(struct output *output, GError **error)
+static bool give_name(struct output *output)
 {
-	bool good = !fflush(output->file) && !ferror(output->file);
-	int code = errno ?: EIO;
+	g_autofree char *source = g_strdup_printf(OWN_DESCRIPTORS "%d", fileno(output->file));
+	g_autofree char *folder = g_path_get_dirname(output->path);
+	g_autofree char *unique = g_uuid_string_random();
+	g_autofree char *name = g_strconcat(folder, "/.percall-", unique, NULL);
+
+	if (linkat(AT_FDCWD, source, AT_FDCWD, name, AT_SYMLINK_FOLLOW))
+		return false;
+	output->temporary = g_steal_pointer(&name);
+	return true;
+}
+
+/* Sets errno if it fails. */
+static bool finish(struct output *output)
+{
+	if (fflush(output->file) || ferror(output->file))
+		return false;
+	if (!output->replaces)
+		return !fclose(g_steal_pointer(&output->file));
 
 	/* A crash must not leave the new name with no data. With nothing to lose, skip the wait. */
-	if (good && output->temporary && !access(output->path, F_OK) &&
-	    fdatasync(fileno(output->file)) && errno != EINVAL) {
-		good = false;
-		code = errno;
-	}
-	if (good && (fclose(g_steal_pointer(&output->file)) ||
-		     (output->temporary && rename(output->temporary, output->path)))) {
-		good = false;
-		code = errno;
-	}
-	if (good)
-		g_clear_pointer(&output->temporary, g_free);
-	else
-		cannot_write(output->path, code, error);
+	if (!access(output->path, F_OK) && fdatasync(fileno(output->file)) && errno != EINVAL)
+		return false;
+	if ((!output->temporary && !give_name(output)) || fclose(g_steal_pointer(&output->file)) ||
+	    rename(output->temporary, output->path))
+		return false;
+	g_clear_pointer(&output->temporary, g_free);
+	return true;
+}
+
+bool output_commit(struct output *output, GError **error)
+{
+	bool good = finish(output) || cannot_write(output->path, errno ?: EIO, error);
+
 	output_abandon(output);
 	return good;
 }
@@ -147,7 +170,7 @@ bool output_check(const char *path, GError **error)
 		return false;
 
 	/* One byte shows whether there is any room. */
-	if (output.temporary && (fputc(0, output.file) == EOF || fflush(output.file))) {
+	if (output.replaces && (fputc(0, output.file) == EOF || fflush(output.file))) {
 		cannot_write(path, errno, error);
 		output_abandon(&output);
 		return false;

@@ -15,7 +15,8 @@
 struct output {
 	FILE *file;
 	char *path;
-	char *temporary;
+	char *temporary; /* its name meanwhile, if it has one */
+	bool replaces;	 /* it is no stream */
 };
 
 /* Finds out now, leaving nothing behind, whether @path could be written later. */

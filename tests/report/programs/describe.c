@@ -23,13 +23,8 @@ static uint64_t number(const char *text)
 static uint32_t function_named(const char *escaped)
 {
 	g_autofree char *name = g_strcompress(escaped);
-	uint32_t function;
 
-	for (function = 0; function < profile->nr_functions; function++)
-		if (!strcmp(profile->functions[function].name, name) &&
-		    profile->functions[function].module == module)
-			return function;
-	return profile_function(profile, module, name, NULL, 0x1000 + 16 * function);
+	return profile_function(profile, module, name, NULL, g_str_hash(name));
 }
 
 /* "NAME@PATH" is in a module of its own. */
