@@ -76,11 +76,14 @@ static void have_v8_name_code(char **argv)
 	if (mentions(argv, "-prof") || mentions(argv, "_prof") || mentions(argv, "--log"))
 		return;
 
-	/* V8 aborts if it cannot write the map, and would leave a log in the working folder. */
+	/*
+	 * V8 aborts if it cannot write the map. It also starts a log, which goes to the working
+	 * folder by default and to stdout if given /dev/null; "+" is a temporary file with no name.
+	 */
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	if (hand_over(PERCALL_LINK_CODE_MAP,
 		      open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600)))
-		set_flags("--perf-basic-prof --no-logfile-per-isolate --logfile=/dev/null");
+		set_flags("--perf-basic-prof --no-logfile-per-isolate --logfile=+");
 }
 
 __attribute__((constructor)) static void join_sampler(int argc, char **argv)

@@ -217,13 +217,22 @@ void jit_advance(struct jit *jit, uint64_t time_ns)
 		code_source_advance(source_at(jit, i), time_ns);
 }
 
+void jit_advance_maps(struct jit *jit)
+{
+	for (size_t i = 0; i < jit->sources->len; i++) {
+		if (source_at(jit, i)->is_map)
+			code_source_advance(source_at(jit, i), UINT64_MAX);
+	}
+}
+
 static struct jit_code *find_known(const struct jit *jit, uint64_t address)
 {
 	struct jit_code *code = NULL;
 
 	for (; jit && !code; jit = jit->parent) {
 		for (size_t i = 0; !code && i < jit->sources->len; i++)
-			code = code_source_find(source_at(jit, i), address, 1);
+			code = code_source_find(source_at(jit, i), address, 1)
+				       ?: code_source_find_coming(source_at(jit, i), address);
 	}
 	return code;
 }

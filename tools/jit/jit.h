@@ -41,6 +41,9 @@ uint64_t jit_known_until(const struct jit *jit);
 
 void jit_advance(struct jit *jit, uint64_t time_ns);
 
+/* For the end: a map that was written at exit is dated after every sample. */
+void jit_advance_maps(struct jit *jit);
+
 /* The code at @address, valid until the next call of any of these; or NULL. */
 struct jit_code *jit_find(struct jit *jit, uint64_t address);
 

@@ -16,7 +16,7 @@ static bool read_hex(char **text, uint64_t *value)
 static void parse_line(struct code_source *source, const char *bytes, size_t length)
 {
 	g_autofree char *line = g_strndup(bytes, length);
-	struct code_change change = { .kind = DUMP_LOAD };
+	struct code_change change = { .kind = DUMP_LOAD, .time_ns = source->newest_ns };
 	char *rest = g_strstrip(line);
 
 	if (!*rest && !memchr(bytes, '\0', length))

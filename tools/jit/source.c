@@ -5,7 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tools/jit/growth.h"
+
 #define READ_SIZE (256 << 10)
+#define LOOK_AHEAD 256
 
 /* Ranges that overlap are equal, so a look-up finds one of those in the way. */
 static int by_range(const void *a, const void *b, void *unused)
@@ -51,6 +54,7 @@ struct code_source *code_source_new(int fd, bool is_map)
 
 void code_source_free(struct code_source *source)
 {
+	g_clear_pointer(&source->growth, growth_free);
 	if (source->fd >= 0)
 		close(source->fd);
 	g_byte_array_unref(source->input);
@@ -116,45 +120,23 @@ void code_source_advance(struct code_source *source, uint64_t time_ns)
 	}
 }
 
-/*
- * A map has no times. Its lines count from before they are read, since runtimes reuse memory long
- * after the old code last ran. Only of the last line is the time known, from the file's.
- */
-static void date_last_line(struct code_source *source, const struct stat *status)
+struct jit_code *code_source_find_coming(const struct code_source *source, uint64_t address)
 {
-	struct code_change *change = g_queue_peek_tail(&source->changes);
-	int64_t age_us = g_get_real_time() - status->st_mtim.tv_sec * G_USEC_PER_SEC -
-			 status->st_mtim.tv_nsec / 1000;
+	GList *link = source->is_map ? source->changes.head : NULL;
 
-	if (change && !change->time_ns && age_us >= 0 && age_us < g_get_monotonic_time() &&
-	    code_source_find(source, change->code.start, change->code.size))
-		change->time_ns = (g_get_monotonic_time() - age_us) * 1000;
+	for (int i = 0; link && i < LOOK_AHEAD; i++, link = link->next) {
+		struct code_change *change = link->data;
+
+		if (address - change->code.start < change->code.size)
+			return &change->code;
+	}
+	return NULL;
 }
 
-/* How much of the file is ready. A log is made at its full size, and counts what it has filled. */
-static uint64_t ready_size(const struct code_source *source, const struct stat *status)
-{
-	struct dump_header header;
-
-	if (!source->is_map && pread(source->fd, &header, sizeof(header), 0) == sizeof(header) &&
-	    header.flags & DUMP_FLAG_LOG)
-		return MIN(header.committed, status->st_size);
-	return status->st_size;
-}
-
-void code_source_read(struct code_source *source, bool last)
+static void read_up_to(struct code_source *source, uint64_t end)
 {
 	GByteArray *input = source->input;
-	struct stat status;
-	uint64_t end;
 
-	if (source->closed || fstat(source->fd, &status))
-		return;
-	end = ready_size(source, &status);
-	if (source->is_map && end < source->offset) {
-		source->offset = 0;
-		g_byte_array_set_size(input, 0);
-	}
 	while (source->offset < end) {
 		size_t had = input->len, wanted = MIN(end - source->offset, READ_SIZE);
 		ssize_t got;
@@ -170,8 +152,38 @@ void code_source_read(struct code_source *source, bool last)
 		else
 			dump_parse(source, (g_get_monotonic_time() + 1) * 1000);
 	}
-	if (source->is_map && last)
+}
+
+static void read_map(struct code_source *source, bool last)
+{
+	struct growth_mark mark;
+
+	if (!source->growth)
+		source->growth = growth_watch(source->fd);
+	growth_look(source->growth);
+	while (growth_next(source->growth, &mark)) {
+		if (mark.size < source->offset) {
+			source->offset = 0;
+			g_byte_array_set_size(source->input, 0);
+		}
+		source->newest_ns = mark.time_ns;
+		read_up_to(source, mark.size);
+	}
+	if (last)
 		perf_map_parse(source, true);
-	if (source->is_map)
-		date_last_line(source, &status);
+}
+
+void code_source_read(struct code_source *source, bool last)
+{
+	struct dump_header header;
+	struct stat status;
+
+	if (source->is_map) {
+		read_map(source, last);
+	} else if (!source->closed && !fstat(source->fd, &status) &&
+		   pread(source->fd, &header, sizeof(header), 0) == sizeof(header)) {
+		/* A log is made at its full size, and counts what it has filled. */
+		read_up_to(source,
+			   header.flags & DUMP_FLAG_LOG ? header.committed : status.st_size);
+	}
 }

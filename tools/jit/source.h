@@ -25,12 +25,14 @@ struct code_change {
  * @codes:	of struct jit_code, by address, with no overlaps
  * @header:	a dump's; its magic is 0 until it is read
  * @lines:	the source position for a dump's next DUMP_LOAD
+ * @newest_ns:	the time of the latest record, or of the lines being read
  * @astray:	a bad record or an overlong line is being skipped
  * @closed:	no more is to come
  */
 struct code_source {
 	bool is_map;
 	int fd;
+	struct growth *growth;
 	ino_t inode;
 	uint64_t offset;
 	GByteArray *input;
@@ -55,6 +57,9 @@ void code_source_read(struct code_source *source, bool last);
 void code_source_queue(struct code_source *source, const struct code_change *change);
 void code_source_advance(struct code_source *source, uint64_t time_ns);
 struct jit_code *code_source_find(const struct code_source *source, uint64_t start, uint64_t size);
+
+/* The same among a map's lines that are not due yet, since their times are only guesses. */
+struct jit_code *code_source_find_coming(const struct code_source *source, uint64_t address);
 
 /* Each consumes what it can of @source->input, and queues the changes. */
 void dump_parse(struct code_source *source, uint64_t now_ns);

@@ -13,17 +13,42 @@
 
 #include "tools/profile/profile.h"
 #include "tools/util/proc.h"
+#include "tools/util/task.h"
 
-#define MEAN_PAUSE_NS 5000000
-#define PAUSE_PER_WORK 10 /* with many threads, the pause grows to this many times the round */
+#define MEAN_PAUSE_US 2000
+#define PAUSE_PER_WORK                                                             \
+	20 /* with many threads, the pause grows to this many times a round's work \
+	    */
 #define COPY_SIZE (32 << 10)
+#define BACKLOG_MAX (64 << 20)
 #define LINE_SIZE 256
 
+/* The mutex guards everything after it. */
+struct blocked_source {
+	struct sampler *sampler;
+	GThread *thread;
+	GMutex mutex;
+	GCond stopping;
+	GArray *pids;
+	GQueue samples;
+	size_t backlog;
+	uint64_t lost;
+	bool stop, refused;
+};
+
 /* "running"; or the call and its arguments, if any, then the stack pointer and the pc. */
-static bool read_position(int fd, char *line, struct registers *registers)
+static bool read_position(pid_t pid, pid_t tid, struct registers *registers)
 {
-	ssize_t length = pread(fd, line, LINE_SIZE - 1, 0);
-	char *pc, *sp;
+	char line[LINE_SIZE], *pc, *sp;
+	ssize_t length;
+	int fd;
+
+	snprintf(line, sizeof(line), "/proc/%d/task/%d/syscall", pid, tid);
+	fd = open(line, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	length = read(fd, line, sizeof(line) - 1);
+	close(fd);
 
 	line[MAX(length, 0)] = '\0';
 	pc = strrchr(line, ' ');
@@ -35,74 +60,153 @@ static bool read_position(int fd, char *line, struct registers *registers)
 	return registers->pc;
 }
 
-static void poll_thread(struct sampler *sampler, struct task *task, pid_t tid, uint64_t weight)
+static void poll_thread(struct blocked_source *source, pid_t pid, pid_t tid, uint64_t weight)
 {
-	struct sample sample = { .pid = task->space.pid,
+	struct sample sample = { .pid = pid,
 				 .tid = tid,
 				 .event = SAMPLE_BLOCKED,
 				 .weight = weight,
 				 .user = SAMPLE_NATIVE };
 	struct runtime_stack *stack = &sample.state.stack;
-	char path[64], before[LINE_SIZE], after[LINE_SIZE];
-	static uint8_t copy[COPY_SIZE];
-	int fd;
+	struct sample *kept;
+	uint8_t copy[COPY_SIZE];
 
-	snprintf(path, sizeof(path), "/proc/%d/task/%d/syscall", sample.pid, tid);
-	fd = open(path, O_RDONLY | O_CLOEXEC);
-	errno = fd < 0 ? errno : 0;
-	if (fd >= 0 && read_position(fd, before, &sample.state.registers)) {
-		*stack = (struct runtime_stack){ .base = sample.state.registers.value[REGISTER_SP],
-						 .bytes = copy };
-		stack->size = space_read(&task->space, stack->base, copy, sizeof(copy));
-		sample.state.cut = stack->size == sizeof(copy);
-		sample.time_ns = sampler->batch_ns;
-
-		/* If it has moved on, the time was still spent there, but only the copy can tell of
-		 * it. */
-		if (!read_position(fd, after, &(struct registers){}) || strcmp(before, after) != 0)
-			sample.state.cut = false;
-		sampler_add(sampler, &sample);
-	} else if (errno == EACCES || errno == EPERM) {
-		profile_note(
-			sampler->names,
-			"The blocked time of some processes is missing: reading it takes the right to ptrace them.");
+	errno = 0;
+	if (!read_position(pid, tid, &sample.state.registers)) {
+		/* A zombie's files belong to root. */
+		if ((errno == EACCES || errno == EPERM) && proc_status_number(tid, "VmSize") > 0)
+			__atomic_store_n(&source->refused, true, __ATOMIC_RELAXED);
+		return;
 	}
-	if (fd >= 0)
-		close(fd);
+	stack->base = sample.state.registers.value[REGISTER_SP];
+	stack->size = task_read(tid, stack->base, copy, sizeof(copy));
+	sample.state.cut = stack->size == sizeof(copy);
+	sample.time_ns = sample_clock_ns();
+
+	g_mutex_lock(&source->mutex);
+	if (source->backlog < BACKLOG_MAX) {
+		kept = g_malloc(sizeof(*kept) + stack->size);
+		stack->bytes = memcpy(kept + 1, copy, stack->size);
+		*kept = sample;
+		g_queue_push_tail(&source->samples, kept);
+		source->backlog += sizeof(*kept) + stack->size;
+	} else {
+		source->lost++;
+	}
+	g_mutex_unlock(&source->mutex);
 }
 
-void blocked_poll(struct blocked_source *source, struct sampler *sampler)
+static int64_t cpu_time_us(void)
 {
-	uint64_t now_ns = sample_clock_ns(), pause_ns;
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
+}
+
+/* Returns the processes to poll, or NULL when it is time to stop. */
+static GArray *pause_for(struct blocked_source *source, int64_t pause_us)
+{
+	/* At random, or it would fall into step with a program that sleeps on a period. */
+	int64_t until_us = g_get_monotonic_time() + pause_us * g_random_double_range(0.5, 1.5);
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&source->mutex);
+
+	while (!source->stop && g_cond_wait_until(&source->stopping, &source->mutex, until_us))
+		;
+	return source->stop ? NULL : g_array_ref(source->pids);
+}
+
+static void *poll_all(void *data)
+{
+	struct blocked_source *source = data;
+	uint64_t last_ns = sample_clock_ns();
+	int64_t work_us = 0;
+	GArray *pids;
+
+	while ((pids = pause_for(source, MAX(MEAN_PAUSE_US, PAUSE_PER_WORK * work_us)))) {
+		uint64_t now_ns = sample_clock_ns();
+		int64_t start_us = cpu_time_us();
+
+		for (size_t i = 0; i < pids->len; i++) {
+			pid_t pid = g_array_index(pids, pid_t, i);
+			g_autoptr(GArray) tids = proc_threads(pid);
+
+			for (size_t j = 0; j < tids->len; j++)
+				poll_thread(source, pid, g_array_index(tids, pid_t, j),
+					    now_ns - last_ns);
+		}
+		g_array_unref(pids);
+		last_ns = now_ns;
+		work_us = MIN(cpu_time_us() - start_us, 2 * work_us + 1000);
+	}
+	return NULL;
+}
+
+static GArray *known_pids(const struct tasks *tasks)
+{
+	GArray *pids = g_array_new(false, false, sizeof(pid_t));
+	pid_t own = getpid();
 	GHashTableIter each;
 	struct task *task;
 
-	if (now_ns < source->due_ns)
-		return;
-	g_hash_table_iter_init(&each, sampler->tasks.by_pid);
-	while (source->last_ns && g_hash_table_iter_next(&each, NULL, (void **)&task)) {
-		g_autoptr(GArray) tids = proc_threads(task->space.pid);
-
-		for (size_t i = 0; task->space.pid != getpid() && i < tids->len; i++)
-			poll_thread(sampler, task, g_array_index(tids, pid_t, i),
-				    now_ns - source->last_ns);
+	g_hash_table_iter_init(&each, tasks->by_pid);
+	while (g_hash_table_iter_next(&each, NULL, (void **)&task)) {
+		if (task->space.pid != own && !task->gone)
+			g_array_append_val(pids, task->space.pid);
 	}
-
-	/* At random, or it would fall into step with a program that sleeps on a period. */
-	pause_ns = MAX(MEAN_PAUSE_NS,
-		       PAUSE_PER_WORK * MIN(source->work_ns, sample_clock_ns() - now_ns));
-	source->work_ns = sample_clock_ns() - now_ns;
-	source->last_ns = now_ns;
-	source->due_ns = sample_clock_ns() + pause_ns * g_random_double_range(0.5, 1.5);
+	return pids;
 }
 
-void blocked_know_all(struct sampler *sampler)
+struct blocked_source *blocked_source_new(struct sampler *sampler, GError **error)
 {
-	g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
-	const char *name;
+	struct blocked_source *source = g_new0(struct blocked_source, 1);
 
-	while (proc && (name = g_dir_read_name(proc))) {
-		if (g_ascii_isdigit(*name))
-			tasks_get(&sampler->tasks, g_ascii_strtoll(name, NULL, 10));
+	source->sampler = sampler;
+	source->pids = known_pids(&sampler->tasks);
+	source->thread = task_start_thread("percall-blocked", poll_all, source, error);
+	if (!source->thread)
+		g_clear_pointer(&source, blocked_source_close);
+	return source;
+}
+
+void blocked_source_drain(struct blocked_source *source)
+{
+	struct sampler *sampler = source->sampler;
+	GQueue ready = G_QUEUE_INIT;
+	struct sample *sample;
+
+	/* Later samples may be in code that the sampler has yet to hear of. */
+	g_mutex_lock(&source->mutex);
+	while ((sample = g_queue_peek_head(&source->samples)) &&
+	       (sample->time_ns <= sampler->batch_ns || source->stop)) {
+		source->backlog -= sizeof(*sample) + sample->state.stack.size;
+		g_queue_push_tail_link(&ready, g_queue_pop_head_link(&source->samples));
 	}
+	g_array_unref(source->pids);
+	source->pids = known_pids(&sampler->tasks);
+	sampler->lost += source->lost;
+	source->lost = 0;
+	g_mutex_unlock(&source->mutex);
+
+	for (; (sample = g_queue_pop_head(&ready)); g_free(sample)) {
+		if (tasks_find(&sampler->tasks, sample->pid))
+			sampler_add(sampler, sample);
+	}
+	if (__atomic_load_n(&source->refused, __ATOMIC_RELAXED))
+		profile_note(
+			sampler->names,
+			"The blocked time of some processes is missing: reading it takes the right to ptrace them.");
+}
+
+void blocked_source_close(struct blocked_source *source)
+{
+	g_mutex_lock(&source->mutex);
+	source->stop = true;
+	g_cond_signal(&source->stopping);
+	g_mutex_unlock(&source->mutex);
+	if (source->thread)
+		g_thread_join(source->thread);
+	blocked_source_drain(source);
+	g_array_unref(source->pids);
+	g_free(source);
 }

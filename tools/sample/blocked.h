@@ -4,16 +4,14 @@
 
 #include "tools/sample/sampler.h"
 
-/* All zeros at first. */
-struct blocked_source {
-	uint64_t last_ns, due_ns;
-	uint64_t work_ns; /* how long the last round took */
-};
+struct blocked_source;
 
-/* If it is due, takes a sample of each blocked thread in each process that @sampler knows. */
-void blocked_poll(struct blocked_source *source, struct sampler *sampler);
+/* Starts a thread that samples the blocked threads of each process that @sampler knows. */
+struct blocked_source *blocked_source_new(struct sampler *sampler, GError **error);
 
-/* Makes every process on the machine known to @sampler. */
-void blocked_know_all(struct sampler *sampler);
+void blocked_source_drain(struct blocked_source *source);
+
+/* Stops, drains, and frees. */
+void blocked_source_close(struct blocked_source *source);
 
 #endif

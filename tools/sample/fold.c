@@ -189,6 +189,8 @@ void fold_preview(struct folder *folder, struct task *task, struct tree *tree)
 void fold_finish(struct folder *folder, struct task *task)
 {
 	add_waiting(folder, task, UINT64_MAX);
+	if (task->unnamed)
+		jit_advance_maps(task->space.jit);
 	name_unnamed(folder, task);
 	g_clear_pointer(&task->unnamed, g_hash_table_unref);
 }

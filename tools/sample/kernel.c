@@ -5,6 +5,7 @@
 
 #include "tools/profile/profile.h"
 #include "tools/symbols/symbols.h"
+#include "tools/util/task.h"
 
 /* The list gives no sizes. Code further than this from a symbol has none of its own. */
 #define FUNCTION_SIZE_MAX (1 << 20)
@@ -16,6 +17,7 @@ struct entry {
 };
 
 struct kernel_symbols {
+	GThread *reader; /* the kernel takes tens of milliseconds to print its list */
 	char *text;
 	GArray *entries;
 };
@@ -27,9 +29,9 @@ static int by_address(const void *a, const void *b)
 	return (left->address > right->address) - (left->address < right->address);
 }
 
-struct kernel_symbols *kernel_symbols_new(void)
+static void *read_list(void *data)
 {
-	struct kernel_symbols *symbols = g_new0(struct kernel_symbols, 1);
+	struct kernel_symbols *symbols = data;
 	char *rest, *line;
 
 	symbols->entries = g_array_new(false, false, sizeof(struct entry));
@@ -44,11 +46,22 @@ struct kernel_symbols *kernel_symbols_new(void)
 		g_array_append_val(symbols->entries, entry);
 	}
 	g_array_sort(symbols->entries, by_address);
+	return NULL;
+}
+
+struct kernel_symbols *kernel_symbols_new(void)
+{
+	struct kernel_symbols *symbols = g_new0(struct kernel_symbols, 1);
+
+	symbols->reader = task_start_thread("percall-kernel", read_list, symbols, NULL);
+	if (!symbols->reader)
+		read_list(symbols);
 	return symbols;
 }
 
 void kernel_symbols_free(struct kernel_symbols *symbols)
 {
+	g_clear_pointer(&symbols->reader, g_thread_join);
 	g_array_unref(symbols->entries);
 	g_free(symbols->text);
 	g_free(symbols);
@@ -66,8 +79,12 @@ static uint32_t intern(struct profile *names, const char *module, const char *li
 
 uint32_t kernel_intern(struct kernel_symbols *symbols, uint64_t address, struct profile *names)
 {
-	struct entry *entries = (struct entry *)symbols->entries->data, *entry;
-	size_t low = 0, high = symbols->entries->len;
+	struct entry *entries, *entry;
+	size_t low = 0, high;
+
+	g_clear_pointer(&symbols->reader, g_thread_join);
+	entries = (struct entry *)symbols->entries->data;
+	high = symbols->entries->len;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;

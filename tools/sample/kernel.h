@@ -9,7 +9,7 @@
 struct kernel_symbols;
 struct profile;
 
-/* Reads /proc/kallsyms. Where that hides addresses, all of the kernel is one function. */
+/* Starts reading /proc/kallsyms. Where that hides addresses, all of the kernel is one function. */
 struct kernel_symbols *kernel_symbols_new(void);
 void kernel_symbols_free(struct kernel_symbols *symbols);
 

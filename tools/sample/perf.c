@@ -7,7 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "tools/events/events.h"
 #include "tools/profile/profile.h"
+#include "tools/sample/kernel.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 
@@ -220,6 +222,7 @@ static long perf_setting(const char *name)
 static bool explain(const struct perf_source *source, int err, uint32_t event, GError **error)
 {
 	const char *name = source->plan->events[event].name;
+	g_autofree char *why = events_explain(PERCALL_SOURCE_PERF, err);
 
 	if ((err == -EACCES || err == -EPERM) && source->target == PERF_MACHINE)
 		return fail(
@@ -238,7 +241,7 @@ static bool explain(const struct perf_source *source, int err, uint32_t event, G
 			error,
 			"no locked memory is left for samples; raise 'ulimit -l' or kernel.perf_event_mlock_kb, or use --source clock");
 	if (err == -ENOENT || err == -EOPNOTSUPP || err == -ENODEV)
-		return fail(error, "this machine cannot sample on %s", name);
+		return fail(error, "cannot sample on %s: %s", name, why);
 	return fail(error, "cannot sample on %s: %s", name, g_strerror(-err));
 }
 
@@ -274,10 +277,14 @@ bool perf_source_start(struct perf_source *source, enum perf_target target, pid_
 			source->sampler->names,
 			"Time in the kernel is left out, since kernel.perf_event_paranoid is %ld. With --source clock it counts towards its caller.",
 			perf_setting("paranoid"));
+	else
+		source->sampler->kernel = kernel_symbols_new();
 
 	rings_start(source->rings);
 	if (target != PERF_NEXT_PROGRAM)
 		tell_all(source, PERF_EVENT_IOC_ENABLE);
+	if (target == PERF_MACHINE)
+		tasks_get_all(&source->sampler->tasks);
 	if (target == PERF_RUNNING)
 		space_refresh(&tasks_get(&source->sampler->tasks, pid)->space);
 	return true;

@@ -2,13 +2,13 @@
 #include "tools/sample/rings.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include "tools/sample/sample.h"
+#include "tools/util/task.h"
 
 /* Past this the rings are left to fill, and the kernel counts what is lost. */
 #define BACKLOG_MAX (256 << 20)
@@ -179,13 +179,8 @@ static void *keep_clear(void *data)
 
 void rings_start(struct rings *rings)
 {
-	sigset_t all, before;
-
 	/* If no thread is to be had, more samples are lost, and counted. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	rings->thread = g_thread_try_new("percall-rings", keep_clear, rings, NULL);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	rings->thread = task_start_thread("percall-rings", keep_clear, rings, NULL);
 }
 
 static int by_time(const void *a, const void *b)

@@ -83,9 +83,7 @@ static bool push_kernel(struct sampler *sampler, const struct sample *sample)
 	uint32_t previous = PROFILE_NONE;
 	bool between_programs = false;
 
-	if (sample->kernel_depth && !sampler->kernel)
-		sampler->kernel = kernel_symbols_new();
-	for (size_t i = 0; i < sample->kernel_depth; i++) {
+	for (size_t i = 0; sampler->kernel && i < sample->kernel_depth; i++) {
 		uint32_t id =
 			kernel_intern(sampler->kernel, sample->kernel[i] - (i > 0), sampler->names);
 
@@ -139,6 +137,7 @@ void sampler_add(struct sampler *sampler, const struct sample *sample)
 		return;
 	thread->origin = thread->origin ?: sample->origin;
 
+	sampler->saw_runtime |= runtime_walker_active(task->space.walker);
 	sampler_read_jit(sampler, task, false);
 	fold_catch_up(&sampler->folder, task, sample->time_ns);
 	unwind_sample(sampler, task, sample);
@@ -152,6 +151,8 @@ void sampler_add(struct sampler *sampler, const struct sample *sample)
 	if (sample->event == sampler->leading) {
 		sampler->broken += !chain->whole;
 		sampler->completed += chain->completed;
+		if (chain->completed)
+			sampler->completed_ns = sample_clock_ns();
 		if (chain->leaf != PROFILE_NONE && !sample->kernel_depth)
 			profile_add_pc(sampler->names, chain->leaf, chain->leaf_address, 1);
 	}

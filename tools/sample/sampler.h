@@ -9,10 +9,12 @@
 /**
  * struct sampler - see above
  * @names:	a profile with no paths, which holds the functions, the PC samples and the notes
+ * @kernel:	made by a source that gives kernel frames
  * @events:	their names; the first is ticks
  * @leading:	the event whose samples are counted as "samples"
  * @batch:	counts the calls of sampler_begin_batch()
  * @completed:	how many stacks were too deep to be copied whole, and were read on afterwards
+ * @completed_ns: when the latest was
  */
 struct sampler {
 	struct profile *names;
@@ -23,8 +25,9 @@ struct sampler {
 	struct chain chain;
 	GStrv events;
 	uint32_t event_count, leading;
-	uint64_t batch, batch_ns, swept_ns;
+	uint64_t batch, batch_ns, swept_ns, completed_ns;
 	uint64_t lost, broken, completed, bad_entries;
+	bool saw_runtime;
 };
 
 /* Takes over @events. @max_paths may be 0. */

@@ -91,6 +91,17 @@ struct task *tasks_get(struct tasks *tasks, pid_t pid)
 	return task;
 }
 
+void tasks_get_all(struct tasks *tasks)
+{
+	g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
+	const char *name;
+
+	while (proc && (name = g_dir_read_name(proc))) {
+		if (g_ascii_isdigit(*name))
+			tasks_get(tasks, g_ascii_strtoll(name, NULL, 10));
+	}
+}
+
 static struct task_thread *thread_new(struct task *task, pid_t tid)
 {
 	struct task_thread *thread = g_new(struct task_thread, 1);

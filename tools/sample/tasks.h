@@ -52,6 +52,9 @@ void tasks_clear(struct tasks *tasks);
 struct task *tasks_get(struct tasks *tasks, pid_t pid);
 struct task *tasks_find(const struct tasks *tasks, pid_t pid);
 
+/* Reads every process on the machine, before it can end. */
+void tasks_get_all(struct tasks *tasks);
+
 /* Reads the mappings and the name of a process again, for a source that does not report them. */
 struct task *tasks_refresh(struct tasks *tasks, pid_t pid);
 

@@ -166,6 +166,11 @@ static void take_slot(struct timer_source *source, const struct percall_slot *sl
 		.state.stack = { .bytes = slot->stack, .size = MIN(size, sizeof(slot->stack)) },
 	};
 
+	/* The time after a thread's last tick goes unseen; a whole tick for its first makes up for
+	 * it. */
+	if (task_thread(tasks_get(&source->sampler->tasks, sample.pid), sample.tid)->slot ==
+	    NO_SLOT)
+		sample.weight = MAX(sample.weight, 1000000000 / timer_highest_hz());
 	registers_from_context(&sample.state.registers, slot->context);
 	sample.state.stack.base = sample.state.registers.value[REGISTER_SP];
 	sample.state.cut = !size || size >= sizeof(slot->stack);

@@ -20,11 +20,13 @@
 
 /* Runtimes' tables and deep stacks are read from the process, so samples must not wait long. */
 #define DRAIN_NS 20000000
+#define DEEP_DRAIN_NS 2000000
 
 /**
  * struct sampling - the state of the way
  * @perf:	NULL when sampling on timer signals, and after the end
- * @alarm:	a timerfd for the next step
+ * @arrivals:	processes whose command lines the sampler has yet to be told
+ * @alarm:	a timerfd for the next drain, at @due_ns
  */
 struct sampling {
 	struct session *session;
@@ -35,8 +37,10 @@ struct sampling {
 	uint64_t period_ns;
 	bool on_timers;
 	struct perf_source *perf;
-	struct blocked_source blocked;
+	struct blocked_source *blocked;
+	GPtrArray *arrivals;
 	int alarm;
+	uint64_t due_ns;
 };
 
 extern const struct way sample_way;
@@ -71,14 +75,43 @@ static bool choose_source(struct sampling *sampling, GError **error)
 
 static void set_alarm(struct sampling *sampling)
 {
-	uint64_t due_ns = sample_clock_ns() + DRAIN_NS;
+	uint64_t now_ns = sample_clock_ns();
+	bool deep = now_ns - sampling->sampler->completed_ns < DRAIN_NS;
+	uint64_t due_ns = now_ns + (deep ? DEEP_DRAIN_NS : DRAIN_NS);
 
-	if (sampling->settings->blocked)
-		due_ns = CLAMP(sampling->blocked.due_ns, 1, due_ns);
 	timerfd_settime(
 		sampling->alarm, TFD_TIMER_ABSTIME,
 		&(struct itimerspec){ .it_value = { due_ns / 1000000000, due_ns % 1000000000 } },
 		NULL);
+}
+
+static void name_arrivals(struct sampling *sampling)
+{
+	for (size_t i = 0; i < sampling->arrivals->len; i++) {
+		const struct process *process = sampling->arrivals->pdata[i];
+		struct task *task = tasks_find(&sampling->sampler->tasks, process->pid);
+
+		if (task)
+			task_set_command(task, process->command);
+	}
+	g_ptr_array_set_size(sampling->arrivals, 0);
+}
+
+static void drain(struct sampling *sampling)
+{
+	const GPtrArray *processes = session_processes(sampling->session);
+
+	sampler_begin_batch(sampling->sampler);
+	if (sampling->perf)
+		perf_source_drain(sampling->perf);
+	name_arrivals(sampling);
+	for (size_t i = 0; sampling->on_timers && i < processes->len; i++) {
+		if (*timers_of(processes->pdata[i]))
+			timer_source_drain(*timers_of(processes->pdata[i]));
+	}
+	if (sampling->blocked)
+		blocked_source_drain(sampling->blocked);
+	set_alarm(sampling);
 }
 
 static bool sampling_open(struct session *session, void **state, GError **error)
@@ -108,6 +141,7 @@ static bool sampling_open(struct session *session, void **state, GError **error)
 	for (uint32_t i = 0; i < sampling->plan.count; i++)
 		names[i] = g_strdup(sampling->plan.events[i].name);
 	sampling->sampler = sampler_new(names, session_filter(session), settings->max_paths);
+	sampling->arrivals = g_ptr_array_new();
 	session_watch(session, sampling->alarm);
 	set_alarm(sampling);
 	*state = g_steal_pointer(&sampling);
@@ -121,18 +155,22 @@ static bool start_perf(struct sampling *sampling, enum perf_target target, pid_t
 		target = PERF_MACHINE;
 	sampling->perf = perf_source_new(sampling->sampler, &sampling->plan, sampling->frequency_hz,
 					 sampling->period_ns);
-	if (!perf_source_start(sampling->perf, target, pid, error))
-		return false;
-	if (target == PERF_MACHINE && sampling->settings->blocked)
-		blocked_know_all(sampling->sampler);
-	return true;
+	return perf_source_start(sampling->perf, target, pid, error);
+}
+
+static bool start_blocked(struct sampling *sampling, GError **error)
+{
+	if (sampling->settings->blocked)
+		sampling->blocked = blocked_source_new(sampling->sampler, error);
+	return !sampling->settings->blocked || sampling->blocked;
 }
 
 static bool sampling_spawned(void *state, pid_t pid, GError **error)
 {
 	struct sampling *sampling = state;
 
-	return sampling->on_timers || start_perf(sampling, PERF_NEXT_PROGRAM, pid, error);
+	return (sampling->on_timers || start_perf(sampling, PERF_NEXT_PROGRAM, pid, error)) &&
+	       start_blocked(sampling, error);
 }
 
 static bool sampling_attach(void *state, struct process *process, GError **error)
@@ -141,7 +179,8 @@ static bool sampling_attach(void *state, struct process *process, GError **error
 	const char *obstacle;
 
 	if (!sampling->on_timers)
-		return start_perf(sampling, PERF_RUNNING, process ? process->pid : 0, error);
+		return start_perf(sampling, PERF_RUNNING, process ? process->pid : 0, error) &&
+		       start_blocked(sampling, error);
 	obstacle = program_obstacle(&process->program);
 	if (obstacle)
 		return fail(
@@ -151,7 +190,7 @@ static bool sampling_attach(void *state, struct process *process, GError **error
 	*timers_of(process) =
 		timer_source_attach(sampling->sampler, process->pid, sampling->period_ns, error);
 	tasks_get(&sampling->sampler->tasks, process->pid);
-	return *timers_of(process);
+	return *timers_of(process) && start_blocked(sampling, error);
 }
 
 static void sampling_appeared(void *state, struct process *process)
@@ -159,29 +198,26 @@ static void sampling_appeared(void *state, struct process *process)
 	struct sampling *sampling = state;
 	struct tasks *tasks = &sampling->sampler->tasks;
 	const char *obstacle = program_obstacle(&process->program);
-	struct task *task = tasks_find(tasks, process->pid);
 
-	if (sampling->on_timers) {
-		if (obstacle)
-			session_warn(
-				sampling->session,
-				"%s %s, so only perf can sample it; see kernel.perf_event_paranoid",
-				process->command, obstacle);
-		if (process->forked_from && tasks_find(tasks, process->parent_pid))
-			tasks_forked(tasks, process->pid, process->pid, process->parent_pid,
-				     process->parent_pid);
-		else
-			tasks_execed(tasks, process->pid, "");
-		task = tasks_refresh(tasks, process->pid);
-	}
-	if (task)
-		task_set_command(task, process->command);
+	g_ptr_array_add(sampling->arrivals, process);
+	if (!sampling->on_timers)
+		return;
+	if (obstacle)
+		session_warn(sampling->session,
+			     "%s %s, so only perf can sample it; see kernel.perf_event_paranoid",
+			     process->command, obstacle);
+	if (process->forked_from && tasks_find(tasks, process->parent_pid))
+		tasks_forked(tasks, process->pid, process->pid, process->parent_pid,
+			     process->parent_pid);
+	else
+		tasks_execed(tasks, process->pid, "");
+	tasks_refresh(tasks, process->pid);
 }
 
 static int take_descriptor(struct sampling *sampling, struct process *process,
 			   struct request *request)
 {
-	struct jit *jit = tasks_get(&sampling->sampler->tasks, process->pid)->space.jit;
+	struct jit *jit;
 
 	if (request->nr_fds != 1)
 		return -EINVAL;
@@ -191,6 +227,9 @@ static int take_descriptor(struct sampling *sampling, struct process *process,
 						       request->fds[0], sampling->period_ns);
 		return *timers_of(process) ? 0 : -EINVAL;
 	}
+	/* The sampler may not have heard of the exec yet. */
+	drain(sampling);
+	jit = tasks_get(&sampling->sampler->tasks, process->pid)->space.jit;
 	if (request->kind == PERCALL_LINK_CODE_LOG)
 		jit_adopt_log(jit, request->fds[0]);
 	else
@@ -221,21 +260,14 @@ static int sampling_request(void *state, struct process *process, struct request
 	}
 }
 
+/* Starting programs wait for each step. Only a runtime's tables are worth making them wait for. */
 static void sampling_step(void *state)
 {
 	struct sampling *sampling = state;
-	const GPtrArray *processes = session_processes(sampling->session);
 
-	sampler_begin_batch(sampling->sampler);
-	if (sampling->perf)
-		perf_source_drain(sampling->perf);
-	for (size_t i = 0; sampling->on_timers && i < processes->len; i++) {
-		if (*timers_of(processes->pdata[i]))
-			timer_source_drain(*timers_of(processes->pdata[i]));
-	}
-	if (sampling->settings->blocked)
-		blocked_poll(&sampling->blocked, sampling->sampler);
-	set_alarm(sampling);
+	if (sampling->on_timers || sampling->sampler->saw_runtime ||
+	    sample_clock_ns() >= sampling->due_ns)
+		drain(sampling);
 }
 
 static void sampling_snapshot(void *state, struct profile *profile)
@@ -263,7 +295,9 @@ static void sampling_detach(void *state)
 	g_autoptr(GPtrArray) complaints = NULL;
 
 	session_unwatch(sampling->session, sampling->alarm);
+	drain(sampling);
 	g_clear_pointer(&sampling->perf, perf_source_close);
+	g_clear_pointer(&sampling->blocked, blocked_source_close);
 	for (size_t i = 0; i < processes->len; i++)
 		sampling_ended(state, processes->pdata[i], NULL);
 	tasks_sweep(&sampling->sampler->tasks, true);
@@ -278,6 +312,7 @@ static void sampling_close(void *state)
 	struct sampling *sampling = state;
 
 	close(sampling->alarm);
+	g_ptr_array_unref(sampling->arrivals);
 	sampler_free(sampling->sampler);
 	g_free(sampling);
 }

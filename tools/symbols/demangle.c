@@ -36,6 +36,9 @@ size_t clone_stem(const char *linkage)
 		if (ending && ending > linkage && g_ascii_isdigit(ending[strlen(kinds[i])]))
 			length = MIN(length, (size_t)(ending - linkage));
 	}
+	/* Go marks the functions that take their arguments on the stack. */
+	if (length > strlen(".abi0") && !strcmp(linkage + length - strlen(".abi0"), ".abi0"))
+		length -= strlen(".abi0");
 	return length;
 }
 

@@ -3,21 +3,19 @@
 
 #define WORD sizeof(uint64_t)
 
-/* The largest frame without a frame pointer that is searched for its return address. */
-#define SEARCH_SIZE 4096
+/* How far from where it is expected a return address is looked for. */
+#define SEARCH_SIZE 256
 
-/* Where a direct call may lead and still have started the function from @start to @end. */
+/* Whether a direct call to @target enters the code at @start; any code, if @size is 0. */
 static bool leads_to(const struct space *space, uint64_t target, uint64_t start, uint64_t size)
 {
 	const struct mapping *mapping = maps_find(&space->maps, target), *own;
 	const struct symbol *stub;
 
-	if (!mapping)
-		return false;
-	if (!size || target - start < size)
+	if (size ? target - start < size : space_has_code(space, target))
 		return true;
 	own = maps_find(&space->maps, start);
-	if (!mapping->binary || !own || !own->binary)
+	if (!mapping || !mapping->binary || !own || !own->binary)
 		return false;
 	stub = binary_symbol_at(mapping->binary, target - mapping->bias);
 	return stub && stub->flags & SYMBOL_PLT;
@@ -31,11 +29,11 @@ static bool may_return_to(const struct space *space, uint64_t address, uint64_t 
 	uint8_t code[CALL_SIZE_MAX];
 	uint64_t target;
 
-	if (!mapping)
+	if (!space_has_code(space, address - 1))
 		return false;
 	/* Generated code vanishes with its process. */
 	if (!space_read_code(space, address - sizeof(code), code, sizeof(code)))
-		return !mapping->binary;
+		return !mapping || !mapping->binary;
 	return machine_ends_with_call(code, address, &target) &&
 	       (!target || leads_to(space, target, start, size));
 }
@@ -71,21 +69,21 @@ bool step_by_frame_pointer(struct cursor *cursor)
 	    frame < cursor->registers.value[REGISTER_SP] ||
 	    !stack_read(&cursor->stack, frame, &outer) ||
 	    !stack_read(&cursor->stack, frame + WORD, &pc) ||
-	    !maps_find(&cursor->space->maps, pc & CODE_ADDRESS_MASK))
+	    !space_has_code(cursor->space, pc & CODE_ADDRESS_MASK))
 		return false;
 	register_set(&cursor->registers, REGISTER_FP, outer);
 	return return_through(cursor, frame + WORD);
 }
 
 /* For code that was stopped before it had a frame, or after, or that never has one. */
-static bool step_frameless(struct cursor *cursor, uint64_t start, uint64_t size, bool keeps_frame)
+static bool step_frameless(struct cursor *cursor, uint64_t start, uint64_t size)
 {
 	struct registers *registers = &cursor->registers;
 	uint64_t slot = registers->value[REGISTER_SP], top;
 
 	if (!CALL_PUSHES_RETURN) {
 		top = registers->value[REGISTER_RETURN % NR_REGISTERS] & CODE_ADDRESS_MASK;
-		if (keeps_frame || !register_known(registers, REGISTER_RETURN) ||
+		if (!size || top - start < size || !register_known(registers, REGISTER_RETURN) ||
 		    !may_return_to(cursor->space, top, start, size))
 			return false;
 		registers->pc = top;
@@ -94,7 +92,7 @@ static bool step_frameless(struct cursor *cursor, uint64_t start, uint64_t size,
 	}
 	if (stack_read(&cursor->stack, slot, &top) && top == registers->value[REGISTER_FP])
 		slot += WORD;
-	return return_through(cursor, search(cursor, slot, slot + WORD, 0, 0));
+	return return_through(cursor, search(cursor, slot, slot + WORD, start, size));
 }
 
 static bool keeps_frame_pointer(const struct space *space, uint64_t start, uint64_t size,
@@ -107,22 +105,35 @@ static bool keeps_frame_pointer(const struct space *space, uint64_t start, uint6
 	       machine_keeps_frame_pointer(code, size, below);
 }
 
+/* Goes by what the prologue did to the stack pointer, as far as it has run. */
+static bool step_by_prologue(struct cursor *cursor, uint64_t start, uint64_t size)
+{
+	uint64_t sp = cursor->registers.value[REGISTER_SP], below = 0, slot;
+
+	keeps_frame_pointer(cursor->space, start, cursor->registers.pc - start, &below);
+	below = MIN(below, INT32_MAX);
+	slot = search(cursor, sp + below, sp + below + WORD, 0, 0);
+
+	/* In an epilogue it is lower down, and past arguments that were pushed it is higher up. */
+	if (!slot && cursor->interrupted)
+		slot = search(cursor, sp, sp + MIN(below, SEARCH_SIZE), start, size);
+	return return_through(
+		cursor, slot ?: search(cursor, sp + below, sp + below + SEARCH_SIZE, start, size));
+}
+
 bool step_by_guess(struct cursor *cursor, uint64_t start, uint64_t size)
 {
-	uint64_t sp = cursor->registers.value[REGISTER_SP], below;
+	uint64_t below;
 
-	/* V8 always chains its frames, though often in a stub that the function calls. */
-	bool keeps_frame = !size || space_runs_v8(cursor->space) ||
-			   keeps_frame_pointer(cursor->space, start, size, &below);
-
-	if (cursor->interrupted && step_frameless(cursor, start, size, keeps_frame))
+	/* V8 always chains its frames, but makes them in stubs, and enters much code by jumps. */
+	if (size && space_runs_v8(cursor->space))
+		size = 0;
+	if (CALL_PUSHES_RETURN && size &&
+	    !keeps_frame_pointer(cursor->space, start, size, &below) &&
+	    step_by_prologue(cursor, start, size))
 		return true;
-	if (keeps_frame && step_by_frame_pointer(cursor))
-		return true;
-	if (CALL_PUSHES_RETURN &&
-	    return_through(cursor, search(cursor, sp, sp + SEARCH_SIZE, start, size)))
-		return true;
-	return step_by_frame_pointer(cursor);
+	return (cursor->interrupted && step_frameless(cursor, start, size)) ||
+	       step_by_frame_pointer(cursor);
 }
 
 bool recover_frame_pointer(struct cursor *cursor, uint64_t start, uint64_t size)

@@ -63,12 +63,15 @@ void registers_from_context(struct registers *registers, const uint64_t *words);
  */
 bool machine_ends_with_call(const uint8_t *code, uint64_t address, uint64_t *target);
 
+/* Whether the function in @size bytes of @code may jump to @target, counted from its start. */
+bool machine_may_jump_to(const uint8_t *code, size_t size, uint64_t target);
+
 /* Whether the SIGRETURN_SIZE bytes of @code are where signal handlers return to. */
 bool machine_is_sigreturn(const uint8_t *code);
 
 /*
- * Whether the function that starts with @size bytes of @code sets up a frame pointer. If it does,
- * the stack pointer in its body is at least *@below bytes under that.
+ * Whether the function that starts with @size bytes of @code sets up a frame pointer. After those
+ * bytes the stack pointer is at least *@below under that, or under the return address if not.
  */
 bool machine_keeps_frame_pointer(const uint8_t *code, size_t size, uint64_t *below);
 

@@ -28,6 +28,21 @@ bool machine_ends_with_call(const uint8_t *code, uint64_t address, uint64_t *tar
 	return true;
 }
 
+bool machine_may_jump_to(const uint8_t *code, size_t size, uint64_t target)
+{
+	uint32_t word;
+
+	for (size_t at = 0; at + sizeof(word) <= size; at += sizeof(word)) {
+		memcpy(&word, code + at, sizeof(word));
+		if ((word & 0xfefff000) == 0xd61f0000) /* br */
+			return true;
+		if ((word & 0xfc000000) == 0x14000000 &&
+		    at + ((int32_t)(word << 6) >> 4) == target) /* b */
+			return true;
+	}
+	return false;
+}
+
 bool machine_is_sigreturn(const uint8_t *code)
 {
 	/* mov x8, #SYS_rt_sigreturn; svc #0 */

@@ -60,6 +60,23 @@ bool machine_ends_with_call(const uint8_t *code, uint64_t address, uint64_t *tar
 	return false;
 }
 
+bool machine_may_jump_to(const uint8_t *code, size_t size, uint64_t target)
+{
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction instruction;
+
+	for (size_t at = 0; at < size; at += instruction.length) {
+		if (!decode(code + at, size - at, &instruction, operands))
+			return true;
+		if ((instruction.meta.category == ZYDIS_CATEGORY_UNCOND_BR ||
+		     instruction.meta.category == ZYDIS_CATEGORY_COND_BR) &&
+		    (operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE ||
+		     at + instruction.length + operands[0].imm.value.s == target))
+			return true;
+	}
+	return false;
+}
+
 bool machine_is_sigreturn(const uint8_t *code)
 {
 	/* mov $SYS_rt_sigreturn, %rax; syscall */
@@ -71,6 +88,26 @@ static bool is_register(const ZydisDecodedOperand *operand, ZydisRegister name)
 	return operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == name;
 }
 
+static bool sets_frame_pointer(ZydisMnemonic mnemonic, const ZydisDecodedOperand *operands)
+{
+	if (mnemonic == ZYDIS_MNEMONIC_MOV)
+		return is_register(&operands[0], ZYDIS_REGISTER_RBP) &&
+		       is_register(&operands[1], ZYDIS_REGISTER_RSP);
+	return mnemonic == ZYDIS_MNEMONIC_LEA && is_register(&operands[0], ZYDIS_REGISTER_RBP) &&
+	       operands[1].mem.base == ZYDIS_REGISTER_RSP;
+}
+
+static int64_t stack_growth(ZydisMnemonic mnemonic, const ZydisDecodedOperand *operands)
+{
+	if (mnemonic == ZYDIS_MNEMONIC_PUSH || mnemonic == ZYDIS_MNEMONIC_POP)
+		return mnemonic == ZYDIS_MNEMONIC_PUSH ? 8 : -8;
+	if ((mnemonic != ZYDIS_MNEMONIC_SUB && mnemonic != ZYDIS_MNEMONIC_ADD) ||
+	    !is_register(&operands[0], ZYDIS_REGISTER_RSP) ||
+	    operands[1].type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		return 0;
+	return mnemonic == ZYDIS_MNEMONIC_SUB ? operands[1].imm.value.s : -operands[1].imm.value.s;
+}
+
 bool machine_keeps_frame_pointer(const uint8_t *code, size_t size, uint64_t *below)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -80,24 +117,16 @@ bool machine_keeps_frame_pointer(const uint8_t *code, size_t size, uint64_t *bel
 	*below = 0;
 	for (size_t at = 0; decode(code + at, size - at, &instruction, operands);
 	     at += instruction.length) {
-		ZydisMnemonic mnemonic = instruction.mnemonic;
-
-		if (mnemonic == ZYDIS_MNEMONIC_RET ||
-		    (keeps && instruction.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE))
+		/* A check may come before the frame is made. The first branch after that ends the
+		 * prologue. */
+		if (instruction.mnemonic == ZYDIS_MNEMONIC_RET ||
+		    ((keeps || *below) && instruction.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE))
 			break;
-		if (mnemonic == ZYDIS_MNEMONIC_MOV && is_register(&operands[0], ZYDIS_REGISTER_RBP))
-			keeps |= is_register(&operands[1], ZYDIS_REGISTER_RSP);
-		else if (mnemonic == ZYDIS_MNEMONIC_LEA &&
-			 is_register(&operands[0], ZYDIS_REGISTER_RBP))
-			keeps |= operands[1].mem.base == ZYDIS_REGISTER_RSP;
-		else if (keeps && mnemonic == ZYDIS_MNEMONIC_PUSH)
-			*below += 8;
-		else if (keeps &&
-			 (mnemonic == ZYDIS_MNEMONIC_SUB || mnemonic == ZYDIS_MNEMONIC_ADD) &&
-			 is_register(&operands[0], ZYDIS_REGISTER_RSP) &&
-			 operands[1].type == ZYDIS_OPERAND_TYPE_IMMEDIATE)
-			*below += mnemonic == ZYDIS_MNEMONIC_SUB ? operands[1].imm.value.s
-								 : -operands[1].imm.value.s;
+		*below += stack_growth(instruction.mnemonic, operands);
+		if (sets_frame_pointer(instruction.mnemonic, operands)) {
+			keeps = true;
+			*below = 0;
+		}
 	}
 	return keeps;
 }

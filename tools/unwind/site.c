@@ -42,8 +42,7 @@ static enum site_kind go_kind(struct site *site)
 					     "runtime.systemstack", NULL };
 	static const char *const switchers[] = { "runtime.nanotime1", "runtime.walltime",
 						 "time.now", "runtime.asmcgocall", NULL };
-	const struct symbol *symbol = binary_symbol_at(site->binary, site->address);
-	const char *name = symbol ? binary_symbol_name(site->binary, symbol).name : "";
+	const char *name = site->symbol ? binary_symbol_name(site->binary, site->symbol).name : "";
 
 	if (g_strv_contains(roots, name))
 		return SITE_ROOT;
@@ -61,36 +60,41 @@ static bool is_planted(struct binary *binary, uint64_t pc)
 	       !machine_ends_with_call(code, pc, &target);
 }
 
-static void classify(struct site *site, uint64_t pc)
+static bool is_entry(const struct site *site)
 {
-	const uint8_t *code = binary_bytes(site->binary, pc, SIGRETURN_SIZE);
 	GElf_Ehdr header;
 
-	if (code && machine_is_sigreturn(code)) {
-		site->kind = SITE_SIGRETURN;
-		return;
-	}
-	if (binary_go_frame_size(site->binary, site->address, &site->frame_size)) {
-		site->kind = go_kind(site);
-		return;
-	}
-	site->rule = cfi_rule_at(site->binary, site->address);
+	if (!gelf_getehdr(binary_elf(site->binary), &header) || !header.e_entry)
+		return false;
 	if (site->rule)
-		site->kind = SITE_TABLE;
-	else if (gelf_getehdr(binary_elf(site->binary), &header) && header.e_entry &&
-		 pc - header.e_entry < ENTRY_CODE_SIZE)
-		site->kind = SITE_ROOT;
-	else
-		site->kind = SITE_UNDESCRIBED;
+		return site->address == header.e_entry &&
+		       !g_strrstr(binary_name(site->binary), ".so");
+	return site->address - header.e_entry < ENTRY_CODE_SIZE;
+}
+
+static enum site_kind classify(struct site *site, uint64_t pc)
+{
+	const uint8_t *code = binary_bytes(site->binary, pc, SIGRETURN_SIZE);
+
+	if (code && machine_is_sigreturn(code))
+		return SITE_SIGRETURN;
+	if (binary_go_frame_size(site->binary, site->address, &site->frame_size))
+		return go_kind(site);
+	site->rule = cfi_rule_at(site->binary, site->address);
+	if (is_entry(site))
+		return SITE_ROOT;
+	return site->rule ? SITE_TABLE : SITE_UNDESCRIBED;
 }
 
 static struct site *site_new(struct profile *names, const struct site *key, uint64_t pc)
 {
 	struct source_frame frames[SOURCE_FRAMES_MAX];
+	const struct symbol *symbol = binary_symbol_at(key->binary, key->address);
 	struct site head = *key, *site;
 	uint64_t named = key->address;
 
-	classify(&head, pc);
+	head.symbol = symbol ? symbol->owner : NULL;
+	head.kind = classify(&head, pc);
 	if (head.kind == SITE_UNDESCRIBED && key->is_call && is_planted(key->binary, pc)) {
 		head.kind = SITE_ROOT;
 		named = pc;
@@ -110,8 +114,8 @@ static struct site *site_new(struct profile *names, const struct site *key, uint
 	return site;
 }
 
-const struct site *site_at(GHashTable *sites, struct profile *names, struct binary *binary,
-			   uint64_t pc, bool is_call)
+struct site *site_at(GHashTable *sites, struct profile *names, struct binary *binary, uint64_t pc,
+		     bool is_call)
 {
 	const struct site key = { .binary = binary, .address = pc - is_call, .is_call = is_call };
 	struct site *site = g_hash_table_lookup(sites, &key);
@@ -121,4 +125,33 @@ const struct site *site_at(GHashTable *sites, struct profile *names, struct bina
 		g_hash_table_add(sites, site);
 	}
 	return site;
+}
+
+/* Allows for one tail call, and for any where the target is only known at run time. */
+static bool may_call(const struct site *site, const struct symbol *callee)
+{
+	uint64_t pc = site->address + 1, target;
+	const uint8_t *code = binary_bytes(site->binary, pc - CALL_SIZE_MAX, CALL_SIZE_MAX);
+	const struct symbol *called;
+
+	if (!code || !machine_ends_with_call(code, pc, &target) || !target)
+		return true;
+	called = binary_symbol_at(site->binary, target);
+	if (!called || called->owner == callee)
+		return true;
+	code = binary_bytes(site->binary, called->address, called->size);
+	return !code || machine_may_jump_to(code, called->size, callee->address - called->address);
+}
+
+bool site_may_call(struct site *site, const struct site *callee)
+{
+	/* Code without a name may be a part that was split off the function called. */
+	if (!site->is_call || site->kind == SITE_SIGRETURN || !callee->symbol ||
+	    !callee->symbol->linkage)
+		return true;
+	if (site->asked != callee->symbol) {
+		site->asked = callee->symbol;
+		site->answer = may_call(site, callee->symbol);
+	}
+	return site->answer;
 }

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tools/unwind/space.h"
 
-#include <sys/uio.h>
-
 #include "lib/jit/v8.h"
+#include "tools/util/task.h"
 
 static void announce(struct space *space, const struct mapping *mapping)
 {
@@ -65,13 +64,9 @@ void space_refresh(struct space *space)
 	maps_clear(&before);
 }
 
-size_t space_read(const struct space *space, uint64_t address, void *bytes, size_t size)
+bool space_has_code(const struct space *space, uint64_t address)
 {
-	struct iovec here = { .iov_base = bytes, .iov_len = size };
-	struct iovec there = { .iov_base = (void *)address, .iov_len = size };
-	ssize_t got = process_vm_readv(space->pid, &here, 1, &there, 1, 0);
-
-	return got < 0 ? 0 : got;
+	return maps_find(&space->maps, address) || jit_find(space->jit, address);
 }
 
 bool space_read_code(const struct space *space, uint64_t address, void *bytes, size_t size)
@@ -80,7 +75,7 @@ bool space_read_code(const struct space *space, uint64_t address, void *bytes, s
 	const uint8_t *code;
 
 	if (!mapping || !mapping->binary)
-		return space_read(space, address, bytes, size) == size;
+		return task_read(space->pid, address, bytes, size) == size;
 	code = binary_bytes(mapping->binary, address - mapping->bias, size);
 	if (code)
 		memcpy(bytes, code, size);

@@ -30,8 +30,8 @@ void space_map(struct space *space, const struct mapping *mapping);
 /* Catches up with what /proc says is mapped. */
 void space_refresh(struct space *space);
 
-/* Reads the process's memory as it is now, up to the first hole. Returns how many bytes. */
-size_t space_read(const struct space *space, uint64_t address, void *bytes, size_t size);
+/* Generated code counts even if its memory was unmapped before anyone looked. */
+bool space_has_code(const struct space *space, uint64_t address);
 
 /* Reads code, from its file if it has one. */
 bool space_read_code(const struct space *space, uint64_t address, void *bytes, size_t size);

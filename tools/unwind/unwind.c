@@ -5,6 +5,7 @@
 #include "tools/profile/profile.h"
 #include "tools/unwind/guess.h"
 #include "tools/unwind/site.h"
+#include "tools/util/task.h"
 
 #define FIRST_READ_SIZE (256 << 10)
 #define WITNESSES 16
@@ -18,6 +19,7 @@ struct unwinder {
 /**
  * struct walk - one call of unwind()
  * @site:	the latest, with its @site_pc; recursion meets it again and again
+ * @stepped:	the site of this step, and @callee that of the one before; NULL for other code
  * @witnesses:	the slots of the latest return addresses in the sample's own copy
  * @jumped:	the latest step may have led to another stack
  * @sure_frames: how many frames come from the sample alone
@@ -27,8 +29,9 @@ struct walk {
 	const struct thread_state *state;
 	struct chain *chain;
 	struct cursor cursor;
-	const struct site *site;
+	struct site *site;
 	uint64_t site_pc;
+	const struct site *stepped, *callee;
 	uint64_t witnesses[WITNESSES];
 	bool cut, jumped;
 	unsigned int sure_frames;
@@ -150,17 +153,14 @@ static enum cfi_result step_site(struct walk *walk, const struct site *site)
 {
 	struct cursor *cursor = &walk->cursor;
 	uint64_t bias = cursor->registers.pc - site->is_call - site->address;
-	const struct symbol *symbol;
+	uint64_t start = site->symbol ? site->symbol->address + bias : 0;
+	uint64_t size = site->symbol ? site->symbol->size : 0;
 
 	switch (site->kind) {
 	case SITE_TABLE:
 		if (!register_known(&cursor->registers, REGISTER_FP) &&
-		    cfi_uses_frame_pointer(site->rule)) {
-			symbol = binary_symbol_at(site->binary, site->address);
-			if (symbol)
-				recover_frame_pointer(cursor, symbol->owner->address + bias,
-						      symbol->owner->size);
-		}
+		    cfi_uses_frame_pointer(site->rule))
+			recover_frame_pointer(cursor, start, size);
 		return cfi_step(site->rule, &cursor->stack, &cursor->registers, &cursor->slot);
 	case SITE_GO:
 		return step_go(cursor, site->frame_size) ? CFI_STEPPED : CFI_FAILED;
@@ -171,11 +171,7 @@ static enum cfi_result step_site(struct walk *walk, const struct site *site)
 	case SITE_ROOT:
 		return CFI_ROOT;
 	default:
-		symbol = binary_symbol_at(site->binary, site->address);
-		return step_by_guess(cursor, symbol ? symbol->address + bias : 0,
-				     symbol ? symbol->size : 0)
-			       ? CFI_STEPPED
-			       : CFI_FAILED;
+		return step_by_guess(cursor, start, size) ? CFI_STEPPED : CFI_FAILED;
 	}
 }
 
@@ -186,6 +182,8 @@ static enum cfi_result step_generated(struct walk *walk, const struct mapping *m
 	const struct jit_code *code = jit_find(cursor->space->jit, address);
 	struct profile *names = walk->unwinder->names;
 
+	if (!code && !mapping)
+		return CFI_FAILED;
 	if (code || !mapping->inode || g_str_has_suffix(mapping->path, "(deleted)")) {
 		push(walk, FRAME_GENERATED | address);
 		walk->chain->generated = true;
@@ -201,21 +199,22 @@ static enum cfi_result step_native(struct walk *walk)
 {
 	struct cursor *cursor = &walk->cursor;
 	uint64_t pc = cursor->registers.pc;
-	const struct site *site = walk->site;
+	struct site *site = walk->site;
 
 	if (!site || walk->site_pc != pc || site->is_call == cursor->interrupted) {
 		const struct mapping *mapping =
 			maps_find(&cursor->space->maps, pc - !cursor->interrupted);
 
-		if (!mapping)
-			return CFI_FAILED;
-		if (!mapping->binary)
+		if (!mapping || !mapping->binary)
 			return step_generated(walk, mapping);
 		site = site_at(walk->unwinder->sites, walk->unwinder->names, mapping->binary,
 			       pc - mapping->bias, !cursor->interrupted);
 		walk->site = site;
 		walk->site_pc = pc;
 	}
+	if (walk->chain->completed && walk->callee && !site_may_call(site, walk->callee))
+		return CFI_FAILED;
+	walk->stepped = site;
 	for (uint32_t i = 0; i < site->count; i++)
 		push(walk, site->functions[i]);
 	return step_site(walk, site);
@@ -226,6 +225,8 @@ static enum cfi_result step(struct walk *walk)
 {
 	enum runtime_step managed = step_managed(walk);
 	enum cfi_result result;
+
+	walk->stepped = NULL;
 
 	if (managed != RUNTIME_NOT_MINE)
 		return managed == RUNTIME_STEPPED ? CFI_STEPPED : CFI_FAILED;
@@ -242,7 +243,7 @@ static bool still_there(const struct walk *walk)
 		uint64_t then, now;
 
 		if (stack_read(&walk->state->stack, walk->witnesses[i], &then) &&
-		    (space_read(walk->cursor.space, walk->witnesses[i], &now, sizeof(now)) !=
+		    (task_read(walk->cursor.space->pid, walk->witnesses[i], &now, sizeof(now)) !=
 			     sizeof(now) ||
 		     now != then))
 			return false;
@@ -250,7 +251,10 @@ static bool still_there(const struct walk *walk)
 	return true;
 }
 
-/* Moves the window on to what the process holds now. Outer frames are slow to change. */
+/*
+ * Moves the window on to what the process holds now. Outer frames are slow to change, but in case
+ * they have, each must be able to have called the one before.
+ */
 static bool read_further(struct walk *walk)
 {
 	const struct runtime_stack *copy = &walk->state->stack;
@@ -266,7 +270,7 @@ static bool read_further(struct walk *walk)
 		return false;
 
 	g_byte_array_set_size(live, size);
-	size = space_read(walk->cursor.space, sp, live->data, size);
+	size = task_read(walk->cursor.space->pid, sp, live->data, size);
 	if (!size || (!walk->chain->completed && !still_there(walk)))
 		return false;
 	if (sp - copy->base < copy->size)
@@ -293,9 +297,9 @@ static bool walk_to_root(struct walk *walk)
 		unsigned int length = chain->frames->len;
 		enum cfi_result result = step(walk);
 
-		if (!depth && walk->site) {
-			chain->leaf = walk->site->functions[walk->site->count - 1];
-			chain->leaf_address = walk->site->address;
+		if (!depth && walk->stepped) {
+			chain->leaf = walk->stepped->functions[walk->stepped->count - 1];
+			chain->leaf_address = walk->stepped->address;
 		}
 		if (result == CFI_ROOT)
 			return true;
@@ -308,14 +312,14 @@ static bool walk_to_root(struct walk *walk)
 
 		registers->pc &= CODE_ADDRESS_MASK;
 		walk->jumped = result == CFI_STEPPED_SIGNAL;
+		walk->callee = walk->stepped;
 		walk->witnesses[depth % WITNESSES] = walk->cursor.slot;
 		if (registers->value[REGISTER_SP] == sp && registers->pc == pc)
 			return false;
 		/* Fiber libraries end their stacks with a null return address. */
 		if (!registers->pc)
-			return walk->site && walk->site_pc == pc &&
-			       walk->site->kind == SITE_TABLE && !chain->completed &&
-			       !chain->generated;
+			return walk->stepped && walk->stepped->kind == SITE_TABLE &&
+			       !chain->completed && !chain->generated;
 	}
 	return false;
 }

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tools/util/task.h"
 
+#include <signal.h>
+#include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -28,4 +30,25 @@ time_t task_start_time(pid_t id)
 	clock_gettime(CLOCK_BOOTTIME, &up);
 	return time(NULL) - up.tv_sec +
 	       g_ascii_strtoll(fields[START_TIME_FIELD], NULL, 10) / sysconf(_SC_CLK_TCK);
+}
+
+size_t task_read(pid_t id, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec here = { .iov_base = bytes, .iov_len = size };
+	struct iovec there = { .iov_base = (void *)address, .iov_len = size };
+	ssize_t got = process_vm_readv(id, &here, 1, &there, 1, 0);
+
+	return got < 0 ? 0 : got;
+}
+
+GThread *task_start_thread(const char *name, GThreadFunc function, void *data, GError **error)
+{
+	sigset_t all, before;
+	GThread *thread;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	thread = g_thread_try_new(name, function, data, error);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return thread;
 }

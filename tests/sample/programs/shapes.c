@@ -75,7 +75,8 @@ static FRAME void vdso(void)
 {
 	struct timespec now;
 
-	for (double end = cpu_ms() + ms; cpu_ms() < end;) {
+	FOR_CPU_MS(ms)
+	{
 		for (int i = 0; i < 10000; i++)
 			clock_gettime(CLOCK_MONOTONIC, &now);
 	}
@@ -186,8 +187,11 @@ static FRAME void forked(void)
 
 static FRAME void syscalls(void)
 {
-	for (double end = cpu_ms() + ms; cpu_ms() < end;)
-		getppid();
+	FOR_CPU_MS(ms)
+	{
+		for (int i = 0; i < 1000; i++)
+			getppid();
+	}
 }
 
 static FRAME void touch(int pages)
@@ -242,16 +246,20 @@ static FRAME void churn(void)
 	}
 }
 
-#define SHAPE(name) { #name, name }
+#define SHAPE(name)         \
+	{                   \
+#name, name \
+	}
 
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} shapes[] = { SHAPE(split),	SHAPE(aligned), SHAPE(callback), SHAPE(interrupted), SHAPE(vdso),
-		       SHAPE(tall),	SHAPE(deep),	SHAPE(mutual),	 SHAPE(fiber),	     SHAPE(threads),
-		       SHAPE(reloaded), SHAPE(forked),	SHAPE(syscalls), SHAPE(faults),	     SHAPE(naps), SHAPE(churn) };
+	} shapes[] = { SHAPE(split),	SHAPE(aligned), SHAPE(callback), SHAPE(interrupted),
+		       SHAPE(vdso),	SHAPE(tall),	SHAPE(deep),	 SHAPE(mutual),
+		       SHAPE(fiber),	SHAPE(threads), SHAPE(reloaded), SHAPE(forked),
+		       SHAPE(syscalls), SHAPE(faults),	SHAPE(naps),	 SHAPE(churn) };
 
 	for (size_t i = 0; argc == 3 && i < sizeof(shapes) / sizeof(*shapes); i++) {
 		if (strcmp(argv[1], shapes[i].name) != 0)

@@ -20,9 +20,21 @@ static inline double cpu_ms(void)
 	return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
+/* A hypervisor's pauses can pass for CPU time, so no one round counts for much. */
+static inline double round_ms(double *last)
+{
+	double now = cpu_ms(), round = now - *last;
+
+	*last = now;
+	return round < 2 ? round : 2;
+}
+
+#define FOR_CPU_MS(ms) for (double left = (ms), last = cpu_ms(); left > 0; left -= round_ms(&last))
+
 static inline __attribute__((always_inline)) void spin(double ms)
 {
-	for (double end = cpu_ms() + ms; cpu_ms() < end;) {
+	FOR_CPU_MS(ms)
+	{
 		for (int i = 0; i < 300000; i++)
 			__asm__ volatile("");
 	}
