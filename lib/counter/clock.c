@@ -36,12 +36,28 @@ static struct percall_time settle_without_timer(struct percall_counters *counter
 	return now;
 }
 
+/*
+ * A rival tends to get in at the return from a system call, and a tracer always does. That time is
+ * known not to be the program's; left in, it would be a gap for the next read, and so on for ever.
+ */
+static void skip_own_delay(struct percall_counters *counters, uint64_t since)
+{
+	struct percall_ticker *ticker = &counters->ticker;
+	struct percall_ticker before = *ticker;
+	int64_t delay = percall_timer() - since;
+
+	if (delay < (int64_t)ticker->gap / 2 || ticker->last != since)
+		return;
+	counters->state.clock.lag += delay;
+	percall_ticker_correct(ticker, &before, since + delay, delay);
+}
+
 static struct percall_time clock_settle(struct percall_counters *counters)
 {
 	struct percall_clock_state *clock = &counters->state.clock;
 	struct percall_ticker before = counters->ticker;
-	struct percall_time now;
 	uint64_t old_lag, new_lag, timer;
+	struct percall_time now;
 	int64_t off;
 
 	if (counters->plan->no_timer)
@@ -49,14 +65,19 @@ static struct percall_time clock_settle(struct percall_counters *counters)
 
 	percall_barrier();
 	old_lag = clock->lag;
-	/* The timer goes first, because the return from a system call is where a rival gets in. */
 	timer = percall_timer();
 	new_lag = lag(counters, timer);
-	clock->lag = new_lag;
 	off = new_lag - old_lag;
+	/* A signal handler that has read the ticks meanwhile has done the work. */
+	if (counters->ticker.last != before.last)
+		return (struct percall_time){ .ticks = counters->ticker.last -
+						       counters->ticker.offset,
+					      .timer = counters->ticker.last };
+	clock->lag = new_lag;
 	now = percall_ticker_correct(&counters->ticker, &before, timer, off);
 	if (off > (int64_t)percall_scale(SHORTEST_SWITCH_NS, counters->state.ticks_per_ns))
 		count_preemptions(counters);
+	skip_own_delay(counters, timer);
 	return now;
 }
 

@@ -207,7 +207,6 @@ struct percall_time percall_ticker_sync(struct percall_ticker *ticker, int enter
 	if (!entering || counters->plan->no_timer)
 		return now;
 
-	/* Once more and no further: under a tracer, every system call makes a gap. */
 	timer = percall_timer();
 	now = (struct percall_time){ .ticks = timer - ticker->offset, .timer = timer };
 	if (percall_ticker_in_doubt(ticker, timer))

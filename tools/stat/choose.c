@@ -82,6 +82,12 @@ static bool refuse(const struct stat_target *target, const struct percall_event 
 		    remedy ?: "");
 }
 
+static bool stays_at_zero(const struct percall_event *event, bool dead_pmu)
+{
+	return events_is_hardware(event) &&
+	       (dead_pmu || probe_names(event->name, PERCALL_SOURCE_PERF) == -EIO);
+}
+
 static bool choose_way(const struct stat_target *target, struct stat_event *line, bool dead_pmu,
 		       int *denied, GError **error)
 {
@@ -92,7 +98,7 @@ static bool choose_way(const struct stat_target *target, struct stat_event *line
 	set_unit(line);
 	/* In user mode alone perf would count none of these. */
 	event->kernel |= percall_needs_kernel(event);
-	err = dead_pmu && events_is_hardware(event) ? -EIO : try_perf(target, event);
+	err = stays_at_zero(event, dead_pmu) ? -EIO : try_perf(target, event);
 	if (!err)
 		return true;
 	if (is_denied(err) && event->kind == PERCALL_EVENT_PERF)
