@@ -119,7 +119,7 @@ static int add_counter(struct percall_counters *counters, unsigned int index, ui
 		return err;
 	}
 	perf->counters[perf->counter_count++] = (struct percall_perf_counter){
-		.page = (const volatile struct percall_perf_page *)page,
+		.page = (const struct percall_perf_page *)page,
 		.event = index,
 	};
 	return fd;
@@ -219,11 +219,27 @@ static int read_by_syscall(struct percall_perf_state *perf, const struct percall
 	return 0;
 }
 
+static int read_by_instruction(struct percall_perf_state *perf, uint64_t *values)
+{
+	const struct percall_perf_counter *end = perf->counters + perf->counter_count;
+	const volatile struct percall_perf_page *first = perf->counters->page;
+	uint32_t lock;
+
+	do {
+		lock = first->lock;
+		for (struct percall_perf_counter *at = perf->counters; at < end; at++)
+			while (!percall_perf_value(at, &values[at->event]))
+				if (!page_of(at)->index)
+					return -ENODATA;
+	} while (first->lock != lock);
+	return 0;
+}
+
 /* Adds one core type's share of a count. Returns whether the thread is on such a core now. */
 static bool add_share(struct percall_perf_counter *counter, uint64_t *value)
 {
 	const volatile struct percall_perf_page *page = counter->page;
-	uint64_t last = counter->last, count, raw = 0;
+	uint64_t count, raw = 0;
 	uint32_t lock, index;
 
 	for (;;) {
@@ -238,7 +254,7 @@ static bool add_share(struct percall_perf_counter *counter, uint64_t *value)
 			break;
 	}
 	if (index)
-		count = percall_perf_extend(counter, last, count, raw);
+		count = percall_perf_extend(counter, count, raw);
 	*value += count;
 	return index;
 }
@@ -246,7 +262,7 @@ static bool add_share(struct percall_perf_counter *counter, uint64_t *value)
 static int read_groups(struct percall_counters *counters, uint64_t *values)
 {
 	struct percall_perf_state *perf = &counters->state.perf;
-	uint32_t lock = perf->counters[0].page->lock;
+	uint32_t lock = page_of(perf->counters)->lock;
 	bool counting = false;
 
 	for (unsigned int i = 0; i < perf->groups[0].count; i++)
@@ -267,7 +283,7 @@ static int read_groups(struct percall_counters *counters, uint64_t *values)
 	if (counting)
 		return 0;
 	/* A thread that changed its type of core in mid-read can miss every group. */
-	return perf->counters[0].page->lock != lock ? -EAGAIN : -ENODATA;
+	return page_of(perf->counters)->lock != lock ? -EAGAIN : -ENODATA;
 }
 
 static int read_events(struct percall_counters *counters, uint64_t *values)
@@ -278,7 +294,7 @@ static int read_events(struct percall_counters *counters, uint64_t *values)
 	if (!perf->counter_count)
 		return 0;
 	if (!counters->state.by_syscall && !counters->state.hybrid)
-		return percall_perf_read(perf->counters, perf->counter_count, values);
+		return read_by_instruction(perf, values);
 	do
 		err = read_groups(counters, values);
 	while (err == -EAGAIN);

@@ -61,7 +61,10 @@ int percall_read(struct percall_set *head, uint64_t *values, size_t capacity)
 		return err;
 	if (capacity < head->count)
 		return -EOVERFLOW;
-	if (head->page_reader[0] && percall_page_read(head, head->count, 0, values))
+	if (head->readers[PERCALL_BY_MODULE][0] &&
+	    percall_snapshot(head, PERCALL_BY_MODULE, 0, values))
+		return 0;
+	if (head->readers[PERCALL_BY_PERF][0] && percall_snapshot(head, PERCALL_BY_PERF, 0, values))
 		return 0;
 	if (set->frozen) {
 		memcpy(values, set->held, head->count * sizeof(*values));
@@ -71,6 +74,13 @@ int percall_read(struct percall_set *head, uint64_t *values, size_t capacity)
 	for (size_t i = 0; !err && i < head->count; i++)
 		values[i] -= head->bias[i];
 	return err;
+}
+
+static void admit(struct set *set, enum percall_way way)
+{
+	set->head.readers[way][0] = set->owner;
+	if (set->head.count <= PERCALL_UNROLLED)
+		set->head.readers[way][set->head.count] = set->owner;
 }
 
 /* Opens the inline way of reading that suits the set, if any does. */
@@ -83,16 +93,13 @@ static void publish(struct set *set)
 	head->page = (const struct percall_page *)state->module.page;
 	head->perf = set->counters.state.perf.counters;
 	percall_barrier();
-	if (set->plan.source == PERCALL_SOURCE_MODULE && !state->module.in_ns) {
-		head->page_reader[0] = set->owner;
-		if (head->count <= PERCALL_UNROLLED)
-			head->page_reader[head->count] = set->owner;
-	} else if (head->count == 1 && set->plan.events[0].kind == PERCALL_EVENT_TICKS) {
+	if (set->plan.source == PERCALL_SOURCE_MODULE && !state->module.in_ns)
+		admit(set, PERCALL_BY_MODULE);
+	else if (set->plan.source == PERCALL_SOURCE_PERF && !state->software &&
+		 !state->by_syscall && !state->hybrid)
+		admit(set, PERCALL_BY_PERF);
+	if (head->count == 1 && set->plan.events[0].kind == PERCALL_EVENT_TICKS)
 		head->ticks_reader = set->owner;
-	} else if (set->plan.source == PERCALL_SOURCE_PERF && !state->software &&
-		   !state->by_syscall && !state->hybrid) {
-		head->perf_reader = set->owner;
-	}
 }
 
 static void freeze(struct set *set)
@@ -104,9 +111,8 @@ static void freeze(struct set *set)
 	set->lost = percall_read(head, set->held, head->count);
 	percall_barrier();
 	set->frozen = true;
-	memset(head->page_reader, 0, sizeof(head->page_reader));
+	memset(head->readers, 0, sizeof(head->readers));
 	head->ticks_reader = 0;
-	head->perf_reader = 0;
 	percall_barrier();
 }
 

@@ -36,17 +36,22 @@ struct percall_perf_page {
  * @event:	where its count goes among the values
  */
 struct percall_perf_counter {
-	const volatile struct percall_perf_page *page;
+	const struct percall_perf_page *page;
 	uint64_t last;
 	uint32_t shift;
 	uint32_t event;
 };
 
+enum percall_way {
+	PERCALL_BY_MODULE, /* any events, from the module's page */
+	PERCALL_BY_PERF,   /* hardware events alone, from perf's pages */
+	PERCALL_WAYS
+};
+
 /**
  * struct percall_set - the part of a set that inline code sees
- * @page_reader: for a set on the module's @page; [0] for any size, [n] for exactly n events
+ * @readers:	for each way, [0] for a set of any size and [n] for one of exactly n events
  * @ticks_reader: for a set of ticks alone, from @ticker
- * @perf_reader: for a set of hardware events alone, from @perf
  * @count:	the number of events
  * @bias:	taken from each count, for the time before a reset and between a stop and a start
  *
@@ -55,9 +60,8 @@ struct percall_perf_counter {
  * in which the kernel has wiped the set.
  */
 struct percall_set {
-	uintptr_t page_reader[PERCALL_UNROLLED + 1];
+	uintptr_t readers[PERCALL_WAYS][PERCALL_UNROLLED + 1];
 	uintptr_t ticks_reader;
-	uintptr_t perf_reader;
 	const struct percall_page *page;
 	struct percall_ticker *ticker;
 	struct percall_perf_counter *perf;
@@ -68,121 +72,123 @@ struct percall_set {
 /* PERCALL_READ as a function, for any set. @capacity is the room in @values, in values. */
 int percall_read(struct percall_set *set, uint64_t *values, size_t capacity);
 
-/* The count that @raw stands for. @last is @counter->last from before @raw was read. */
-PERCALL_INLINE uint64_t percall_perf_extend(struct percall_perf_counter *counter, uint64_t last,
-					    uint64_t offset, uint64_t raw)
+/*
+ * The count that @raw stands for. A counter that passes its sign bit seems to fall by its whole
+ * range, which only the previous count can reveal.
+ */
+PERCALL_INLINE uint64_t percall_perf_extend(struct percall_perf_counter *counter, uint64_t offset,
+					    uint64_t raw)
 {
 	uint32_t shift = counter->shift;
 	uint64_t count = offset + (uint64_t)((int64_t)(raw << shift) >> shift);
 
-	/* A counter that passes its sign bit seems to fall by its whole range. */
-	if (!percall_likely((int64_t)(count - last) >= 0))
-		count = last + (uint64_t)((int64_t)((count - last) << shift) >> shift);
+	if (!percall_likely((int64_t)(count - counter->last) >= 0))
+		count = counter->last +
+			(uint64_t)((int64_t)((count - counter->last) << shift) >> shift);
 	counter->last = count;
 	return count;
 }
 
-/* Each page has its own lock, and the first one's changes at every switch as well. */
-PERCALL_INLINE int percall_perf_read(struct percall_perf_counter *counters, size_t count,
-				     uint64_t *values)
+/*
+ * From here on, a function returns 0 when it meets anything unusual and leaves that to
+ * percall_read(). With no loop to go round again, the caller has few registers to save.
+ */
+PERCALL_INLINE int percall_perf_value(struct percall_perf_counter *counter, uint64_t *value)
 {
-	uint32_t first_lock;
+	const volatile struct percall_perf_page *page = counter->page;
+	uint32_t lock = page->lock, index = page->index;
+	uint64_t raw, offset;
 
-	do {
-		first_lock = counters->page->lock;
-		for (struct percall_perf_counter *at = counters; at < counters + count; at++) {
-			uint64_t last = at->last, offset, raw;
-			uint32_t lock, index;
-
-			do {
-				percall_barrier();
-				lock = at->page->lock;
-				index = at->page->index;
-				offset = at->page->offset;
-				if (!percall_likely(index))
-					return -ENODATA;
-				raw = percall_pmc(index - 1);
-			} while (!percall_likely(at->page->lock == lock));
-			values[at->event] = percall_perf_extend(at, last, offset, raw);
-		}
-	} while (!percall_likely(counters->page->lock == first_lock));
-	return 0;
-}
-
-/* Returns 0 for a slot that only percall_read() can deal with. */
-PERCALL_INLINE int percall_slot_read(const struct percall_set *set, const struct percall_page *page,
-				     size_t i, uint64_t *values)
-{
-	const struct percall_slot *slot = &page->slots[i];
-	int32_t number = *(const volatile int32_t *)&slot->index - 1;
-	uint64_t value;
-
-	if (percall_likely(number >= 0)) {
-		value = percall_pmc((uint32_t)number);
-		value = (value - slot->start) & slot->mask;
-	} else if (number == PERCALL_INDEX_TICKS - 1) {
-		value = percall_timer();
-	} else if (number == PERCALL_INDEX_MEMORY - 1) {
-		value = 0;
-	} else {
+	if (!percall_likely(index))
 		return 0;
-	}
-	values[i] = value + slot->offset - set->bias[i];
+	raw = percall_pmc(index - 1);
+	offset = page->offset;
+	if (!percall_likely(page->lock == lock))
+		return 0;
+	*value = percall_perf_extend(counter, offset, raw);
 	return 1;
 }
 
-/* Returns 0 if the read has to be done again, by percall_read(). */
-PERCALL_INLINE int percall_page_read(const struct percall_set *set, size_t count, int unrolled,
-				     uint64_t *values)
+PERCALL_INLINE int percall_slot_value(const struct percall_slot *slot, uint64_t *value)
+{
+	int32_t number = *(const volatile int32_t *)&slot->index - 1;
+
+	if (percall_likely(number >= 0))
+		*value = (percall_pmc((uint32_t)number) - slot->start) & slot->mask;
+	else if (number == PERCALL_INDEX_TICKS - 1)
+		*value = percall_timer();
+	else if (number == PERCALL_INDEX_MEMORY - 1)
+		*value = 0;
+	else
+		return 0;
+	*value += slot->offset;
+	return 1;
+}
+
+PERCALL_INLINE int percall_event_read(const struct percall_set *set, enum percall_way way,
+				      const struct percall_page *page, size_t i, uint64_t *values)
+{
+	uint64_t value;
+
+	if (!(way == PERCALL_BY_MODULE ? percall_slot_value(&page->slots[i], &value)
+				       : percall_perf_value(&set->perf[i], &value)))
+		return 0;
+	values[i] = value - set->bias[i];
+	return 1;
+}
+
+/* @unrolled is the number of events, or 0 if the compiler does not know it. */
+PERCALL_INLINE int percall_snapshot(const struct percall_set *set, enum percall_way way,
+				    size_t unrolled, uint64_t *values)
 {
 	const struct percall_page *page = set->page;
-	uint32_t sequence = page->sequence;
+	/* Each of perf's pages has its own lock, but any of them changes at a switch. */
+	const uint32_t *sequence =
+		way == PERCALL_BY_MODULE ? &page->sequence : &set->perf->page->lock;
+	uint32_t before;
 
 	percall_barrier();
-	if (unrolled) {
-		if (!percall_slot_read(set, page, 0, values) ||
-		    (count > 1 && !percall_slot_read(set, page, 1, values)) ||
-		    (count > 2 && !percall_slot_read(set, page, 2, values)) ||
-		    (count > 3 && !percall_slot_read(set, page, 3, values)))
-			return 0;
-	} else {
-		for (size_t i = 0; i < count; i++)
-			if (!percall_slot_read(set, page, i, values))
-				return 0;
-	}
+	before = *sequence;
 	percall_barrier();
-	return page->sequence == sequence;
+	if ((unrolled > 0 && !percall_event_read(set, way, page, 0, values)) ||
+	    (unrolled > 1 && !percall_event_read(set, way, page, 1, values)) ||
+	    (unrolled > 2 && !percall_event_read(set, way, page, 2, values)) ||
+	    (unrolled > 3 && !percall_event_read(set, way, page, 3, values)))
+		return 0;
+	for (size_t i = 0; !unrolled && i < set->count; i++)
+		if (!percall_event_read(set, way, page, i, values))
+			return 0;
+	percall_barrier();
+	return (way == PERCALL_BY_PERF && unrolled == 1) || *sequence == before;
+}
+
+PERCALL_INLINE int percall_ticks_read(const struct percall_set *set, uint64_t *value)
+{
+	struct percall_ticker *ticker = set->ticker;
+	uint64_t timer = percall_timer(), ticks = timer - ticker->offset;
+
+	if (percall_ticker_in_doubt(ticker, timer))
+		return 0;
+	ticker->last = timer;
+	*value = ticks - set->bias[0];
+	return 1;
 }
 
 /* @guess is the size of the caller's array, and @capacity all the room behind it, in values. */
 PERCALL_INLINE int percall_read_inline(struct percall_set *set, uint64_t *values, size_t guess,
 				       size_t capacity)
 {
+	size_t unrolled = guess <= PERCALL_UNROLLED ? guess : 0;
+	int fits = unrolled || set->count <= capacity, done = 0;
 	uintptr_t thread = percall_thread();
 
-	if (guess >= 1 && guess <= PERCALL_UNROLLED) {
-		if (percall_likely(set->page_reader[guess] == thread)) {
-			if (percall_likely(percall_page_read(set, guess, 1, values)))
-				return 0;
-			return percall_read(set, values, capacity);
-		}
-	} else if (set->page_reader[0] == thread && set->count <= capacity) {
-		if (percall_likely(percall_page_read(set, set->count, 0, values)))
-			return 0;
-		return percall_read(set, values, capacity);
-	}
-	if (set->ticks_reader == thread && capacity) {
-		values[0] = percall_ticker_at(set->ticker, percall_timer(), 0).ticks - set->bias[0];
-		return 0;
-	}
-	if (set->perf_reader == thread && set->count <= capacity) {
-		int err = percall_perf_read(set->perf, set->count, values);
-
-		for (size_t i = 0; !err && i < set->count && i < capacity; i++)
-			values[i] -= set->bias[i];
-		return err;
-	}
-	return percall_read(set, values, capacity);
+	if (percall_likely(fits && set->readers[PERCALL_BY_MODULE][unrolled] == thread))
+		done = percall_snapshot(set, PERCALL_BY_MODULE, unrolled, values);
+	else if (fits && set->ticks_reader == thread)
+		done = percall_ticks_read(set, values);
+	else if (fits && set->readers[PERCALL_BY_PERF][unrolled] == thread)
+		done = percall_snapshot(set, PERCALL_BY_PERF, unrolled, values);
+	return percall_likely(done) ? 0 : percall_read(set, values, capacity);
 }
 
 PERCALL_INLINE int percall_read_fenced(struct percall_set *set, uint64_t *values, size_t guess,
