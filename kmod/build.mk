@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The module. It is built under $(B), from links to its sources, to keep the tree clean.
 
-.PHONY: kmod kmod-check
+.PHONY: kmod kmod-check install-dkms
 
 KERNEL_DIR ?= /lib/modules/$(shell uname -r)/build
 
@@ -20,3 +20,13 @@ kmod-check:
 	@for arch in x86_64 arm64; do for kernel in 6.1 6.12; do \
 		tests/vm/get-module --check $$arch $$kernel >/dev/null || exit; \
 	done; done
+
+# The sources for DKMS, the udev rule and its group. These places do not follow PREFIX.
+DKMS_DIR = $(DESTDIR)/usr/src/percall-$(VERSION)
+
+install-dkms:
+	install -D -m 644 -t $(DKMS_DIR) Kbuild
+	install -D -m 644 -t $(DKMS_DIR)/kmod kmod/*.[ch]
+	sed 's/@VERSION@/$(VERSION)/' packaging/dkms/dkms.conf >$(DKMS_DIR)/dkms.conf
+	install -D -m 644 -t $(DESTDIR)/usr/lib/udev/rules.d packaging/dkms/60-percall.rules
+	install -D -m 644 packaging/dkms/percall.sysusers $(DESTDIR)/usr/lib/sysusers.d/percall.conf

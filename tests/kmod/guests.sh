@@ -3,25 +3,24 @@
 # shellcheck source=tests/lib/tap.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../lib/tap.sh"
 
-# run_cases ARCH KERNEL 'VM OPTIONS' LEAST ARG...
-# Runs the module's cases in one guest, which must meet the needs of at least LEAST of them.
-run_cases() {
-	local arch=$1 kernel=$2 options=$3 least=$4 guest="$1 $2${3:+ $3}" output status
-	shift 4
-	# shellcheck disable=SC2086 # a list of options
-	output=$("$ROOT/tests/vm/run" --arch "$arch" --kernel "$kernel" $options \
-		"${GUEST_PROGRAM:-$BUILD/tests/kmod/cases-$arch}" "$@" 2>&1)
+# check_guest NAME LEAST ARG...
+# Passes on the results of "tests/vm/run ARG...". A guest that lacks what it should have would
+# leave cases out, so there must be at least LEAST.
+check_guest() {
+	local guest=$1 least=$2 output status
+	output=$("$ROOT/tests/vm/run" "${@:3}" 2>&1)
 	status=$?
 	sed -E "/^(not )?ok - /{ s/_/ /g; s/ - / - $guest: /; }" <<<"$output"
 	is "$guest: the guest ends cleanly, with no kernel warning" $status 0
 	between "$guest: its cases ran" "$(grep -cE '^(not )?ok - ' <<<"$output")" "$least" 1000
 }
 
-# both_kernels ARCH 'VM OPTIONS' LEAST ARG...: side by side.
+# both_kernels ARCH VM_OPTION LEAST [CASE]...: runs the module's cases on each, side by side.
 both_kernels() {
 	local kernel
 	for kernel in 6.1 6.12; do
-		run_cases "$1" $kernel "${@:2}" >"$kernel.tap" &
+		check_guest "$1 $kernel${2:+ $2}" "$3" --arch "$1" --kernel $kernel ${2:+"$2"} \
+			"$BUILD/tests/kmod/cases-$1" "${@:4}" >"$kernel.tap" &
 	done
 	wait
 	cat 6.1.tap 6.12.tap

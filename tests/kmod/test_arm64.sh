@@ -4,6 +4,6 @@
 # shellcheck source=tests/kmod/guests.sh
 . "$(dirname "$0")/guests.sh"
 
-both_kernels arm64 '' 57
-both_kernels arm64 --hybrid 50
-run_cases arm64 6.12 --no-pmu 3 ticks_stop without_a_pmu
+both_kernels arm64 '' 58
+both_kernels arm64 --hybrid 51
+both_kernels arm64 --no-pmu 3 ticks_stop without_a_pmu

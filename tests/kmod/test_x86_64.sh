@@ -4,5 +4,5 @@
 # shellcheck source=tests/kmod/guests.sh
 . "$(dirname "$0")/guests.sh"
 
-both_kernels x86_64 '' 63
+both_kernels x86_64 '' 64
 both_kernels x86_64 --no-pmu 24

@@ -46,11 +46,11 @@ cached() {
 	echo "$folder"
 }
 
-# need PACKAGE...: installs the test packages if one of these is missing.
+# need PACKAGE...: installs the list of packages named by LIST (default: test) if one of these is missing.
 need() {
 	local states
 	states=$(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>&1 | sort -u) || true
-	[ "$states" = installed ] || "$TOP/scripts/deps" build test >&2 ||
+	[ "$states" = installed ] || "$TOP/scripts/deps" build "${LIST:-test}" >&2 ||
 		die "these packages are needed: $*"
 }
 

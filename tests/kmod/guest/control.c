@@ -93,6 +93,47 @@ CASE(more_events_than_counters_take_turns, PMU | EXACT)
 	BETWEEN(slot_value(set, 7), 4 * MS, 4 * MS + SLACK);
 }
 
+/* More slots than counters, against a model of what each should have seen. */
+CASE(random_starts_stops_and_resets_match_a_model, PMU | EXACT)
+{
+	enum {
+		SLOTS = GENERAL_COUNTERS + 2,
+		UNIT = 400000,
+		STEPS = 150
+	};
+	struct set set = OPEN(TICKS);
+	uint64_t units[SLOTS] = { 0 };
+	uint32_t running = 0;
+
+	srandom(seed);
+	OK(configure_instructions(set.fd, SLOTS, PERCALL_ALL_SLOTS));
+	for (int step = 0; step < STEPS; step++) {
+		uint32_t slots = random() % (1 << SLOTS), action = random() % 5;
+
+		if (action == 0) {
+			OK(ioctl(set.fd, PERCALL_IOC_RESET, slots));
+		} else if (action <= 2) {
+			OK(ioctl(set.fd, PERCALL_IOC_STOP, slots));
+			running &= ~slots;
+		} else if (__builtin_popcount(running | slots) > GENERAL_COUNTERS) {
+			FAILS(ioctl(set.fd, PERCALL_IOC_START, slots), ENOSPC);
+		} else {
+			OK(ioctl(set.fd, PERCALL_IOC_START, slots));
+			running |= slots;
+		}
+		move_to(random() % cpu_count());
+		spin(UNIT / 2);
+
+		EQUAL(set.page->running, running);
+		for (int i = 0; i < SLOTS; i++) {
+			if (action == 0 && slots >> i & 1)
+				units[i] = 0;
+			units[i] += running >> i & 1;
+			BETWEEN(slot_value(set, i), units[i] * UNIT, units[i] * (UNIT + SLACK));
+		}
+	}
+}
+
 static void evict_for_a_while(struct set set)
 {
 	int fds[GENERAL_COUNTERS];

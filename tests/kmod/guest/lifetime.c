@@ -3,11 +3,11 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 
 #include "tests/kmod/guest/set.h"
 
+#define PASSED_FD 100
 #define FTRACE_ENABLED "/proc/sys/kernel/ftrace_enabled"
 #define TRACED_FUNCTIONS "/sys/kernel/tracing/enabled_functions"
 
@@ -196,37 +196,21 @@ CASE(another_thread_can_close_a_running_set_but_not_use_it, PMU)
 	}
 }
 
-/* Sends @fd, or receives one if it is negative. */
-static int pass_descriptor(int socket, int fd)
+static void open_and_wait(void)
 {
-	union {
-		struct cmsghdr header;
-		char space[CMSG_SPACE(sizeof(int))];
-	} control = { .header = { CMSG_LEN(sizeof(int)), SOL_SOCKET, SCM_RIGHTS } };
-	struct iovec data = { &(char){ 0 }, 1 };
-	struct msghdr message = { .msg_iov = &data,
-				  .msg_iovlen = 1,
-				  .msg_control = &control,
-				  .msg_controllen = sizeof(control) };
-
-	memcpy(CMSG_DATA(&control.header), &fd, sizeof(fd));
-	OK(fd < 0 ? recvmsg(socket, &message, 0) : sendmsg(socket, &message, 0));
-	memcpy(&fd, CMSG_DATA(&control.header), sizeof(fd));
-	return fd;
+	OK(dup2(set_open_any().fd, PASSED_FD));
+	pause();
 }
 
-CASE(a_passed_descriptor_is_useless_even_to_root, 0)
+CASE(a_descriptor_passed_to_another_process_is_useless_even_to_root, 0)
 {
-	int sockets[2], fd;
-	pid_t pid;
+	pid_t pid = start_process(open_and_wait);
+	int process = syscall(SYS_pidfd_open, pid, 0), fd;
 
-	OK(socketpair(AF_UNIX, SOCK_STREAM, 0, sockets));
-	pid = fork();
-	if (!pid) {
-		pass_descriptor(sockets[0], set_open_any().fd);
-		pause();
+	while ((fd = syscall(SYS_pidfd_getfd, process, PASSED_FD, 0)) < 0) {
+		EQUAL(errno, EBADF);
+		usleep(1000);
 	}
-	fd = pass_descriptor(sockets[1], -1);
 	check_refused(fd, EPERM);
 	kill_process(pid);
 	check_refused(fd, ESRCH);
