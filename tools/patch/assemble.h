@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: MIT */
+/* Appending code and data to a plan's area, such that it can be loaded anywhere. */
+#ifndef TOOLS_PATCH_ASSEMBLE_H
+#define TOOLS_PATCH_ASSEMBLE_H
+
+#include "tools/patch/plan.h"
+
+#define PUT(plan, ...) \
+	put(plan, (const uint8_t[]){ __VA_ARGS__ }, sizeof((const uint8_t[]){ __VA_ARGS__ }))
+
+static inline uint32_t here(const struct plan *plan)
+{
+	return plan->area->len;
+}
+
+void put(struct plan *plan, const void *bytes, size_t size);
+void put_alignment(struct plan *plan);
+
+/* The 32-bit distance to offset @to of the area; and the same for a field that is already there. */
+void put_distance(struct plan *plan, uint32_t to);
+void set_distance(struct plan *plan, uint32_t field, uint32_t to);
+
+/* The distance to a file address, in an instruction that goes on for @trailing more bytes. */
+void put_module_distance(struct plan *plan, uint64_t address, unsigned int trailing);
+
+void put_pointer(struct plan *plan, enum relocation_kind kind, uint64_t value);
+
+void put_call_probe(struct plan *plan, enum patch_probe probe);
+void put_jump_probe(struct plan *plan, enum patch_probe probe);
+
+/*
+ * What follows stands for the code at @origin, or is called like a function if that is PLAN_NONE.
+ * @state is the words that it has pushed, with PATCH_ROW_PROBE or not.
+ */
+void put_row(struct plan *plan, uint32_t origin, unsigned int state);
+
+#endif

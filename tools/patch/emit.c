@@ -1,0 +1,439 @@
+// SPDX-License-Identifier: MIT
+/* Writes the trampolines: the instructions that have moved, in their order, and the probes. */
+#include <percall/scope.h>
+
+#include "tools/patch/assemble.h"
+#include "tools/patch/code.h"
+
+#define PROBE PATCH_ROW_PROBE
+#define RED_WORDS (PATCH_RED_ZONE / 8)
+
+struct fixup {
+	uint32_t field, insn;
+};
+
+struct import_stubs {
+	uint32_t direct, wrapped;
+};
+
+/* @labels and @doors are offsets in the area, by instruction. A door's probe comes before its
+ * label. */
+struct emitter {
+	struct code *code;
+	struct plan *plan;
+	struct piece *head;
+	uint32_t *labels, *doors;
+	struct import_stubs *stubs;
+	GArray *fixups;
+};
+
+static struct plan_import *import_at(const struct plan *plan, uint32_t index)
+{
+	return &g_array_index(plan->imports, struct plan_import, index);
+}
+
+/* Calls @probe with %rdi pointing at @where: a file address, or else an offset in the area. */
+static void emit_probe(struct plan *plan, uint32_t origin, enum patch_probe probe, uint64_t where,
+		       bool in_area)
+{
+	put_row(plan, origin, PROBE);
+	PUT(plan, 0x57); /* push %rdi */
+	put_row(plan, origin, PROBE + 1);
+	PUT(plan, 0x48, 0x8d, 0x3d); /* lea where(%rip), %rdi */
+	if (in_area)
+		put_distance(plan, where);
+	else
+		put_module_distance(plan, where, 0);
+	put_call_probe(plan, probe);
+	PUT(plan, 0x5f); /* pop %rdi */
+	put_row(plan, origin, PROBE);
+}
+
+/* Copies @insn from byte @from on. */
+static void copy_rest(struct emitter *emitter, const struct insn *insn, unsigned int from)
+{
+	const uint8_t *bytes = insn_bytes(emitter->code, insn);
+	unsigned int after = insn->field + sizeof(int32_t);
+
+	if (!insn->field) {
+		put(emitter->plan, bytes + from, insn->length - from);
+		return;
+	}
+	put(emitter->plan, bytes + from, insn->field - from);
+	put_module_distance(emitter->plan, insn_target(emitter->code, insn), insn->length - after);
+	put(emitter->plan, bytes + after, insn->length - after);
+}
+
+enum indirect_operation {
+	INDIRECT_JUMP = 4,
+	INDIRECT_PUSH = 6
+};
+
+/* Does something else with the operand of an indirect jump or call. */
+static void emit_indirect(struct emitter *emitter, const struct insn *insn,
+			  enum indirect_operation operation)
+{
+	const uint8_t *bytes = insn_bytes(emitter->code, insn);
+	const uint8_t *modrm = insn_modrm(emitter->code, insn);
+
+	/* Only segment, address size and REX prefixes bear on the operand. */
+	for (const uint8_t *prefix = bytes; prefix < modrm - 1; prefix++) {
+		if (*prefix == 0x64 || *prefix == 0x65 || *prefix == 0x67 || *prefix >> 4 == 4)
+			put(emitter->plan, prefix, 1);
+	}
+	PUT(emitter->plan, 0xff, (*modrm & 0xc7) | operation << 3);
+	copy_rest(emitter, insn, modrm + 1 - bytes);
+}
+
+static void push_from(struct plan *plan, uint32_t offset)
+{
+	PUT(plan, 0xff, 0x35); /* push offset(%rip) */
+	put_distance(plan, offset);
+}
+
+/* Lays down @argument, the address of a struct patch_careful, and that; returns where. */
+static uint32_t emit_careful_data(struct emitter *emitter, enum patch_probe probe,
+				  uint64_t argument)
+{
+	struct patch_careful careful = { .probe = probe };
+	struct plan *plan = emitter->plan;
+	uint32_t over, data;
+
+	PUT(plan, 0xe9, 0, 0, 0, 0);
+	over = here(plan) - sizeof(int32_t);
+	put_alignment(plan);
+	data = here(plan);
+	put_pointer(plan, RELOCATE_MODULE, argument);
+	put_pointer(plan, RELOCATE_AREA, here(plan) + sizeof(uint64_t));
+	for_each_piece(piece, emitter->code, emitter->head) careful.nr_own++;
+	put(plan, &careful, sizeof(careful));
+	for_each_piece(piece, emitter->code, emitter->head)
+	{
+		put_pointer(plan, RELOCATE_MODULE,
+			    piece->symbol->address + (piece == emitter->head));
+		put_pointer(plan, RELOCATE_MODULE, piece->symbol->address + piece->symbol->size);
+	}
+	set_distance(plan, over, here(plan));
+	return data;
+}
+
+/* The argument of an indirect jump's probe is its destination. */
+static void emit_careful(struct emitter *emitter, const struct insn *insn, enum patch_probe probe,
+			 uint64_t argument)
+{
+	struct plan *plan = emitter->plan;
+	uint32_t data;
+
+	put_row(plan, insn->at, PROBE);
+	data = emit_careful_data(emitter, probe, argument);
+	PUT(plan, 0x48, 0x8d, 0x64, 0x24, 0x100 - PATCH_RED_ZONE); /* lea -128(%rsp), %rsp */
+	put_row(plan, insn->at, PROBE + RED_WORDS);
+	if (probe == PATCH_JUMP && insn->kind == INSN_JUMP_INDIRECT)
+		emit_indirect(emitter, insn, INDIRECT_PUSH);
+	else
+		push_from(plan, data);
+	put_row(plan, insn->at, PROBE + RED_WORDS + 1);
+	push_from(plan, data + sizeof(uint64_t));
+	put_row(plan, insn->at, PROBE + RED_WORDS + 2);
+	put_call_probe(plan, PATCH_CAREFUL);
+	PUT(plan, 0x48, 0x8d, 0xa4, 0x24, PATCH_RED_ZONE + 16, 0, 0, 0); /* lea 144(%rsp), %rsp */
+	put_row(plan, insn->at, PROBE);
+}
+
+static void jump_to_import(struct plan *plan, const struct plan_import *import)
+{
+	PUT(plan, 0xff, 0x25); /* jmp *slot(%rip) */
+	put_module_distance(plan, import->slot, 0);
+}
+
+/* Any call through the procedure linkage table may lose %r11. */
+static void wrap_import(struct plan *plan, const struct plan_import *import)
+{
+	PUT(plan, 0x4c, 0x8b, 0x1d); /* mov slot(%rip), %r11 */
+	put_module_distance(plan, import->slot, 0);
+	put_jump_probe(plan, import->habit == HABIT_PLAIN ? PATCH_WRAP : PATCH_WRAP_COPY);
+}
+
+static uint32_t emit_string(struct plan *plan, const char *text)
+{
+	uint32_t at = here(plan);
+
+	put(plan, text, strlen(text) + 1);
+	return at;
+}
+
+static void emit_site(struct plan *plan, struct plan_import *import)
+{
+	struct symbol_name name = symbol_demangle(import->linkage);
+	uint32_t strings[] = { emit_string(plan, name.name),
+			       emit_string(plan, name.signature ?: ""),
+			       emit_string(plan, import->module) };
+	const struct percall_site rest = {};
+
+	put_alignment(plan);
+	import->site = here(plan);
+	for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
+		put_pointer(plan, RELOCATE_AREA, strings[i]);
+	put(plan, &rest.file, sizeof(rest) - offsetof(struct percall_site, file));
+}
+
+static void emit_imports(struct emitter *emitter)
+{
+	struct plan *plan = emitter->plan;
+
+	for (uint32_t i = 0; i < plan->imports->len; i++) {
+		if (import_at(plan, i)->site)
+			emit_site(plan, import_at(plan, i));
+	}
+	for (uint32_t i = 0; i < plan->imports->len; i++) {
+		const struct plan_import *import = import_at(plan, i);
+
+		if (!import->site)
+			continue;
+		emitter->stubs[i].direct = here(plan);
+		emit_probe(plan, PLAN_NONE, PATCH_IMPORT, import->site, true);
+		jump_to_import(plan, import);
+		emitter->stubs[i].wrapped = here(plan);
+		emit_probe(plan, PLAN_NONE, PATCH_IMPORT, import->site, true);
+		wrap_import(plan, import);
+	}
+}
+
+static uint32_t stub_of(const struct emitter *emitter, const struct insn *call)
+{
+	const struct import_stubs *stubs = &emitter->stubs[code_import(emitter->code, call)];
+
+	return call->flags & INSN_WRAPPED ? stubs->wrapped : stubs->direct;
+}
+
+static void emit_import_tail(struct emitter *emitter, const struct insn *insn)
+{
+	const struct plan_import *import =
+		import_at(emitter->plan, code_import(emitter->code, insn));
+
+	emit_probe(emitter->plan, insn->at, PATCH_TAIL_IMPORT, import->site, true);
+	if (import->habit == HABIT_SELF_AWARE)
+		emit_careful(emitter, insn, PATCH_EXIT, 0);
+	if (import->habit == HABIT_SELF_AWARE || import->habit == HABIT_NO_RETURN)
+		jump_to_import(emitter->plan, import);
+	else
+		wrap_import(emitter->plan, import);
+}
+
+/* The probe of an exit that is being taken, and the exit. */
+static void emit_exit(struct emitter *emitter, const struct insn *insn)
+{
+	uint64_t target = insn_is_branch(insn) ? insn_target(emitter->code, insn) : 0;
+	bool careful = insn->flags & INSN_CAREFUL;
+	struct plan *plan = emitter->plan;
+
+	put_row(plan, insn->at, PROBE);
+	if (insn->flags & INSN_IMPORT) {
+		emit_import_tail(emitter, insn);
+		return;
+	}
+	if (careful) {
+		emit_careful(emitter, insn, insn->kind == INSN_RETURN ? PATCH_EXIT : PATCH_JUMP,
+			     target);
+	} else if (insn->kind == INSN_RETURN) {
+		put_jump_probe(plan, PATCH_EXIT);
+		return;
+	} else if (insn->kind == INSN_JUMP_INDIRECT) {
+		emit_indirect(emitter, insn, INDIRECT_PUSH);
+		put_row(plan, insn->at, PROBE + 1);
+		put_call_probe(plan, PATCH_JUMP);
+		PUT(plan, 0x48, 0x83, 0xc4, 8); /* add $8, %rsp */
+		put_row(plan, insn->at, 0);
+	} else {
+		emit_probe(plan, insn->at, PATCH_TAIL, target, false);
+	}
+	if (insn_is_branch(insn)) {
+		PUT(plan, 0xe9);
+		put_module_distance(plan, target, 0);
+	} else {
+		copy_rest(emitter, insn, 0);
+	}
+}
+
+static void put_label(struct emitter *emitter, uint32_t insn)
+{
+	struct fixup fixup = { here(emitter->plan), insn };
+
+	g_array_append_val(emitter->fixups, fixup);
+	put_distance(emitter->plan, 0);
+}
+
+/* The low four bits of the opcode, which comes just before the distance. */
+static uint8_t condition_of(const struct code *code, const struct insn *insn)
+{
+	return insn_bytes(code, insn)[insn->field - 1] & 0xf;
+}
+
+static void emit_branch(struct emitter *emitter, const struct insn *insn)
+{
+	const struct code *code = emitter->code;
+	uint32_t to = code_destination(code, insn);
+
+	if (insn->kind == INSN_JUMP)
+		PUT(emitter->plan, 0xe9);
+	else
+		PUT(emitter->plan, 0x0f, 0x80 | condition_of(code, insn));
+	if (to != PLAN_NONE && code->insns[to].flags & INSN_MOVED)
+		put_label(emitter, to);
+	else
+		put_module_distance(emitter->plan, insn_target(code, insn), 0);
+}
+
+static void emit_conditional_exit(struct emitter *emitter, const struct insn *insn)
+{
+	struct plan *plan = emitter->plan;
+	uint32_t over;
+
+	PUT(plan, 0x0f, 0x80 | (condition_of(emitter->code, insn) ^ 1), 0, 0, 0, 0);
+	over = here(plan) - sizeof(int32_t);
+	emit_exit(emitter, insn);
+	set_distance(plan, over, here(plan));
+}
+
+/* The callee must see the real return address. */
+static void emit_call(struct emitter *emitter, const struct insn *insn)
+{
+	struct plan *plan = emitter->plan;
+	uint32_t field;
+
+	push_from(plan, 0);
+	field = here(plan) - sizeof(int32_t);
+	put_row(plan, insn->at, 1);
+	if (insn->flags & INSN_SHOWN) {
+		PUT(plan, 0xe9);
+		put_distance(plan, stub_of(emitter, insn));
+	} else if (insn->kind == INSN_CALL) {
+		PUT(plan, 0xe9);
+		put_module_distance(plan, insn_target(emitter->code, insn), 0);
+	} else {
+		emit_indirect(emitter, insn, INDIRECT_JUMP);
+	}
+	put_alignment(plan);
+	set_distance(plan, field, here(plan));
+	put_pointer(plan, RELOCATE_MODULE, insn_address(emitter->code, insn) + insn->length);
+}
+
+static bool door_has_code(const struct insn *insn)
+{
+	return insn->flags & (INSN_ENTRY | INSN_CALL_DOOR) || insn_ends_import(insn);
+}
+
+static void emit_door(struct emitter *emitter, const struct insn *insn)
+{
+	struct plan *plan = emitter->plan;
+
+	if (insn->flags & INSN_CALL_DOOR) {
+		put_row(plan, insn->at, PROBE + 1);
+		PUT(plan, 0x48, 0x8d, 0x64, 0x24, 8); /* lea 8(%rsp), %rsp */
+	}
+	if (insn_ends_import(insn)) {
+		put_row(plan, insn->at, PROBE);
+		put_call_probe(plan, PATCH_RETURNED);
+	} else if (insn->flags & INSN_ENTRY && insn->flags & INSN_CAREFUL) {
+		emit_careful(emitter, insn, PATCH_ENTER, emitter->head->symbol->address);
+	} else if (insn->flags & INSN_ENTRY) {
+		emit_probe(plan, insn->at, PATCH_ENTER, emitter->head->symbol->address, false);
+	}
+}
+
+static void emit_way_on(struct emitter *emitter, const struct insn *insn)
+{
+	const struct insn *next = insn + 1;
+	bool moved = (next->flags & (INSN_MOVED | INSN_FIRST)) == INSN_MOVED;
+
+	if (moved && !door_has_code(next))
+		return;
+	put_row(emitter->plan, next->flags & INSN_FIRST ? insn->at : next->at, PROBE);
+	PUT(emitter->plan, 0xe9);
+	if (moved)
+		put_label(emitter, next - emitter->code->insns);
+	else
+		put_module_distance(emitter->plan, insn_address(emitter->code, insn) + insn->length,
+				    0);
+}
+
+static void emit_moved(struct emitter *emitter, uint32_t index)
+{
+	const struct insn *insn = &emitter->code->insns[index];
+	struct detour detour = { .at = insn->at };
+
+	emitter->doors[index] = here(emitter->plan);
+	emit_door(emitter, insn);
+	emitter->labels[index] = detour.to = here(emitter->plan);
+	if (!(insn->flags & INSN_DOOR))
+		g_array_append_val(emitter->plan->detours, detour);
+
+	put_row(emitter->plan, insn->at, 0);
+	if (insn->flags & INSN_EXIT && insn->kind == INSN_BRANCH)
+		emit_conditional_exit(emitter, insn);
+	else if (insn->flags & INSN_EXIT)
+		emit_exit(emitter, insn);
+	else if (insn_is_branch(insn))
+		emit_branch(emitter, insn);
+	else if (insn_is_call(insn))
+		emit_call(emitter, insn);
+	else if (insn->kind != INSN_NOP)
+		copy_rest(emitter, insn, 0);
+	if (insn_goes_on(insn) && !insn_is_call(insn))
+		emit_way_on(emitter, insn);
+}
+
+static void emit_piece(struct emitter *emitter, const struct piece *piece)
+{
+	emitter->head = code_owner(emitter->code, piece);
+	for (uint32_t i = piece->first; i < piece->end; i++) {
+		const struct insn *insn = &emitter->code->insns[i];
+
+		if (insn->flags & INSN_MOVED) {
+			emit_moved(emitter, i);
+		} else if (insn->flags & INSN_AIMED && insn->flags & INSN_EXIT) {
+			emitter->labels[i] = here(emitter->plan);
+			emit_exit(emitter, insn);
+		}
+	}
+}
+
+static uint32_t destination_of(const struct emitter *emitter, const struct change *change)
+{
+	const struct insn *insn = &emitter->code->insns[change->insn];
+
+	if (change->island != PLAN_NONE)
+		return code_change(emitter->code, change->island)->edit.at;
+	if (change->is_door)
+		return emitter->doors[change->insn];
+	if (insn->flags & INSN_EXIT)
+		return emitter->labels[change->insn];
+	if (insn_is_call(insn))
+		return stub_of(emitter, insn);
+	return emitter->labels[code_destination(emitter->code, insn)];
+}
+
+void code_emit(struct code *code)
+{
+	g_autofree uint32_t *labels = g_new0(uint32_t, code->nr_insns + 1);
+	g_autofree uint32_t *doors = g_new0(uint32_t, code->nr_insns + 1);
+	g_autofree struct import_stubs *stubs =
+		g_new0(struct import_stubs, code->plan->imports->len);
+	g_autoptr(GArray) fixups = g_array_new(false, false, sizeof(struct fixup));
+	struct emitter emitter = { code, code->plan, NULL, labels, doors, stubs, fixups };
+
+	emit_imports(&emitter);
+	for (uint32_t i = 0; i < code->nr_pieces; i++)
+		emit_piece(&emitter, &code->pieces[i]);
+	for (unsigned int i = 0; i < fixups->len; i++) {
+		const struct fixup *fixup = &g_array_index(fixups, struct fixup, i);
+
+		set_distance(code->plan, fixup->field, labels[fixup->insn]);
+	}
+	for (uint32_t i = 0; i < code->changes->len; i++) {
+		struct edit edit = code_change(code, i)->edit;
+
+		edit.to = destination_of(&emitter, code_change(code, i));
+		g_array_append_val(code->plan->edits, edit);
+	}
+}

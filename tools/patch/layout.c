@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: MIT
+/* Finds room for every probe of every function, at the least cost to the program. */
+#include "tools/patch/site.h"
+
+typedef bool attempt_fn(struct sites *sites, uint32_t insn, enum effort effort);
+
+static bool persist(attempt_fn *attempt, struct sites *sites, uint32_t insn, enum effort utmost)
+{
+	for (enum effort effort = EFFORT_JUMPS; effort <= utmost; effort++) {
+		if (attempt(sites, insn, effort))
+			return true;
+	}
+	return false;
+}
+
+static bool place_exit(struct sites *sites, uint32_t index)
+{
+	const struct insn *insn = &sites->code->insns[index];
+	bool direct = insn_is_branch(insn) || insn->flags & INSN_IMPORT;
+
+	return persist(direct ? site_aim : site_move, sites, index, EFFORT_CALLS);
+}
+
+static bool place_return(struct sites *sites, uint32_t index, enum effort utmost)
+{
+	const struct insn *insn = &sites->code->insns[index];
+	struct site_mark mark = site_mark(sites);
+
+	if (!(insn->flags & INSN_PINNED) && persist(site_move, sites, index, utmost) &&
+	    !(insn->flags & INSN_SHARED))
+		return true;
+	site_undo(sites, mark);
+	return false;
+}
+
+/* The call keeps its return address. Where that has no room for a probe, a wrapper makes the call.
+ */
+static void place_import(struct sites *sites, uint32_t index)
+{
+	const struct insn *call = &sites->code->insns[index];
+	enum import_habit habit = code_import_habit(sites->code, call);
+	struct site_mark mark = site_mark(sites);
+	unsigned int flags = INSN_SHOWN;
+
+	sites->call = index;
+	if (habit != HABIT_NO_RETURN && call[1].flags & INSN_RETURN_TO &&
+	    !place_return(sites, index + 1,
+			  habit == HABIT_SELF_AWARE ? EFFORT_CALLS : EFFORT_EVICTIONS))
+		flags |= INSN_WRAPPED;
+	if ((habit != HABIT_SELF_AWARE || flags == INSN_SHOWN) &&
+	    persist(site_aim, sites, index, EFFORT_CALLS))
+		site_flag(sites, index, flags);
+	else
+		site_undo(sites, mark);
+	sites->call = PLAN_NONE;
+}
+
+/* Returns the instruction whose probe found no room, or PLAN_NONE. It goes first next time. */
+static uint32_t place_probes(struct sites *sites, struct piece *head, uint32_t hardest)
+{
+	struct code *code = sites->code;
+	uint32_t entry = head->first + (code->insns[head->first].kind == INSN_ENDBR);
+
+	if (hardest != PLAN_NONE && hardest != entry && !place_exit(sites, hardest))
+		return hardest;
+	if (!persist(site_move, sites, entry, EFFORT_CALLS))
+		return entry;
+	for_each_piece(piece, code, head)
+	{
+		for (uint32_t i = piece->first; i < piece->padding; i++) {
+			if (code->insns[i].flags & INSN_EXIT && !place_exit(sites, i))
+				return i;
+		}
+	}
+	return PLAN_NONE;
+}
+
+static void place_imports(struct sites *sites, struct piece *head)
+{
+	for_each_piece(piece, sites->code, head)
+	{
+		for (uint32_t i = piece->first; i < piece->padding; i++) {
+			if ((sites->code->insns[i].flags & (INSN_IMPORT | INSN_EXIT)) ==
+			    INSN_IMPORT)
+				place_import(sites, i);
+		}
+	}
+}
+
+static const char *place_function(struct sites *sites, struct piece *head)
+{
+	struct site_mark mark = site_mark(sites);
+	uint32_t hardest = place_probes(sites, head, PLAN_NONE);
+
+	if (hardest != PLAN_NONE && !(sites->code->insns[hardest].flags & INSN_ENTRY)) {
+		site_undo(sites, mark);
+		hardest = place_probes(sites, head, hardest);
+	}
+	if (hardest != PLAN_NONE)
+		return sites->code->insns[hardest].flags & INSN_ENTRY
+			       ? "there is no room for a jump at its entry"
+			       : "there is no room for a jump at one of its exits";
+	place_imports(sites, head);
+	if (!code_order(sites->code, mark.changes))
+		return "its edits depend on each other across two pages";
+	return NULL;
+}
+
+static void lay_out_function(struct sites *sites, struct piece *head)
+{
+	struct plan_function *function = plan_function(sites->code->plan, head->function);
+	struct site_mark mark = site_mark(sites);
+
+	sites->head = head;
+	function->refusal = place_function(sites, head);
+	if (function->refusal) {
+		site_undo(sites, mark);
+		return;
+	}
+	function->edits = (struct slice){ mark.changes, sites->code->changes->len - mark.changes };
+	sites->settled[head->function] = true;
+	site_commit(sites);
+}
+
+static bool can_patch(const struct code *code, const struct piece *head)
+{
+	return head->function != PLAN_NONE && !plan_function(code->plan, head->function)->refusal;
+}
+
+void code_lay_out(struct code *code)
+{
+	g_autoptr(GPtrArray) cramped = g_ptr_array_new();
+	struct sites sites = { .code = code,
+			       .bytes = g_new0(uint8_t, code->plan->size + EDIT_MAX_BYTES),
+			       .undo = g_array_new(false, false, sizeof(uint64_t)),
+			       .moved = g_array_new(false, false, sizeof(uint32_t)),
+			       .call = PLAN_NONE,
+			       .settled = g_new0(bool, code->plan->functions->len) };
+	struct piece *end = code->pieces + code->nr_pieces;
+
+	for (struct piece *piece = code->pieces; piece < end; piece++) {
+		if (!can_patch(code, code_owner(code, piece)))
+			continue;
+		for (uint32_t i = piece->first; i < piece->end; i++) {
+			if (code->insns[i].flags & INSN_DEAD)
+				memset(sites.bytes + code->insns[i].at, BYTE_PADDING,
+				       code->insns[i].length);
+		}
+	}
+	for (struct piece *head = code->pieces; head < end; head++) {
+		if (!can_patch(code, head))
+			continue;
+		lay_out_function(&sites, head);
+		if (!can_patch(code, head))
+			g_ptr_array_add(cramped, head);
+	}
+
+	/* Now that the others have what they need, these may borrow from their neighbours. */
+	sites.roam = true;
+	for (unsigned int i = 0; i < cramped->len; i++)
+		lay_out_function(&sites, cramped->pdata[i]);
+
+	g_free(sites.bytes);
+	g_free(sites.settled);
+	g_array_unref(sites.undo);
+	g_array_unref(sites.moved);
+}

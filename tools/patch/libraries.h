@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+/* What is known about libraries and their functions, by name. */
+#ifndef TOOLS_PATCH_LIBRARIES_H
+#define TOOLS_PATCH_LIBRARIES_H
+
+#include "tools/symbols/symbols.h"
+
+enum library_role {
+	ROLE_PROGRAM,	   /* gets probes */
+	ROLE_INSTRUMENTED, /* has its own, from compiler hooks or macros */
+	ROLE_SUPPORT,	   /* calls into it are shown; gets probes only if --only names it */
+	ROLE_LIBC,	   /* calls into it are shown; probes need it, so it gets none */
+	ROLE_LOADER,
+	ROLE_OURS,
+};
+
+/* @exports are the names of the functions that it defines for others. Lives as long as the tool. */
+struct library {
+	enum library_role role;
+	const char *soname;
+	const char *refusal; /* why none of its code can be patched; or NULL */
+	GHashTable *exports;
+	GPtrArray *needs; /* the names of its dynamic symbols that others may define */
+};
+
+const struct library *library_of(struct binary *binary);
+
+enum import_habit {
+	HABIT_HIDDEN, /* returns twice, switches stacks, or is part of the calling convention */
+	HABIT_NO_RETURN,
+	HABIT_SELF_AWARE, /* looks at its return address, so nothing may stand in for its caller */
+	HABIT_PLAIN,	  /* takes all its arguments in registers */
+	HABIT_UNKNOWN,
+};
+
+enum import_habit import_habit(const char *linkage);
+
+#endif
