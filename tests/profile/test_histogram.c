@@ -33,12 +33,11 @@ static void percentiles_are_good_to_3_percent(G_GNUC_UNUSED void **state)
 		qsort(values, CALLS, sizeof(*values), rising);
 		assert_int_equal(histogram.min, values[0]);
 		assert_int_equal(histogram.max, values[CALLS - 1]);
-		for (int percent = 1; percent < 100; percent++)
-			assert_float_equal(
-				histogram_quantile(&histogram,
-						   (percent * CALLS / 100.0 + 0.5) / CALLS, 1) /
-					values[percent * CALLS / 100],
-				1, 0.03);
+		for (int at = 0; at < CALLS; at += 50) {
+			double seen = histogram_quantile(&histogram, (at + 0.5) / CALLS, 1);
+
+			assert_float_equal(seen / values[at], 1, 0.03);
+		}
 		histogram_clear(&histogram);
 	}
 }

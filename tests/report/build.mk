@@ -6,3 +6,4 @@ $(PROFILE_MAKERS:=.o): PART_FLAGS += $(TOOL_FLAGS)
 $(PROFILE_MAKERS): %: %.o $(B)/libtools.a $(B)/libpercall.a
 	$(call say,LD)
 	$(Q)$(link_tool)
+TIDY_FLAGS += $(patsubst %,-isystem %,$(wildcard /usr/lib/*/openmpi/include))

@@ -224,7 +224,7 @@ void profile_trim_slow_calls(struct profile *profile)
 void profile_add_to_threads(struct profile *profile, const struct profile *other,
 			    const uint32_t *threads)
 {
-	g_autofree uint32_t *functions = g_new(uint32_t, other->nr_functions + 1);
+	g_autofree uint32_t *functions = g_new0(uint32_t, other->nr_functions + 1);
 	g_autofree uint32_t *paths = g_new(uint32_t, other->nr_paths + 1);
 	struct mapping map = { .threads = threads, .functions = functions, .paths = paths };
 

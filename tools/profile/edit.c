@@ -154,12 +154,12 @@ static void enter_paths(struct profile *sorted, const struct profile *profile,
 		next[profile->paths[order[i]].parent + 1] = i;
 	entered[0] = PROFILE_NONE;
 
-	while (sorted->nr_paths < profile->nr_paths) {
+	for (uint32_t left = profile->nr_paths; left;) {
 		uint32_t at = next[parent + 1]++;
 		const struct profile_path *path =
-			at < profile->nr_paths ? &profile->paths[order[at]] : NULL;
+			&profile->paths[order[MIN(at, profile->nr_paths - 1)]];
 
-		if (!path || path->parent != parent) {
+		if (at >= profile->nr_paths || path->parent != parent) {
 			parent = profile->paths[parent].parent;
 			continue;
 		}
@@ -171,6 +171,7 @@ static void enter_paths(struct profile *sorted, const struct profile *profile,
 			.folded = path->folded,
 		};
 		parent = order[at];
+		left--;
 	}
 }
 

@@ -42,7 +42,9 @@ static void say_amounts(struct table *table)
 	g_string_printf(text, "%s on CPU",
 			table_ticks(table, whole->cost[PROFILE_TICKS].total, buffer));
 	add_count(text, " in ", nr_threads, "thread", "threads");
-	if (profile->nr_ranks)
+	if (profile->nr_ranks && profile->whole.total.max_rank < 0)
+		add_count(text, " of ", profile->nr_ranks, "profile", "profiles");
+	else if (profile->nr_ranks)
 		add_count(text, " of ", profile->nr_ranks, "rank", "ranks");
 	else if (processes->len > 1)
 		add_count(text, " of ", processes->len, "process", "processes");
@@ -67,9 +69,10 @@ static void say_ranks(struct table *table)
 	mean = (double)table->view->whole->cost[PROFILE_TICKS].total / table->profile->nr_ranks;
 	if (spread->total.max_rank >= 0)
 		who = g_strdup_printf(" (rank %d)", spread->total.max_rank);
-	table_say(table, "Per rank: min %s, mean %s, max %s%s, imbalance %s",
-		  table_ticks(table, spread->total.min, min), table_ticks(table, mean, mean_text),
-		  table_ticks(table, spread->total.max, max), who ?: "",
+	table_say(table, "Per %s: min %s, mean %s, max %s%s, imbalance %s",
+		  who ? "rank" : "profile", table_ticks(table, spread->total.min, min),
+		  table_ticks(table, mean, mean_text), table_ticks(table, spread->total.max, max),
+		  who ?: "",
 		  unit_format(imbalance, UNIT_PERCENT, 100 * (spread->total.max / mean - 1), 0));
 }
 

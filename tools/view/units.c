@@ -8,7 +8,7 @@
 static char *put_fixed(char *to, double value, int decimals)
 {
 	unsigned int scale = decimals == 2 ? 100 : decimals == 1 ? 10 : 1;
-	uint64_t scaled = value * scale + 0.5;
+	uint64_t scaled = llround(value * scale);
 
 	to = decimal(to, scaled / scale);
 	if (decimals)

@@ -49,6 +49,8 @@ int main(int argc, char **argv)
 	nr_paths = strtoul(argv[2], NULL, 10);
 	nr_functions = strtoul(argv[3], NULL, 10);
 	nr_threads = strtoul(argv[4], NULL, 10);
+	if (!nr_functions)
+		return 2;
 	dice = g_rand_new_with_seed(1);
 	profile = profile_new();
 	profile->source = "perf";
