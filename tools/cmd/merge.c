@@ -7,18 +7,53 @@
 #include "tools/util/options.h"
 #include "tools/util/output.h"
 
+#include <malloc.h>
 #include <math.h>
 #include <signal.h>
 
+/* More would only wait for their turn at the sum. */
+#define MOST_READERS 4
+#define KEPT_MEMORY (32 << 20)
+
+struct job {
+	struct merger *merger;
+	GError *error; /* the first */
+};
+
+static void add_file(void *path, void *context)
+{
+	g_autoptr(profile_t) profile = NULL;
+	g_autoptr(GError) error = NULL;
+	struct job *job = context;
+
+	if (g_atomic_pointer_get(&job->error))
+		return;
+	profile = profile_load(path, &error);
+	if ((!profile || !merger_add(job->merger, profile, path, &error)) &&
+	    g_atomic_pointer_compare_and_exchange(&job->error, NULL, error))
+		error = NULL;
+}
+
 static bool add_files(struct merger *merger, char **paths, GError **error)
 {
-	for (; *paths; paths++) {
-		g_autoptr(profile_t) profile = profile_load(*paths, error);
+	struct job job = { .merger = merger };
+	GThreadPool *readers = g_thread_pool_new(
+		add_file, &job, MIN(g_get_num_processors(), MOST_READERS), false, NULL);
 
-		if (!profile || !merger_add(merger, profile, *paths, error))
-			return false;
-	}
-	return true;
+	/* Each file reuses the pages of the one before; faulting in new ones took a third of the
+	 * time. */
+	mallopt(M_MMAP_THRESHOLD, KEPT_MEMORY);
+	mallopt(M_TRIM_THRESHOLD, 8 * KEPT_MEMORY);
+
+	/* The first is what the others are held against. */
+	add_file(*paths, &job);
+	while (*++paths)
+		if (!g_thread_pool_push(readers, *paths, NULL))
+			g_error("cannot start a thread");
+	g_thread_pool_free(readers, false, true);
+	if (job.error)
+		g_propagate_error(error, job.error);
+	return !job.error;
 }
 
 static bool merge_files(char **paths, const char *output, const char *rate, GError **error)

@@ -43,6 +43,8 @@ static void fill_side(const struct diff *diff, struct change *change, enum side 
 			value = column_value(view, column, change->rows[side]);
 		if (figure != BY_CALLS)
 			value *= unit(diff, side);
+		else if (change->rows[side] && view_partial(view, change->rows[side]))
+			value = NAN;
 		change->figures[figure][side] =
 			figure <= BY_CALLS ? value / runs(diff, side) : value;
 	}
@@ -108,7 +110,7 @@ static double variance_of(const struct diff *diff, const struct change *change, 
 	else
 		variance = sum_variance(diff, row, side, diff->by == BY_SELF);
 	if (diff->by == BY_MEAN)
-		variance /= pow(change->figures[BY_CALLS][side], 2);
+		variance /= pow(MAX(row->calls, 1) / runs(diff, side), 2);
 	return variance * pow(unit(diff, side), 2);
 }
 

@@ -11,6 +11,7 @@
 #define SAME_RATE 0.005
 
 struct merger {
+	GMutex lock;
 	struct profile *sum; /* its start_ns stays 0, so that each call keeps its own rank's time */
 	uint64_t tick_hz;
 	uint64_t lowest_hz;
@@ -23,6 +24,7 @@ struct merger *merger_new(uint64_t tick_hz)
 {
 	struct merger *merger = g_new0(struct merger, 1);
 
+	g_mutex_init(&merger->lock);
 	merger->sum = profile_new();
 	merger->tick_hz = tick_hz;
 	merger->threads = g_hash_table_new(g_str_hash, g_str_equal);
@@ -31,6 +33,7 @@ struct merger *merger_new(uint64_t tick_hz)
 
 void merger_free(struct merger *merger)
 {
+	g_mutex_clear(&merger->lock);
 	g_hash_table_unref(merger->threads);
 	profile_free(merger->sum);
 	g_free(merger->first);
@@ -171,9 +174,14 @@ static void count_as_rank(struct profile *profile)
 bool merger_add(struct merger *merger, struct profile *profile, const char *name, GError **error)
 {
 	g_autofree uint32_t *threads = g_new(uint32_t, profile->nr_threads + 1);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = NULL;
 
 	if (merger->tick_hz && profile->tick_hz && profile->tick_hz != merger->tick_hz)
 		profile_convert_ticks(profile, merger->tick_hz);
+	if (!profile->nr_ranks)
+		count_as_rank(profile);
+
+	locked = g_mutex_locker_new(&merger->lock);
 	if (!merger->first) {
 		merger->first = g_strdup(name);
 		merger->lowest_hz = profile->tick_hz;
@@ -185,8 +193,6 @@ bool merger_add(struct merger *merger, struct profile *profile, const char *name
 		return false;
 	}
 	merge_header(merger, profile);
-	if (!profile->nr_ranks)
-		count_as_rank(profile);
 	if (profile->nr_spans)
 		profile_note(merger->sum,
 			     "Timelines are not merged; each profile still has its own.");

@@ -15,7 +15,7 @@ struct merger;
 struct merger *merger_new(uint64_t tick_hz);
 void merger_free(struct merger *merger);
 
-/* Changes @profile, which stays the caller's. @name is for messages. */
+/* Changes @profile, which stays the caller's. @name is for messages. Threads may share @merger. */
 bool merger_add(struct merger *merger, struct profile *profile, const char *name, GError **error);
 
 /* A new profile. At least one must have been added. */

@@ -100,17 +100,6 @@ enum codec_state codec_close(struct codec *codec)
 	return state;
 }
 
-/* With its bytes reversed a round number starts with zeros, and so is short. */
-double codec_real(struct codec *codec, double value)
-{
-	uint64_t bits;
-
-	memcpy(&bits, &value, sizeof(bits));
-	bits = __builtin_bswap64(codec_number(codec, __builtin_bswap64(bits)));
-	memcpy(&value, &bits, sizeof(bits));
-	return value;
-}
-
 const char *codec_string(struct codec *codec, const char *text)
 {
 	uint64_t length = codec_number(codec, text ? strnlen(text, CODEC_LONGEST_STRING) : 0);

@@ -81,8 +81,18 @@ static inline uint64_t codec_number(struct codec *codec, uint64_t value)
 	return 0;
 }
 
+/* Likewise. With its bytes reversed a round number starts with zeros, and so is short. */
+static inline double codec_real(struct codec *codec, double value)
+{
+	uint64_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	bits = __builtin_bswap64(codec_number(codec, __builtin_bswap64(bits)));
+	memcpy(&value, &bits, sizeof(bits));
+	return value;
+}
+
 /* Likewise. A string that was read holds until the next one. */
-double codec_real(struct codec *codec, double value);
 const char *codec_string(struct codec *codec, const char *text);
 
 #endif

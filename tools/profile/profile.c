@@ -14,6 +14,7 @@ const char *const profile_cause_names[] = { "preempted", "fault", "interrupt", N
 struct profile_lookup {
 	GStringChunk *strings;
 	struct index notes, modules, functions, processes, threads, paths, distributions, pcs;
+	uint32_t likely_path;
 };
 
 struct profile *profile_new(void)
@@ -317,9 +318,16 @@ static bool same_path(const struct profile_path *a, const struct profile_path *b
 
 DEFINE_FIND(path, paths)
 
+/* Runs of one program meet their paths in much the same order, which spares most lookups. */
 uint32_t profile_find_path(const struct profile *profile, const struct profile_path *key)
 {
-	return find_path(profile, key);
+	uint32_t path = profile->lookup->likely_path;
+
+	if (path >= profile->nr_paths || !same_path(&profile->paths[path], key))
+		path = find_path(profile, key);
+	if (path != PROFILE_NONE)
+		profile->lookup->likely_path = path + 1;
+	return path;
 }
 
 static uint32_t intern_path(struct profile *profile, uint32_t thread, uint32_t parent,
@@ -328,7 +336,7 @@ static uint32_t intern_path(struct profile *profile, uint32_t thread, uint32_t p
 	struct profile_path key = {
 		.parent = parent, .function = function, .thread = thread, .folded = folded
 	};
-	uint32_t path = find_path(profile, &key);
+	uint32_t path = profile_find_path(profile, &key);
 
 	if (path != PROFILE_NONE)
 		return path;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What the figures mean, in sentences. */
 #include "tools/view/advice.h"
-#include "tools/view/units.h"
+#include "tools/view/column.h"
 
 #include <math.h>
 
@@ -104,11 +104,13 @@ bool advice_inline(struct view *view, const struct view_row *row)
 	double ns_per_tick = 1e9 / view->profile->tick_hz;
 
 	if (row->kind != ROW_FUNCTION || row->calls < INLINE_FROM_CALLS ||
-	    function->flags & (FUNCTION_INLINED | FUNCTION_PARTIAL) || !function->address)
+	    function->flags & FUNCTION_INLINED || !function->address)
 		return false;
-	return row->cost[PROFILE_TICKS].total * ns_per_tick <
-		       INLINE_BELOW_NS * (double)row->calls &&
-	       row->calls * CALL_NS >= INLINE_FROM_SHARE * view->base[PROFILE_TICKS] * ns_per_tick;
+	if (!view_partial(view, row) &&
+	    row->calls * CALL_NS < INLINE_FROM_SHARE * view->base[PROFILE_TICKS] * ns_per_tick)
+		return false;
+	return column_value(view, column_of(view, "mean", PROFILE_TICKS), row) * ns_per_tick <
+	       INLINE_BELOW_NS;
 }
 
 char *advice_tail(struct view *view, uint32_t function, bool in_ticks)

@@ -70,26 +70,27 @@ FIGURE(self_error)
 		       : sqrt((double)row->cost[column->event].self_variance);
 }
 
-FIGURE(self_per_call)
+/* Samples go on adding to the time of a function whose calls are no longer counted. */
+FIGURE(all_calls)
 {
-	return ratio(self(view, column, row), calls(view, column, row));
+	return view_partial(view, row) ? NAN : calls(view, column, row);
 }
 
-FIGURE(total_per_call)
+FIGURE(self_per_call)
 {
-	return ratio(total(view, column, row), calls(view, column, row));
+	return ratio(self(view, column, row), all_calls(view, column, row));
 }
 
 FIGURE(mean)
 {
 	const struct histogram *histogram = view_row_histogram(view, row, column->event);
+	bool some_calls =
+		view_partial(view, row) || (view->undisturbed && column->event == PROFILE_TICKS);
 
 	/* Recursive calls are each in the histogram, but only the outermost is in the total. */
-	if (histogram->weight && (view->undisturbed || row->repeated))
+	if (some_calls || (row->repeated && histogram->weight))
 		return histogram_mean(histogram);
-	return view->undisturbed && column->event == PROFILE_TICKS
-		       ? NAN
-		       : total_per_call(view, column, row);
+	return ratio(total(view, column, row), calls(view, column, row));
 }
 
 FIGURE(percentile)

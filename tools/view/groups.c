@@ -26,7 +26,7 @@ static GPtrArray *sum_threads(struct view *view)
 	}
 	for (uint32_t i = 0; i < profile->nr_paths; i++)
 		if (view->cache->roles[i] != ROLE_HIDDEN)
-			row_add_path(view, rows[profile->paths[i].thread], i, true, true);
+			row_add_path(view, rows[profile->paths[i].thread], i, true);
 	return list_of(rows, profile->nr_threads);
 }
 
@@ -97,24 +97,80 @@ GPtrArray *view_modules(struct view *view)
 	return list_copy(view->cache->module_rows);
 }
 
+/* The sums over a path of the profile and all that lies under it. */
+struct subtree {
+	uint64_t off_cpu_ns;
+	struct profile_cost cost[];
+};
+
+static size_t subtree_size(const struct view *view)
+{
+	return sizeof(struct subtree) + view->profile->nr_events * sizeof(struct profile_cost);
+}
+
+static struct subtree *subtree_of(const struct view *view, uint32_t path)
+{
+	return (struct subtree *)(view->cache->subtrees + path * subtree_size(view));
+}
+
+static void sum_subtrees(struct view *view)
+{
+	const struct profile *profile = view->profile;
+	struct view_cache *cache = view->cache;
+
+	cache->subtrees = view_alloc(view, profile->nr_paths * subtree_size(view));
+	chains_init(view, &cache->thread_paths, profile->nr_paths);
+	for (uint32_t i = profile->nr_paths; i--;) {
+		const struct profile_path *path = &profile->paths[i];
+		struct subtree *own = subtree_of(view, i);
+		struct subtree *parent =
+			path->parent == PROFILE_NONE ? NULL : subtree_of(view, path->parent);
+		bool counts = cache->roles[i] == ROLE_COUNTS;
+
+		if (cache->roles[i] == ROLE_HIDDEN)
+			continue;
+		chains_add(&cache->thread_paths, path->function, i);
+		own->off_cpu_ns += counts * path->off_cpu_ns;
+		if (parent)
+			parent->off_cpu_ns += own->off_cpu_ns;
+		for (uint32_t event = 0; event < profile->nr_events; event++) {
+			own->cost[event].self += counts * profile_costs(profile, i)[event].self;
+			own->cost[event].variance +=
+				counts * profile_costs(profile, i)[event].variance;
+			if (parent) {
+				parent->cost[event].self += own->cost[event].self;
+				parent->cost[event].variance += own->cost[event].variance;
+			}
+		}
+	}
+}
+
 static GPtrArray *sum_function_threads(struct view *view, uint32_t function)
 {
 	const struct profile *profile = view->profile;
+	const struct chains *paths = &view->cache->thread_paths;
 	g_autofree struct view_row **rows = g_new0(struct view_row *, profile->nr_threads + 1);
-	g_autofree bool *inside = g_new(bool, profile->nr_paths + 1);
 
-	for (uint32_t i = 0; i < profile->nr_paths; i++) {
-		const struct profile_path *path = &profile->paths[i];
-		bool own = path->function == function;
+	if (!view->cache->subtrees)
+		sum_subtrees(view);
+	for (uint32_t i = paths->first[function]; i != PROFILE_NONE; i = paths->next[i]) {
+		const struct subtree *subtree = subtree_of(view, i);
+		struct view_row **row = &rows[profile->paths[i].thread];
 
-		inside[i] = own || (path->parent != PROFILE_NONE && inside[path->parent]);
-		if (!inside[i] || view->cache->roles[i] == ROLE_HIDDEN)
-			continue;
-		if (!rows[path->thread]) {
-			rows[path->thread] = view_new_row(view, ROW_THREAD, path->thread);
-			rows[path->thread]->number = function;
+		if (!*row) {
+			*row = view_new_row(view, ROW_THREAD, profile->paths[i].thread);
+			(*row)->number = function;
 		}
-		row_add_path(view, rows[path->thread], i, own, true);
+		row_add_path(view, *row, i, false);
+		if (view->paths[view->cache->places[i]]->repeated) {
+			(*row)->repeated = true;
+			continue;
+		}
+		(*row)->off_cpu_ns += subtree->off_cpu_ns;
+		for (uint32_t event = 0; event < profile->nr_events; event++) {
+			(*row)->cost[event].total += subtree->cost[event].self;
+			(*row)->cost[event].total_variance += subtree->cost[event].variance;
+		}
 	}
 	return list_of(rows, profile->nr_threads);
 }

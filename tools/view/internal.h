@@ -20,6 +20,8 @@ struct chains {
 
 struct view_cache {
 	uint8_t *roles;	   /* by path of the profile */
+	uint32_t *places;  /* likewise: its number in view->paths */
+	char *subtrees;	   /* likewise; see groups.c */
 	bool *threads;	   /* those shown */
 	bool *modules;	   /* those listed, or NULL */
 	bool filtered;	   /* by thread or focus */
@@ -34,7 +36,7 @@ struct view_cache {
 	GPtrArray *columns;
 	uint32_t nr_functions; /* kept, so that the profile may be freed first */
 	GPtrArray **callers, **callees;
-	struct chains paths, distributions, slow_calls;
+	struct chains paths, thread_paths, distributions, slow_calls;
 };
 
 /* Zeroed, and freed with the view. */
@@ -73,25 +75,25 @@ static inline void row_add_total(const struct view *view, struct view_row *to,
 	}
 }
 
-/* Adds a path of the profile to the self figures of @row if @self, and to its totals if @total. */
+/* Adds a path of the profile to the self figures of @row, and to its totals too if @total. */
 static inline void row_add_path(const struct view *view, struct view_row *row, uint32_t index,
-				bool self, bool total)
+				bool total)
 {
 	const struct profile *profile = view->profile;
 	const struct profile_path *path = &profile->paths[index];
 	const struct profile_cost *costs = profile_costs(profile, index);
 
 	row->lacks |= profile->threads[path->thread].lacks;
-	row->calls += self * path->calls;
-	row->timed_calls += self * path->timed_calls;
+	row->calls += path->calls;
+	row->timed_calls += path->timed_calls;
 	if (view->cache->roles[index] != ROLE_COUNTS)
 		return;
-	row->samples += self * path->samples;
-	row->self_off_cpu_ns += self * path->off_cpu_ns;
+	row->samples += path->samples;
+	row->self_off_cpu_ns += path->off_cpu_ns;
 	row->off_cpu_ns += total * path->off_cpu_ns;
 	for (uint32_t event = 0; event < profile->nr_events; event++) {
-		row->cost[event].self += self * costs[event].self;
-		row->cost[event].self_variance += self * costs[event].variance;
+		row->cost[event].self += costs[event].self;
+		row->cost[event].self_variance += costs[event].variance;
 		row->cost[event].total += total * costs[event].self;
 		row->cost[event].total_variance += total * costs[event].variance;
 	}

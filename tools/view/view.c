@@ -111,12 +111,13 @@ static struct view_row *place_path(struct view *view, struct index *index, struc
 static void build_tree(struct view *view)
 {
 	const struct profile *profile = view->profile;
-	g_autofree uint32_t *places = g_new(uint32_t, profile->nr_paths + 1);
+	uint32_t *places = view_alloc(view, profile->nr_paths * sizeof(*places));
 	struct index index = {};
 	uint32_t nr_threads = 0;
 
 	for (uint32_t i = 0; i < profile->nr_threads; i++)
 		nr_threads += view->cache->threads[i];
+	view->cache->places = places;
 	view->paths = view_alloc(view, profile->nr_paths * sizeof(*view->paths));
 
 	for (uint32_t i = 0; i < profile->nr_paths; i++) {
@@ -129,7 +130,7 @@ static void build_tree(struct view *view)
 						   : view->paths[places[path->parent]];
 		row = place_path(view, nr_threads > 1 ? &index : NULL, row, path);
 		places[i] = row->number;
-		row_add_path(view, row, i, true, true);
+		row_add_path(view, row, i, true);
 	}
 	index_clear(&index);
 
