@@ -33,6 +33,9 @@ struct percall_link_header {
 	uint32_t unused;
 };
 
+/* The result of PERCALL_LINK_HELLO for the process that the tool started itself. */
+#define PERCALL_HELLO_LAUNCHED 1
+
 /* PERCALL_LINK_EXEC comes with these flags, then the program's name; and with its descriptor. */
 #define PERCALL_EXEC_CANNOT_LOAD 1u /* percall's libraries are out of the caller's reach */
 

@@ -2,6 +2,7 @@
 /* Hides percall's variables from the program, and hands them on to its children. */
 #include "lib/preload/environment.h"
 #include "lib/link/wire.h"
+#include "lib/preload/orphan.h"
 #include "lib/preload/preload.h"
 
 #include <fcntl.h>
@@ -68,9 +69,11 @@ static void say_hello(void)
 {
 	static char variables[4096];
 	struct percall_link_message answer = { .data = variables, .size = sizeof(variables) - 1 };
+	int result = percall_link_request(PERCALL_LINK_HELLO, NULL, &answer);
 
-	if (percall_link_request(PERCALL_LINK_HELLO, NULL, &answer) < 0)
+	if (result < 0)
 		return;
+	hide_adoption(result == PERCALL_HELLO_LAUNCHED);
 	for (char *entry = variables; *entry; entry += strlen(entry) + 1)
 		putenv(entry);
 }

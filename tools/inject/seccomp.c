@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Runs a process's seccomp filters on the system calls that libpercall makes. */
 #include "tools/inject/seccomp.h"
-#include "tools/inject/refusal.h"
 #include "tools/inject/thread.h"
-#include "tools/util/message.h"
 #include "tools/util/proc.h"
 
 #include <linux/audit.h>
@@ -81,48 +79,38 @@ static bool seccomp_survives(const struct sock_filter *filter, size_t length, in
 	return false;
 }
 
-static bool check_filters(pid_t pid, pid_t tid, bool *perf_is_safe, GError **error)
+static struct seccomp_verdict judge_filters(pid_t tid)
 {
 	g_autofree struct sock_filter *filter = g_new(struct sock_filter, BPF_MAXINSNS);
+	struct seccomp_verdict verdict = {};
 	long length;
 
 	for (long i = 0; (length = ptrace(PTRACE_SECCOMP_GET_FILTER, tid, i, filter)) >= 0; i++) {
-		*perf_is_safe &= seccomp_survives(filter, length, SYS_perf_event_open);
+		verdict.perf_is_fatal |= !seccomp_survives(filter, length, SYS_perf_event_open);
 		for (size_t j = 0; j < G_N_ELEMENTS(needed); j++)
 			if (!seccomp_survives(filter, length, needed[j].number))
-				return fail(
-					error,
-					"process %d has a seccomp filter that would kill it for "
-					"%s(), which probes need; --mode sample works",
-					pid, needed[j].name);
+				verdict.fatal = needed[j].name;
 	}
-	if (errno == ENOENT)
-		return true;
-	return fail(error,
-		    "process %d has a seccomp filter that probes might trip, and only root outside "
-		    "any container can read it; use sudo, or --mode sample",
-		    pid);
+	verdict.unknown = errno != ENOENT;
+	verdict.perf_is_fatal |= verdict.unknown;
+	return verdict;
 }
 
-bool seccomp_check(pid_t pid, bool *perf_is_safe, GError **error)
+struct seccomp_verdict seccomp_judge(pid_t pid)
 {
+	struct seccomp_verdict verdict = { .unknown = true, .perf_is_fatal = true };
 	pid_t tid = proc_live_thread(pid);
+	long mode = proc_status_number(tid, "Seccomp");
 	struct stopped_thread thread;
-	bool safe;
-	int err;
 
-	*perf_is_safe = true;
 	/* In the same container it has the tool's own filters, which the tool has survived. */
-	if (proc_status_number(tid, "Seccomp") <= 0 ||
-	    (proc_status_number(getpid(), "Seccomp") == SECCOMP_MODE_FILTER &&
-	     proc_status_number(tid, "Seccomp_filters") ==
-		     proc_status_number(getpid(), "Seccomp_filters")))
-		return true;
-
-	err = thread_stop(&thread, tid);
-	if (err)
-		return refusal_fail(pid, err, error);
-	safe = check_filters(pid, tid, perf_is_safe, error);
-	thread_resume(&thread);
-	return safe;
+	if (mode <= 0 || (mode == proc_status_number(getpid(), "Seccomp") &&
+			  proc_status_number(tid, "Seccomp_filters") ==
+				  proc_status_number(getpid(), "Seccomp_filters")))
+		return (struct seccomp_verdict){};
+	if (!thread_stop(&thread, tid)) {
+		verdict = judge_filters(tid);
+		thread_resume(&thread);
+	}
+	return verdict;
 }

@@ -6,14 +6,21 @@
 #ifndef TOOLS_INJECT_SECCOMP_H
 #define TOOLS_INJECT_SECCOMP_H
 
-#include <glib.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
-/*
- * Fails if @pid could not survive libpercall, or if there is no telling. Otherwise says whether it
- * would survive perf_event_open() too.
+/**
+ * struct seccomp_verdict - what a process's filters would do
+ * @unknown:	they could not be read, which takes root outside any container
+ * @perf_is_fatal: they kill for perf_event_open(), or might
+ * @fatal:	another system call that libpercall makes and that they kill for, or NULL
  */
-bool seccomp_check(pid_t pid, bool *perf_is_safe, GError **error);
+struct seccomp_verdict {
+	bool unknown;
+	bool perf_is_fatal;
+	const char *fatal;
+};
+
+struct seccomp_verdict seccomp_judge(pid_t pid);
 
 #endif

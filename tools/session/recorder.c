@@ -65,18 +65,37 @@ static bool load_library(pid_t pid, GError **error)
 	return path && inject_library(pid, path, error);
 }
 
-/* Forcing the clock source keeps the recorder from trying perf_event_open() at all. */
-static bool plan_without_perf(struct session *session, pid_t pid, struct percall_plan *plan,
-			      GError **error)
+/*
+ * The plan that @process can survive. Forcing the clock source keeps the recorder from trying
+ * perf_event_open() at all. A launched process with unknown filters has at least survived the link.
+ */
+static bool plan_for(struct session *session, const struct process *process,
+		     struct percall_plan *plan, GError **error)
 {
-	g_autofree char *why = g_strdup_printf(
-		"process %d has a seccomp filter that would kill it for perf_event_open()", pid);
+	struct seccomp_verdict verdict = seccomp_judge(process->pid);
 
+	*plan = session->plan;
+	if (verdict.fatal)
+		return fail(
+			error,
+			"process %d has a seccomp filter that would kill it for %s(), which probes "
+			"need; --mode sample works",
+			process->pid, verdict.fatal);
+	if (verdict.unknown && process->attached)
+		return fail(
+			error,
+			"process %d has a seccomp filter that probes might trip, and percall cannot "
+			"read it; use sudo outside any container, or --mode sample",
+			process->pid);
+	if (!verdict.perf_is_fatal)
+		return true;
 	if (!events_plan(session->settings.events, "clock", plan, NULL, error)) {
-		g_prefix_error(error, "%s, and ", why);
+		g_prefix_error(error, "process %d has a seccomp filter against perf, and ",
+			       process->pid);
 		return false;
 	}
-	session_note(session, "The source is clock, because %s.", why);
+	session_note(session, "The source is clock where a seccomp filter might kill a process for "
+			      "perf_event_open().");
 	return true;
 }
 
@@ -84,16 +103,15 @@ static bool recorder_attach(void *state, struct process *process, GError **error
 {
 	struct recorder *recorder = state;
 	const char *obstacle = program_obstacle(&process->program);
-	bool present = live_present(process->pid), perf_is_safe;
 	struct live_options options = recorder->options;
-	struct percall_plan plan = *options.plan;
+	bool present = live_present(process->pid);
+	struct percall_plan plan;
 	struct live *live;
 
 	if (obstacle && !present)
 		return fail(error, "process %d %s, so it cannot take probes; %s", process->pid,
 			    obstacle, program_cure(&process->program));
-	if (!seccomp_check(process->pid, &perf_is_safe, error) ||
-	    (!perf_is_safe && !plan_without_perf(recorder->session, process->pid, &plan, error)) ||
+	if (!plan_for(recorder->session, process, &plan, error) ||
 	    (!present && !load_library(process->pid, error)))
 		return false;
 
@@ -114,7 +132,6 @@ static bool recorder_open(struct session *session, void **state, G_GNUC_UNUSED G
 	*state = recorder = g_new0(struct recorder, 1);
 	recorder->session = session;
 	recorder->options = (struct live_options){
-		.plan = session_plan(session),
 		.filter = session_filter(session),
 		.exact = settings->mode == SESSION_EXACT,
 		.trace = settings->trace,
@@ -127,12 +144,21 @@ static bool recorder_open(struct session *session, void **state, G_GNUC_UNUSED G
 static int recorder_request(void *state, struct process *process, struct request *request)
 {
 	struct recorder *recorder = state;
+	struct live_options options = recorder->options;
 	g_autoptr(GError) error = NULL;
-	struct live *live;
+	struct live *live = NULL;
+	struct percall_plan plan;
 
+	if (request->kind == PERCALL_LINK_SEGMENT_LOST) {
+		session_warn(recorder->session, "some processes were not measured: they had no "
+						"descriptors left; raise 'ulimit -n'");
+		return 0;
+	}
 	if (lives_of(process) && lives_of(process)->len == MAX_SEGMENTS)
 		return -EMLINK;
-	live = live_create(process->pid, &recorder->options, &request->answer_fds[0], &error);
+	options.plan = &plan;
+	if (plan_for(recorder->session, process, &plan, &error))
+		live = live_create(process->pid, &options, &request->answer_fds[0], &error);
 	if (!live) {
 		session_warn(recorder->session, "some processes were not measured: %s",
 			     error->message);

@@ -50,7 +50,7 @@ static int greet(struct session *session, struct process *process, struct reques
 	if (process->variables)
 		g_byte_array_append(request->answer, (void *)process->variables->str,
 				    process->variables->len);
-	return 0;
+	return process->pid == session->pid ? PERCALL_HELLO_LAUNCHED : 0;
 }
 
 static int dispatch(struct session *session, const struct ucred *peer, struct request *request)
