@@ -16,8 +16,17 @@
 /* Hypervisors hide the flag so that guests may migrate, and keep the rate constant themselves. */
 bool percall_timer_is_steady(void)
 {
-	return percall_cpuid(CPUID_POWER).edx & CPUID_POWER_EDX_INVARIANT_TSC ||
-	       percall_cpuid(CPUID_FEATURES).ecx & CPUID_FEATURES_ECX_HYPERVISOR;
+	static int known; /* CPUID is slow in a guest */
+	int verdict = __atomic_load_n(&known, __ATOMIC_RELAXED);
+
+	if (!verdict) {
+		bool steady = percall_cpuid(CPUID_POWER).edx & CPUID_POWER_EDX_INVARIANT_TSC ||
+			      percall_cpuid(CPUID_FEATURES).ecx & CPUID_FEATURES_ECX_HYPERVISOR;
+
+		verdict = steady ? 1 : -1;
+		__atomic_store_n(&known, verdict, __ATOMIC_RELAXED);
+	}
+	return verdict > 0;
 }
 
 /*

@@ -61,34 +61,34 @@ PERCALL_INLINE uint64_t percall_timer(void)
 	return value;
 }
 
+/* clang-format off */
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+#define PERCALL_PMC_SHIFT "4"
+#define PERCALL_PMC_ENTRY(name) "bti j\n mrs %[value], " name "\n b 8f\n nop\n"
+#else
+#define PERCALL_PMC_SHIFT "3"
+#define PERCALL_PMC_ENTRY(name) "mrs %[value], " name "\n b 8f\n"
+#endif
+
 /*
  * A register's name is part of the instruction, so this jumps into a table of them. The selector
  * register would be shorter, but the kernel does not keep it across a switch. Number 31 is the
  * cycle counter, and 32 the instruction counter of PMUv3.9 (PMICNTR_EL0).
  */
-#define PERCALL_PMC_ASM                                                                               \
-	"adr %[value], 7f\n"                                                                          \
-	"add %[value], %[value], %w[number], uxtw #4\n"                                               \
-	"br %[value]\n"                                                                               \
-	"7:\n"                                                                                        \
-	".irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n" \
-	"hint #36\n" /* bti j */                                                                      \
-	"mrs %[value], pmevcntr\\n\\()_el0\n"                                                         \
-	"b 8f\n"                                                                                      \
-	"nop\n"                                                                                       \
-	".endr\n"                                                                                     \
-	"hint #36\n"                                                                                  \
-	"mrs %[value], pmccntr_el0\n"                                                                 \
-	"b 8f\n"                                                                                      \
-	"nop\n"                                                                                       \
-	"hint #36\n"                                                                                  \
-	"mrs %[value], s3_3_c9_c4_0\n"                                                                \
-	"b 8f\n"                                                                                      \
+#define PERCALL_PMC_ASM \
+	"adr %[value], 7f\n" \
+	"add %[value], %[value], %w[number], uxtw #" PERCALL_PMC_SHIFT "\n" \
+	"br %[value]\n" \
+	"7: .irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15," \
+		"16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n" \
+	PERCALL_PMC_ENTRY("pmevcntr\\n\\()_el0") \
+	".endr\n" \
+	PERCALL_PMC_ENTRY("pmccntr_el0") \
+	PERCALL_PMC_ENTRY("s3_3_c9_c4_0") \
 	"8:\n"
+/* clang-format on */
 
-/* One copy of the table for each file is enough. */
-static __attribute__((noinline, unused, no_instrument_function)) uint64_t
-percall_pmc(uint32_t number)
+PERCALL_INLINE uint64_t percall_pmc(uint32_t number)
 {
 	uint64_t value;
 

@@ -270,7 +270,10 @@ static void test_module_counts(const cpu_set_t *cpus)
 	end_rival(rival, cpus);
 	between("waiting and running add up to the elapsed time", values[2] + values[3],
 		wall_ns * 0.98, wall_ns * 1.02);
-	between("interrupts include the timer's 250 a second", values[1], 8, 30);
+	must(percall_reset(set), "reset");
+	work(100e6);
+	must(PERCALL_READ(set, values), "read");
+	between("100 ms of work has the timer's 25 interrupts", values[1], 24, 35);
 	if (CPU_COUNT(cpus) > 1) {
 		run_on(0);
 		must(percall_reset(set), "reset");

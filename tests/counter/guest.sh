@@ -1,0 +1,87 @@
+#!/bin/sh
+# SPDX-License-Identifier: MIT
+# guest.sh LABEL PART...: runs in the guest, with the programs in /work. Prints TAP.
+label=$1
+shift
+cd /work || exit 1
+
+# verdict NAME OBSERVED EXPECTED: takes the status of the command before it.
+verdict() {
+	if [ $? = 0 ]; then
+		echo "ok - $label: $1"
+	else
+		printf 'not ok - %s: %s\n#   expected: %s\n' "$label" "$1" "$3"
+		echo "$2" | sed 's/^/#   /'
+	fi
+}
+like() { echo "$2" | tr '\n' ' ' | grep -qE "$3"; verdict "$@"; }
+between() {
+	echo "$2" | grep -qE '^-?[0-9.]+$' && awk "BEGIN { exit !($2 >= $3 && $2 <= $4) }"
+	verdict "$1" "$2" "$3 to $4"
+}
+as_nobody() { su nobody -c "cd /work && $*"; }
+
+# counted EVENT OPTION...
+counted() { ./percall stat -x, -o - -e "$@" | cut -d, -f1; }
+
+library() {
+	for source in module perf; do
+		for program in software hardware; do
+			PERCALL_SOURCE=$source ./$program "$label, $source" || echo "not ok - $label: $program ended with $?"
+		done
+	done
+}
+
+# The emulated x86 offers branches and never counts them, which doctor has to notice.
+doctor() {
+	ending='0 failed.*status 0'
+	[ "$(uname -m)" = aarch64 ] || ending='FAILED +branches[^F]*stay at zero.* 1 failed.*status 1'
+	for source in module perf; do
+		like "doctor proves the $source source" "$(./percall doctor --source $source; echo "status $?")" \
+			"$source +IN USE.*ticks,cycles,instructions.*(ok +instructions.*){3}$ending"
+	done
+	like 'a user outside the group is told how to join it' "$(as_nobody ./percall doctor)" \
+		'usermod -aG percall.*paranoid is 3.*clock +IN USE'
+	chmod 666 /dev/percall
+	like 'and one inside gets the module, though perf is denied' "$(as_nobody ./hello instructions)" 'module counts'
+	like 'but not the kernel' "$(as_nobody ./hello instructions:k)" 'not allowed'
+	like 'list has the events that only the module counts' "$(./percall list)" 'runqueue-wait +module.*instructions +module'
+}
+
+# The loop runs three times: in the process, its thread and its child.
+stat() {
+	base=$(counted instructions:u ./known 1 0)
+	between 'stat counts the instructions of a program and its children' \
+		$(($(counted instructions:u ./known 5000001 0) - base)) 29998000 30002000
+	between 'with no suffix it counts the kernel too' "$(counted instructions ./known 1 0)" $((base * 2)) 1000000000
+	like 'ipc has its figure' "$(./percall stat -e ipc ./known 1000000 0 2>&1)" 'instructions +# +[01]\.[0-9]+ instructions per cycle'
+	between 'interrupts are counted' "$(counted interrupts ./known 20000000 0)" 15 200
+	between 'and tracepoints' "$(counted sched:sched_process_fork ./known 1 0)" 2 2
+	between '-a counts the whole machine' "$(counted instructions:u -a ./known 5000000 0)" 30000000 70000000
+}
+
+# Each of these names is a counter of its own, and there are more of them than the PMU has.
+turns() {
+	./percall stat -x, -o turns -e "instructions:u,$(cat crowding)" ./known 100000000 0
+	between 'stat scales up events that took turns' "$(head -n 1 turns | cut -d, -f1)" 570000000 630000000
+	between 'and gives their coverage' "$(head -n 1 turns | cut -d, -f5)" 20 90
+}
+
+# The emulated counters also see the other CPU, so little else may run.
+hybrid() {
+	for source in module perf; do
+		like "doctor counts on both types of core with the $source source" "$(./percall doctor --source $source)" \
+			'hybrid.*hardware counters too.*ok +instructions +a loop.*ok +instructions +the same on each CPU'
+		like "$source: reads survive migration between them" "$(PERCALL_SOURCE=$source ./wander)" '^0 failed'
+	done
+	for cpu in 0 1; do
+		between "stat counts on core type $cpu" "$(taskset -c $cpu ./percall stat -x, -o - -e instructions:u ./known 5000000 0 | cut -d, -f1)" \
+			30000000 31000000
+	done
+	like 'an event of one type of core is shown as not counted on the other' \
+		"$(taskset -c 1 ./percall stat -e armv8_cortex_a53/inst_retired/u ./known 1000 0 2>&1)" '<not counted>'
+}
+
+for part; do
+	$part
+done
