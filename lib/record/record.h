@@ -48,7 +48,8 @@ struct record_way {
 	void (*rehearse)(unsigned long steps);
 
 	/* private: */
-	unsigned int index;
+	uint32_t index;
+	uint32_t calibrated_in;
 };
 
 /* A call that is open. All but the first two fields are for timed calls. */
@@ -63,9 +64,12 @@ struct record_frame {
 	uint64_t off_cpu;
 	uint64_t timer;
 	uint32_t causes[SEGMENT_CAUSES];
-	uint32_t weight;
-	uint32_t turn;
-	uint32_t padding;
+	uint32_t timed_calls;
+	uint16_t turn;
+	uint16_t samples;
+	uint8_t kind;
+	uint8_t stride_bits;
+	bool all_timed; /* so is every frame below it */
 };
 
 /**
@@ -75,7 +79,7 @@ struct record_frame {
  *		child finds here are safe to follow.
  * @seen:	that word plus 1, when all is calm. A probe at work leaves ~sp here, which sends
  *		the probes of a signal handler the long way.
- * @calls:	untimed calls so far
+ * @calls:	untimed calls since the counters were last read
  */
 struct record_hot {
 	intptr_t alarm;
@@ -240,6 +244,12 @@ PERCALL_INLINE void record_burn(unsigned long steps)
 void percall_record_probe_range(uintptr_t start, uintptr_t end);
 
 /*
+ * Such a range may hold instructions that were moved there from the program. @origin gives the
+ * address that the one at @address came from, or else 0. It is called from within probes.
+ */
+void percall_record_probe_origin(uintptr_t (*origin)(uintptr_t address));
+
+/*
  * With RECORD_MATCH_KEY, @probe is where the probe returns to, and @caller where the function does;
  * they tell an inlined call from one whose predecessor was left by longjmp. @caller may be 0.
  */
@@ -247,6 +257,9 @@ void percall_record_enter(struct record_way *way, uintptr_t key, uintptr_t sp, u
 			  uintptr_t caller);
 void percall_record_exit(struct record_way *way, uintptr_t key, uintptr_t sp);
 void percall_record_tail(uintptr_t sp);
+
+/* PERCALL_END at @site: the exit of the innermost PERCALL_BEGIN. */
+void percall_record_end(struct record_way *way, const struct percall_site *site, uintptr_t sp);
 
 /* Control is back in the code whose stack pointer is @sp: closes every call below it. */
 void percall_record_unwind(uintptr_t sp);

@@ -29,6 +29,7 @@
 #define SEGMENT_CAUSES 3
 #define SEGMENT_UNBALANCED 16
 #define SEGMENT_LEASE_SECONDS 10
+#define SEGMENT_SQUARE_SHIFT 4
 
 /* Ticks, the other events, and for each turn the ticks that passed during it. */
 #define SEGMENT_MAX_SLOTS (2 * PERCALL_MAX_EVENTS)
@@ -107,6 +108,7 @@ struct segment_header {
 	uint64_t nr_spans;
 	uint64_t lost_threads;
 	uint64_t lost_calls;
+	uint32_t unloads;
 	uint32_t nr_modules;
 	uint32_t modules[SEGMENT_MAX_MODULES];
 	struct segment_unbalanced unbalanced[SEGMENT_UNBALANCED];
@@ -139,6 +141,7 @@ enum segment_node_flag {
  * @due:	the call with this number is the next to be timed
  * @gap:	with @gap_range, the stack distances from the caller that are known to be a real
  * call
+ * @stride_bits: each call has a chance of 1 in 2 to this power of being timed
  * @figures:	made when a call is first timed or sampled
  */
 struct segment_node {
@@ -150,7 +153,8 @@ struct segment_node {
 	uint64_t due;
 	uint32_t gap;
 	uint16_t gap_range;
-	uint16_t flags;
+	uint8_t flags;
+	uint8_t stride_bits;
 	uint32_t function;
 	uint32_t figures;
 };
@@ -186,11 +190,9 @@ struct segment_sum {
  * struct segment_figures - what was measured on one path
  * @whole_calls: calls that were timed each for itself
  * @subset_calls: calls that were timed for others too, standing for @subset_weight in all
- * @subset_squares: the weighted squares of their ticks, for the error
+ * @subset_squares: the weighted squares of their ticks, shifted down by SEGMENT_SQUARE_SHIFT
  * @off_cpu:	timer ticks
- * @weight:	how many calls the one that is due stands for
  * @recent:	the length of its latest calls
- * @probe:	where its enter probe returns to
  */
 struct segment_figures {
 	uint64_t whole_calls;
@@ -198,10 +200,8 @@ struct segment_figures {
 	uint64_t subset_weight;
 	uint64_t subset_squares;
 	uint64_t off_cpu;
-	uint64_t samples;
-	uint32_t weight;
+	uint32_t samples;
 	uint32_t recent;
-	uintptr_t probe;
 	struct segment_sum sums[];
 };
 
@@ -219,20 +219,20 @@ struct segment_slow_call {
 	uint32_t causes;
 };
 
-/* The recorder's own notes on a function. */
+/* The recorder's own notes on a function; see policy.c. */
 struct segment_policy {
-	uint64_t timed_calls;
-	uint64_t last_timed; /* on the thread's clock */
-	uint32_t stride;
-	int32_t cost_error; /* what one probed call inside it costs, less the calibrated cost */
-	uint64_t inner_calls, gross;
+	uint64_t checked_ticks;
+	uint32_t timed_calls;
+	uint32_t stride_bits;
+	uint64_t inner_probes, gross;
 	uint32_t samples, probe_samples;
 	uint32_t mark;
-	uint32_t cost_known;
+	uint32_t padding;
 };
 
 /**
  * struct segment_function - one function in one tree
+ * @probe:	where its enter probe returns to
  * @module:	the struct segment_module that holds @key, if any
  * @name:	this and the next three are strings, for a site
  * @site_flags:	PERCALL_SITE_*
@@ -242,6 +242,7 @@ struct segment_policy {
  */
 struct segment_function {
 	uint64_t key;
+	uint64_t probe;
 	uint32_t module;
 	uint32_t name, signature, module_name, file;
 	uint32_t line;
@@ -258,6 +259,7 @@ enum segment_tree_flag {
 	TREE_ENDED = 1 << 0,
 	TREE_HIDDEN = 1 << 1, /* used for calibration */
 	TREE_NESTED = 1 << 2, /* holds the signal handlers that interrupted its thread's probes */
+	TREE_USER_SAMPLES = 1 << 3, /* its samples leave out the time in the kernel */
 };
 
 /**
@@ -268,6 +270,7 @@ enum segment_tree_flag {
  * @lacks:	a bit for each event that its thread could not count
  * @anchor:	the node that is being charged, and @timer when it last was
  * @ticks:	what its threads have spent on a CPU up to @timer, probes included
+ * @cpu_ns:	the kernel's CPU clock for its thread, as of when @ticks was @cpu_ticks
  * @overhead:	the part of @ticks that went on timing calls, taking samples and upkeep
  * @untimed_cost: the part that the other probes took, by calibration
  * @sampled_probes: the same by the samples, out of @sampled_ticks
@@ -289,6 +292,7 @@ struct segment_tree {
 	uint32_t sample_period;
 	uint64_t timer;
 	uint64_t ticks;
+	uint64_t cpu_ns, cpu_ticks;
 	int64_t overhead;
 	uint64_t untimed_cost;
 	uint64_t sampled_probes;

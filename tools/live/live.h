@@ -55,9 +55,10 @@ void live_ended(struct live *live, uint64_t cpu_ns);
  */
 void live_read(struct live *live, struct profile *profile, uint32_t process);
 
-/* Calls @visit for each function with a code address: its calls, and ticks in its own code. */
+/* Calls @visit for each function, with its key in the process, its calls, and ticks in its own
+ * code. */
 void live_each_function(struct live *live,
-			void (*visit)(void *context, uint64_t address, uint64_t calls,
+			void (*visit)(void *context, uint64_t key, uint64_t calls,
 				      uint64_t self_ticks),
 			void *context);
 

@@ -7,7 +7,7 @@ extern const struct way sample_way;
 
 /* clang-format off */
 const struct way *const ways[MAX_WAYS] = {
-	// &recorder_way,
+	&recorder_way,
 	&sample_way,
 };
 /* clang-format on */

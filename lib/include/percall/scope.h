@@ -87,7 +87,8 @@ PERCALL_INLINE void percall_scope_exit(const struct percall_site *const *site)
 	} while (0)
 
 #define PERCALL_SCOPE(name) PERCALL_SCOPE_(__COUNTER__, "" name, 0)
-#define PERCALL_FUNCTION() PERCALL_SCOPE_(__COUNTER__, __func__, PERCALL_SITE_FUNCTION)
+#define PERCALL_FUNCTION() \
+	PERCALL_SCOPE_(__COUNTER__, __extension__ __PRETTY_FUNCTION__, PERCALL_SITE_FUNCTION)
 #define PERCALL_BEGIN(name) PERCALL_MARK_(percall_site_enter, "" name, PERCALL_SITE_BEGIN)
 #define PERCALL_END() PERCALL_MARK_(percall_site_end, "", 0)
 

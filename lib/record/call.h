@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: MIT */
+/* The start and the finish of a timed call. Both come after the clocks have been charged. */
+#ifndef LIB_RECORD_CALL_H
+#define LIB_RECORD_CALL_H
+
+#include "lib/record/stack.h"
+#include "lib/record/timing.h"
+
+enum call_kind {
+	CALL_WHOLE,	/* timed for itself alone, and the anchor while it is innermost */
+	CALL_SUBSET,	/* stands for 1 << stride_bits calls */
+	CALL_LATE,	/* was not chosen, but held a sample; counts only if it stalls */
+	CALL_INHERITED, /* an anchor, but the parent process made the call */
+};
+
+#pragma GCC visibility push(hidden)
+
+/* Records the timed call in @frame, which has ended. It may leave the clocks stopped. */
+void percall_call_finish(struct record_thread *thread, const struct record_frame *frame);
+
+/* Notes where the events besides ticks stand at the start of @frame. */
+void percall_call_start_events(struct record_thread *thread, const struct record_frame *frame);
+
+#pragma GCC visibility pop
+
+/* @frame has its node, kind and stride. The node and its context have figures. */
+PERCALL_INLINE void call_start(struct record_thread *thread, struct record_frame *frame)
+{
+	frame->start = thread->clocks.slots[0].now;
+	frame->local = thread->clocks.slots[0].local;
+	frame->calls = thread->clocks.calls;
+	frame->off_cpu = thread->clocks.off_cpu;
+	frame->timed_calls = thread->clocks.timed_calls++;
+	frame->timer = thread->tree->timer;
+	frame->turn = thread->turn;
+	frame->samples = thread->samples;
+	frame->all_timed = false;
+	for (int cause = 0; cause < SEGMENT_CAUSES; cause++)
+		frame->causes[cause] = percall_disturbance(thread->counters, cause);
+	if (unlikely(thread->many))
+		percall_call_start_events(thread, frame);
+	frame->outer_anchor = thread->anchor;
+	if (frame->kind != CALL_SUBSET)
+		clock_set_anchor(thread, frame->context);
+	frame->sp |= RECORD_TIMED;
+}
+
+/* Adds to the histogram at @offset, unless it or its row for @value has yet to be made. */
+PERCALL_INLINE bool histogram_try_add(struct record_thread *thread, uint32_t offset, uint64_t value,
+				      uint64_t weight)
+{
+	struct segment_histogram *histogram = segment_at(thread, offset);
+	unsigned int bucket = bucket_of(value);
+	uint64_t *row;
+
+	if (unlikely(!offset || !histogram->rows[bucket / BUCKETS_PER_ROW]))
+		return false;
+	if (unlikely(value < histogram->min))
+		histogram->min = value;
+	if (unlikely(value > histogram->max))
+		histogram->max = value;
+	row = segment_at(thread, histogram->rows[bucket / BUCKETS_PER_ROW]);
+	row[bucket % BUCKETS_PER_ROW] += weight;
+	return true;
+}
+
+/* A bit for each cause that has struck since @frame began. */
+PERCALL_INLINE uint32_t call_causes(const struct record_thread *thread,
+				    const struct record_frame *frame)
+{
+	uint32_t causes = 0;
+
+	for (int cause = 0; cause < SEGMENT_CAUSES; cause++)
+		causes |= (frame->causes[cause] != percall_disturbance(thread->counters, cause))
+			  << cause;
+	return causes;
+}
+
+/* percall_call_finish() for the commonest call while all are timed; else does nothing. */
+PERCALL_INLINE bool call_try_finish(struct record_thread *thread, const struct record_frame *frame)
+{
+	struct segment_function *function = function_of(thread, frame->context);
+	int64_t net = thread->clocks.slots[0].now - frame->start;
+	uint64_t ticks = net < 0 ? 0 : net;
+
+	if (unlikely(frame->kind != CALL_WHOLE || !thread->plain ||
+		     frame->calls != thread->clocks.calls || ticks >= function->slow_threshold ||
+		     call_causes(thread, frame) ||
+		     !histogram_try_add(thread, function->histograms[0], ticks, 1)))
+		return false;
+	thread->clocks.slots[0].local = frame->local;
+	clock_set_anchor(thread, frame->outer_anchor);
+	return true;
+}
+
+#endif

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: MIT
+/*
+ * How a process comes by its segment. Under "percall run" it asks the tool, at its first probe.
+ * Otherwise it makes an idle one at load, and keeps the descriptor for a viewer to find in /proc.
+ */
+#include "lib/record/process.h"
+#include "lib/link/link.h"
+#include "lib/record/forward.h"
+#include "lib/record/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <pthread.h>
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Out of the program's way, and below what select() can take, so the table stays small. */
+#define IDLE_DESCRIPTOR 1000
+
+static const uint32_t always = 1, never;
+
+/* Probes that run before the constructor try their luck. */
+const volatile uint32_t *percall_recording = &always;
+struct record_process *percall_process;
+
+static struct {
+	struct segment_header *header;
+	int fd;
+	ino_t inode;
+	pid_t owner;
+} idle;
+
+static pthread_key_t exit_key;
+static pthread_once_t hooks_once = PTHREAD_ONCE_INIT;
+static bool have_exit_key;
+
+void percall_process_lock(bool *lock)
+{
+	/* Sleeping, unlike yielding, lets a holder of lower priority run. */
+	for (int tries = 0; __atomic_test_and_set(lock, __ATOMIC_ACQUIRE); tries++)
+		if (tries > 100)
+			syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = 20000 }, NULL);
+}
+
+void percall_process_unlock(bool *lock)
+{
+	__atomic_clear(lock, __ATOMIC_RELEASE);
+}
+
+static uint64_t limit_of(int resource)
+{
+	struct rlimit limit;
+
+	return getrlimit(resource, &limit) ? RLIM_INFINITY : limit.rlim_cur;
+}
+
+static void make_idle_segment(void)
+{
+	uint64_t files = limit_of(RLIMIT_NOFILE);
+	struct segment_header *header;
+	struct stat status;
+	int fd;
+
+	percall_recording = &never;
+	idle.header = NULL;
+	/* Growing a file past the limit would raise SIGXFSZ. The viewer grows it the rest. */
+	if (limit_of(RLIMIT_FSIZE) < SEGMENT_HEADER_BYTES)
+		return;
+	fd = memfd_create(SEGMENT_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	if (fd < 0)
+		return;
+	idle.fd = fcntl(fd, F_DUPFD_CLOEXEC, files > IDLE_DESCRIPTOR ? IDLE_DESCRIPTOR : files - 1);
+	close(fd);
+	if (idle.fd < 0)
+		return;
+	if (fchmod(idle.fd, 0600) || ftruncate(idle.fd, SEGMENT_HEADER_BYTES) ||
+	    fcntl(idle.fd, F_ADD_SEALS, F_SEAL_SHRINK) || fstat(idle.fd, &status))
+		goto err_close;
+	header = mmap(NULL, SEGMENT_HEADER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, idle.fd, 0);
+	if (header == MAP_FAILED)
+		goto err_close;
+
+	header->version = SEGMENT_VERSION;
+	header->magic = SEGMENT_MAGIC;
+	idle.header = header;
+	idle.inode = status.st_ino;
+	idle.owner = getpid();
+	percall_recording = &header->epoch;
+	return;
+
+err_close:
+	close(idle.fd);
+}
+
+static void start_forked_child(void)
+{
+	struct stat status;
+
+	if (percall_link_present())
+		percall_recording = &always;
+	if (!idle.header)
+		return;
+	percall_recording = &never;
+	munmap(idle.header, SEGMENT_HEADER_BYTES);
+	/* The program may have closed it, and be using the number. */
+	if (!fstat(idle.fd, &status) && status.st_ino == idle.inode && !status.st_nlink)
+		close(idle.fd);
+	make_idle_segment();
+}
+
+static void end_thread(void *value)
+{
+	struct record_thread *thread = percall_thread_current();
+
+	/* Other destructors may run probes, so come back until the last round. */
+	if (thread && ++thread->exit_rounds < PTHREAD_DESTRUCTOR_ITERATIONS - 1)
+		pthread_setspecific(exit_key, value);
+	else
+		percall_thread_end(true);
+}
+
+/* The key is made early: setting one of the first 32 allocates nothing. */
+static void add_hooks(void)
+{
+	have_exit_key = !pthread_key_create(&exit_key, end_thread);
+	pthread_atfork(percall_thread_before_fork, percall_thread_after_fork, start_forked_child);
+}
+
+void percall_process_watch_thread(void)
+{
+	if (have_exit_key)
+		pthread_setspecific(exit_key, &exit_key);
+}
+
+static struct segment_header *header_from_tool(void)
+{
+	int fd = percall_link_segment();
+	void *header;
+
+	if (fd < 0)
+		return NULL;
+	header = mmap(NULL, SEGMENT_HEADER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	syscall(SYS_close, fd);
+	return header == MAP_FAILED ? NULL : header;
+}
+
+/* Maps the whole of what @first is the start of. No descriptor is needed for that. */
+static bool map_segment(struct record_process *process, struct segment_header *first)
+{
+	uint64_t bytes = first->settings.bytes, share = limit_of(RLIMIT_AS) / 16;
+	struct segment_header *header;
+
+	if (first->magic != SEGMENT_MAGIC || first->version != SEGMENT_VERSION)
+		return false;
+	bytes = (bytes < share ? bytes : share) & -(uint64_t)SEGMENT_HEADER_BYTES;
+	if (bytes <= SEGMENT_HEADER_BYTES)
+		return false;
+
+	/* The copy takes after a page that is neither locked nor accessible, and so stays empty. */
+	header = mremap(first, 0, SEGMENT_HEADER_BYTES, MREMAP_MAYMOVE);
+	if (header == MAP_FAILED)
+		return false;
+	munlock(header, SEGMENT_HEADER_BYTES);
+	mprotect(header, SEGMENT_HEADER_BYTES, PROT_NONE);
+	madvise(header, SEGMENT_HEADER_BYTES, MADV_DONTFORK);
+	madvise(header, SEGMENT_HEADER_BYTES, MADV_DONTDUMP);
+	header = mremap(header, SEGMENT_HEADER_BYTES, bytes, MREMAP_MAYMOVE);
+	if (header == MAP_FAILED || mprotect(header, SEGMENT_HEADER_BYTES, PROT_READ | PROT_WRITE))
+		return false;
+
+	header->used = process->writable = SEGMENT_HEADER_BYTES;
+	header->base = (uintptr_t)header;
+	process->bytes = bytes;
+	__atomic_store_n(&process->header, header, __ATOMIC_RELEASE);
+	return true;
+}
+
+static void find_segment(struct record_process *process)
+{
+	bool linked = percall_link_present();
+	struct segment_header *first = linked ? header_from_tool() : idle.header;
+
+	/* A child of raw clone() still has its parent's idle segment. */
+	if (!first || (!linked && idle.owner != getpid()) || !map_segment(process, first)) {
+		process->refused = true;
+		percall_recording = &never;
+		if (first && (linked || idle.owner == getpid()))
+			first->troubles |= SEGMENT_NO_MEMORY;
+	}
+	if (first && linked)
+		munmap(first, SEGMENT_HEADER_BYTES);
+}
+
+struct record_process *percall_process_open(void)
+{
+	struct record_process *process = __atomic_load_n(&percall_process, __ATOMIC_ACQUIRE);
+
+	if (!percall_link_present() && !idle.header)
+		return NULL;
+	if (!process) {
+		struct record_process *fresh = percall_memory_map(sizeof(*fresh));
+
+		if (!fresh)
+			return NULL;
+		if (__atomic_compare_exchange_n(&percall_process, &process, fresh, false,
+						__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+			process = fresh;
+		else
+			percall_memory_unmap(fresh, sizeof(*fresh));
+	}
+	pthread_once(&hooks_once, add_hooks);
+	percall_process_lock(&process->lock);
+	if (!process->header && !process->refused)
+		find_segment(process);
+	percall_process_unlock(&process->lock);
+	return process->header ? process : NULL;
+}
+
+__attribute__((constructor(101))) static void start_process(void)
+{
+	int saved_errno = errno;
+
+	if (!percall_forward_start()) {
+		pthread_once(&hooks_once, add_hooks);
+		if (!percall_link_present())
+			make_idle_segment();
+	}
+	errno = saved_errno;
+}
+
+__attribute__((destructor(101))) static void end_process(void)
+{
+	if (!percall_forward)
+		percall_thread_end(false);
+}

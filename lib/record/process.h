@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* The process's hold on its segment. */
+#ifndef LIB_RECORD_PROCESS_H
+#define LIB_RECORD_PROCESS_H
+
+#include "lib/record/thread.h"
+
+/**
+ * struct record_process - zeroed in a forked child, however it was made
+ * @bytes:	how much of the segment is mapped, and @writable how much of that may be used yet
+ * @ended:	the recorders of threads that ended in generation @ended_in; @unused, earlier ones
+ * @rehearser:	the recorder for calibration, guarded by @calibrating
+ * @parking:	see fiber.c
+ */
+struct record_process {
+	struct segment_header *header;
+	uint32_t bytes, writable;
+	bool refused;
+	bool lock;
+	struct record_thread *ended, *unused;
+	uint32_t nr_ended, ended_in;
+	bool calibrating;
+	struct record_thread *rehearser;
+	struct record_parking *parking;
+};
+
+#pragma GCC visibility push(hidden)
+
+/* NULL until the first probe. */
+extern struct record_process *percall_process;
+
+/* Maps the segment if need be. NULL if there is none to be had. Call it shielded. */
+struct record_process *percall_process_open(void);
+
+/* Has percall_thread_end() called when this thread ends. Call it shielded. */
+void percall_process_watch_thread(void);
+
+/* A spin lock, never held across code of the program. Take it shielded. */
+void percall_process_lock(bool *lock);
+void percall_process_unlock(bool *lock);
+
+/*
+ * Calls @work with signals blocked, probes silent, and errno and all registers saved, so that it
+ * may use libc. Returns false without calling it if memory has run out.
+ */
+bool percall_shield(void (*work)(void *context), void *context);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: MIT
+#include "lib/record/sampler.h"
+#include "lib/counter/sys.h"
+#include "lib/record/process.h"
+
+#include <linux/perf_event.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <ucontext.h>
+
+/* Ignored by default, so one that outlives its handler, as over exec, does no harm. */
+#define TIMER_SIGNAL SIGURG
+
+#define MEASURING_HZ 10000
+#define MEASURED_SAMPLES 9
+
+/* What one of perf's samples takes from the program, in ticks. */
+static uint64_t sample_cost;
+
+/* Not quite round, so as not to keep step with the kernel's tick or with the program. */
+static uint64_t period_ns(unsigned int hz)
+{
+	return PERCALL_NS_PER_SECOND / hz / 1009 * 1009;
+}
+
+static struct perf_event_mmap_page *open_ring(unsigned int hz, bool switches, uint32_t *flags)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.size = sizeof(attr),
+		.config = PERF_COUNT_SW_CPU_CLOCK,
+		.sample_period = period_ns(hz),
+		.sample_type = PERF_SAMPLE_IP,
+		.context_switch = switches,
+		.exclude_hv = 1,
+	};
+	long fd = percall_syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC),
+	     ring;
+
+	if (fd < 0) {
+		attr.exclude_kernel = 1;
+		*flags |= TREE_USER_SAMPLES;
+		fd = percall_syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	}
+	if (fd < 0)
+		return NULL;
+	ring = percall_syscall(SYS_mmap, NULL, 2 * percall_page_size(), PROT_READ | PROT_WRITE,
+			       MAP_SHARED, fd, 0);
+	percall_syscall(SYS_close, fd);
+	return ring < 0 ? NULL : (void *)ring;
+}
+
+static void close_ring(void *ring)
+{
+	percall_syscall(SYS_munmap, ring, 2 * percall_page_size());
+}
+
+/* The median of the holes that samples leave in a loop that reads the timer. */
+static uint64_t measure_sample_cost(uint64_t tick_hz)
+{
+	volatile struct perf_event_mmap_page *ring =
+		open_ring(MEASURING_HZ, false, &(uint32_t){ 0 });
+	uint64_t holes[MEASURED_SAMPLES], earlier = percall_timer(), before = earlier, head = 0;
+	uint64_t deadline = before + tick_hz / 20;
+	int count = 0;
+
+	if (!ring)
+		return 0;
+	while (count < MEASURED_SAMPLES && before < deadline) {
+		uint64_t now_head = ring->data_head, now = percall_timer_exit();
+
+		if (now_head != head) {
+			int at = count++;
+
+			for (; at && holes[at - 1] > now - earlier; at--)
+				holes[at] = holes[at - 1];
+			holes[at] = now - earlier;
+			head = now_head;
+		}
+		earlier = before;
+		before = now;
+	}
+	close_ring((void *)ring);
+	return count ? holes[count / 2] : 0;
+}
+
+static bool start_perf(struct record_thread *thread, unsigned int hz)
+{
+	const struct percall_plan *plan = thread->counters->plan;
+	struct record_sampler *sampler = &thread->sampler;
+	void *ring;
+
+	if (thread->counters->source == PERCALL_SOURCE_CLOCK || plan->no_timer)
+		return false;
+	if (!sample_cost)
+		sample_cost = measure_sample_cost(plan->tick_hz);
+	ring = open_ring(hz, true, &thread->tree->flags);
+	if (!ring)
+		return sampler->ring;
+
+	percall_sampler_stop(thread);
+	sampler->ring = ring;
+	sampler->period = plan->tick_hz / 1000 * period_ns(hz) / 1000000;
+	sampler->cost = sample_cost < sampler->period / 2 ? sample_cost : sampler->period / 2;
+	return true;
+}
+
+static bool signal_is_blocked(void)
+{
+	uint64_t blocked = 0;
+
+	percall_syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof(blocked));
+	return blocked >> (TIMER_SIGNAL - 1) & 1;
+}
+
+static void take_signal(int signal, siginfo_t *info, void *context)
+{
+	struct record_thread *thread = percall_thread_current();
+	const mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
+
+	(void)signal;
+	if (!thread || info->si_code != SI_TIMER)
+		return;
+#ifdef __x86_64__
+	thread->sampler.address = machine->gregs[REG_RIP];
+#else
+	thread->sampler.address = machine->pc;
+#endif
+	thread->sampler.signals++;
+}
+
+/*
+ * A timer on the thread's CPU clock fires on the kernel's tick, as the thread returns to user mode.
+ * So unlike a faster timer it never interrupts a system call.
+ */
+static void start_timer(struct record_thread *thread, bool blocked)
+{
+	struct sigaction ours = { .sa_sigaction = take_signal,
+				  .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL };
+	struct itimerspec every = { .it_value.tv_nsec = 1, .it_interval.tv_nsec = 100000 };
+	struct record_sampler *sampler = &thread->sampler;
+	struct sigaction theirs;
+	struct timespec tick;
+
+	percall_sampler_stop(thread);
+	sigfillset(&ours.sa_mask);
+	event._sigev_un._tid = thread->tree->tid;
+	/* A program that blocks the signal may be waiting for it. */
+	if (blocked || clock_getres(CLOCK_MONOTONIC_COARSE, &tick) ||
+	    sigaction(TIMER_SIGNAL, NULL, &theirs) ||
+	    (theirs.sa_handler != SIG_DFL && theirs.sa_sigaction != take_signal) ||
+	    sigaction(TIMER_SIGNAL, &ours, NULL) ||
+	    percall_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer))
+		return;
+	percall_syscall(SYS_timer_settime, sampler->timer, 0, &every, NULL);
+	sampler->period = thread->counters->plan->tick_hz / 1000 * tick.tv_nsec / 1000000;
+}
+
+struct request {
+	struct record_thread *thread;
+	unsigned int hz;
+	bool blocked;
+};
+
+static void start_shielded(void *context)
+{
+	const struct request *request = context;
+
+	if (!start_perf(request->thread, request->hz))
+		start_timer(request->thread, request->blocked);
+	percall_sampler_watch(request->thread);
+}
+
+void percall_sampler_start(struct record_thread *thread, unsigned int hz)
+{
+	percall_shield(start_shielded, &(struct request){ thread, hz, signal_is_blocked() });
+	thread->sampler.hz = hz;
+	if (thread->sampler.period)
+		thread->tree->sample_period = thread->sampler.period;
+}
+
+void percall_sampler_stop(struct record_thread *thread)
+{
+	struct record_sampler *sampler = &thread->sampler;
+
+	thread->hot.alarm = 0;
+	if (sampler->ring) {
+		/*
+		 * This may be a signal handler that interrupted a probe about to read the ring. So
+		 * its place stays mapped, at no cost in memory, until the next one is retired.
+		 */
+		percall_syscall(SYS_mmap, sampler->ring, 2 * percall_page_size(), PROT_READ,
+				MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+		if (thread->retired_ring)
+			close_ring(thread->retired_ring);
+		thread->retired_ring = sampler->ring;
+	} else if (sampler->period) {
+		percall_syscall(SYS_timer_delete, sampler->timer);
+	}
+	*sampler = (struct record_sampler){};
+}
+
+bool percall_sampler_outdated(struct record_thread *thread, unsigned int hz)
+{
+	uintptr_t action[4] = {};
+
+	if (thread->sampler.ring || !thread->sampler.period)
+		return thread->sampler.ring && thread->sampler.hz != hz;
+	percall_syscall(SYS_rt_sigaction, TIMER_SIGNAL, NULL, action, sizeof(uint64_t));
+	return action[0] != (uintptr_t)take_signal || signal_is_blocked();
+}
+
+void percall_sampler_watch(struct record_thread *thread)
+{
+	struct record_sampler *sampler = &thread->sampler;
+	struct perf_event_mmap_page *ring = sampler->ring;
+	const void *word = &thread->header->epoch;
+	uint32_t calm = thread->epoch;
+
+	if (ring) {
+		word = &ring->data_head;
+		calm = sampler->tail;
+	} else if (sampler->period) {
+		word = &sampler->signals;
+		calm = sampler->signals_seen;
+	}
+	thread->hot.alarm = (const char *)word - (const char *)&thread->hot;
+	thread->calm = thread->sampling ? calm + 1ULL : SEEN_TIME_ALL;
+}
+
+static uintptr_t next_in_ring(struct record_sampler *sampler)
+{
+	struct perf_event_mmap_page *ring = sampler->ring;
+	const char *data = (const char *)ring + ring->data_offset;
+	uint64_t mask = ring->data_size - 1;
+
+	while (sampler->tail != __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)) {
+		struct perf_event_header record =
+			*(const typeof(record) *)(data + (sampler->tail & mask));
+		uintptr_t address =
+			*(const uint64_t *)(data + ((sampler->tail + sizeof(record)) & mask));
+
+		sampler->tail += record.size;
+		__atomic_store_n(&ring->data_tail, sampler->tail, __ATOMIC_RELEASE);
+		if (record.type == PERF_RECORD_SAMPLE)
+			return address | !address;
+	}
+	return 0;
+}
+
+uintptr_t percall_sampler_next(struct record_thread *thread)
+{
+	struct record_sampler *sampler = &thread->sampler;
+	uintptr_t address = 0;
+
+	if (sampler->ring) {
+		address = next_in_ring(sampler);
+	} else if (sampler->signals_seen != __atomic_load_n(&sampler->signals, __ATOMIC_RELAXED)) {
+		sampler->signals_seen++;
+		address = sampler->address;
+	}
+	if (!address)
+		percall_sampler_watch(thread);
+	return address;
+}

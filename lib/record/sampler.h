@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Where "auto" gets its samples. A sample only changes a word that the probes watch. No probe can
+ * have run between it and the probe that notices, so the open calls are those that it was taken in:
+ * it needs no stack walk, and with perf no signal either.
+ */
+#ifndef LIB_RECORD_SAMPLER_H
+#define LIB_RECORD_SAMPLER_H
+
+#include "lib/record/thread.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Starts or restarts the sampler, at about @hz where that is possible. */
+void percall_sampler_start(struct record_thread *thread, unsigned int hz);
+
+/* Call it shielded. */
+void percall_sampler_stop(struct record_thread *thread);
+
+/* Whether it should be restarted: the rate differs, or the program has taken over the signal. */
+bool percall_sampler_outdated(struct record_thread *thread, unsigned int hz);
+
+/* Points the probes at the word to watch, and sets what they take for calm. */
+void percall_sampler_watch(struct record_thread *thread);
+
+/* The address of the next sample, or 0 when there is none left; all is calm then. */
+uintptr_t percall_sampler_next(struct record_thread *thread);
+
+#pragma GCC visibility pop
+
+#endif

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: MIT
+#include "lib/record/samples.h"
+#include "lib/record/call.h"
+#include "lib/record/memory.h"
+#include "lib/counter/sys.h"
+#include "lib/record/sampler.h"
+#include "lib/record/tree.h"
+
+#define MAX_PROBE_RANGES 1024
+#define MARKED_FRAMES 256
+#define PC_TRIES 8
+
+extern const char __start_percall_timing[] __attribute__((visibility("hidden")));
+extern const char __stop_percall_timing[] __attribute__((visibility("hidden")));
+
+static struct {
+	uintptr_t start, end;
+} probe_ranges[MAX_PROBE_RANGES];
+static unsigned int nr_probe_ranges;
+static uintptr_t (*origin_of)(uintptr_t address);
+
+void percall_record_probe_range(uintptr_t start, uintptr_t end)
+{
+	unsigned int i = __atomic_fetch_add(&nr_probe_ranges, 1, __ATOMIC_RELAXED);
+
+	if (i >= MAX_PROBE_RANGES)
+		return;
+	probe_ranges[i].start = start;
+	__atomic_store_n(&probe_ranges[i].end, end, __ATOMIC_RELEASE);
+}
+
+void percall_record_probe_origin(uintptr_t (*origin)(uintptr_t address))
+{
+	origin_of = origin;
+}
+
+static bool within(uintptr_t address, uintptr_t start, uintptr_t end)
+{
+	return address >= start && address < end;
+}
+
+static bool is_probe(uintptr_t address)
+{
+	for (unsigned int i = 0; i < nr_probe_ranges && i < MAX_PROBE_RANGES; i++)
+		if (within(address, probe_ranges[i].start, probe_ranges[i].end))
+			return true;
+	return within(address, (uintptr_t)__start_percall_probes, (uintptr_t)__stop_percall_probes);
+}
+
+/* Whether the code at @address in @module is the linker's stub that jumps to a probe. */
+static bool is_stub_of_probe(const struct segment_module *module, uintptr_t address)
+{
+#ifdef __x86_64__
+	const uint8_t *code = (const uint8_t *)address;
+	int32_t distance;
+	uintptr_t slot;
+
+	/* Stubs start at multiples of 8, and all of one lies in one page. */
+	if (address % 8 == 0 && code[0] == 0xf3 && code[1] == 0x0f && code[2] == 0x1e)
+		code += 4; /* endbr64 */
+	if (address % 4 || (uintptr_t)code % 16 > 8)
+		return false;
+	code += code[0] == 0xf2; /* bnd */
+	if (code[0] != 0xff || code[1] != 0x25)
+		return false;
+	memory_copy(&distance, code + 2, sizeof(distance));
+	slot = (uintptr_t)code + 6 + distance;
+	return slot % 8 == 0 && within(slot, module->start, module->end) &&
+	       is_probe(*(const uintptr_t *)slot);
+#else
+	(void)module;
+	(void)address;
+	return false;
+#endif
+}
+
+static void add_pc(struct record_thread *thread, uint32_t module, uintptr_t address)
+{
+	struct segment_header *header = thread->header;
+	struct segment_pc *table;
+
+	if (!percall_memory_once(&header->pcs, SEGMENT_PCS * sizeof(*table)))
+		return;
+	table = segment_at(thread, header->pcs);
+	for (unsigned int try = 0; try < PC_TRIES; try++) {
+		struct segment_pc *pc = &table[(address / 4 + try * try * 67UL) % SEGMENT_PCS];
+		uint64_t there = 0;
+
+		if (__atomic_compare_exchange_n(&pc->address, &there, address, false,
+						__ATOMIC_RELAXED, __ATOMIC_RELAXED))
+			pc->module = module;
+		else if (there != address || pc->module != module)
+			continue;
+		__atomic_fetch_add(&pc->samples, 1, __ATOMIC_RELAXED);
+		return;
+	}
+}
+
+/* Counts samples once for each function that is open, for percall_policy_correct(). */
+static void mark_functions(struct record_thread *thread, uint32_t samples, uint32_t in_probes)
+{
+	const struct record_frame *frame = thread->hot.top;
+	uint32_t mark = ++thread->pace.mark;
+
+	for (int i = 0; i < MARKED_FRAMES && frame != thread->stack->frames; i++, frame--) {
+		struct segment_policy *policy = &function_of(thread, frame->context)->policy;
+
+		if (policy->mark == mark || policy->samples > INT32_MAX)
+			continue;
+		policy->mark = mark;
+		policy->samples += samples;
+		policy->probe_samples += in_probes;
+	}
+}
+
+/* Starts timing the open calls that were not chosen, as if from @back ticks ago. */
+static void time_late(struct record_thread *thread, int64_t back)
+{
+	struct record_frame since = {
+		.start = thread->clocks.slots[0].now - back,
+		.local = thread->clocks.slots[0].local - back,
+		.calls = thread->clocks.calls,
+		.off_cpu = thread->clocks.off_cpu,
+		.timer = thread->tree->timer - back,
+	};
+	const struct record_frame *inner = NULL;
+
+	memory_copy(since.causes, thread->pace.causes, sizeof(since.causes));
+	for (struct record_frame *frame = thread->hot.top; frame != thread->stack->frames;
+	     frame--) {
+		const struct record_frame *from = inner ? inner : &since;
+
+		if (frame->sp & RECORD_TIMED) {
+			if (frame->all_timed)
+				break;
+		} else {
+			/* It began before the call inside it, and since the read before that. */
+			frame->start = from->start;
+			frame->local = from->local;
+			frame->calls = from->calls;
+			frame->off_cpu = from->off_cpu;
+			frame->timer = from->timer;
+			memory_copy(frame->causes, from->causes, sizeof(frame->causes));
+			if (thread->many && inner)
+				memory_copy(stack_events(thread, frame),
+					    stack_events(thread, inner),
+					    thread->slots * sizeof(struct record_clock));
+			else if (thread->many)
+				percall_call_start_events(thread, frame);
+			frame->kind = CALL_LATE;
+			frame->sp |= RECORD_TIMED;
+		}
+		frame->all_timed = true;
+		inner = frame;
+	}
+}
+
+static uint32_t running_module(struct record_thread *thread, uintptr_t address)
+{
+	const struct segment_node *node = thread->hot.top->context;
+	uint32_t offset = node->function ? function_of(thread, node)->module : 0;
+	const struct segment_module *module = segment_at(thread, offset);
+
+	return offset && !module->unloaded && within(address, module->start, module->end) ? offset
+											  : 0;
+}
+
+static void charge(struct record_thread *thread, struct segment_node *node, uint32_t samples,
+		   uint64_t ticks)
+{
+	struct segment_figures *figures = figures_of(thread, node);
+
+	if (!figures)
+		figures = thread->anchor_figures;
+	figures->sums[0].sampled += ticks;
+	figures->samples += samples;
+	thread->tree->sampled_ticks += ticks;
+}
+
+void percall_samples_take(struct record_thread *thread, uint64_t passed)
+{
+	uint64_t period = thread->sampler.period, each = period - thread->sampler.cost, ticks, cost;
+	uint32_t all = 0, own = 0, in_probes = 0;
+	uintptr_t address;
+
+	while ((address = percall_sampler_next(thread))) {
+		uint32_t module;
+
+		if (origin_of && is_probe(address))
+			address = origin_of(address) ?: address;
+		module = running_module(thread, address);
+		all++;
+		if (thread->busy_since_calm || within(address, (uintptr_t)__start_percall_timing,
+						      (uintptr_t)__stop_percall_timing))
+			continue;
+		if (is_probe(address) ||
+		    (module && is_stub_of_probe(segment_at(thread, module), address))) {
+			in_probes++;
+			continue;
+		}
+		own++;
+		if (module)
+			add_pc(thread, module, address);
+	}
+	thread->busy_since_calm = false;
+
+	/* A long stretch without a probe has more samples than the ring holds, or than perf shows.
+	 */
+	ticks = own * each;
+	cost = all * thread->sampler.cost;
+	if (passed > (all + 2) * period) {
+		if (all * 16 >= percall_page_size() / 2)
+			cost = passed / period * thread->sampler.cost;
+		ticks = passed - cost;
+	}
+	if (!all && !ticks)
+		return;
+
+	clock_add(thread, 0, -cost);
+	thread->tree->overhead += cost;
+	thread->tree->sampled_probes += in_probes * each;
+	thread->tree->sampled_ticks += in_probes * each;
+	thread->samples++;
+	if (ticks)
+		charge(thread, own ? thread->hot.top->context : thread->anchor, own, ticks);
+	if (own + in_probes)
+		mark_functions(thread, own + in_probes, in_probes);
+	if (own)
+		time_late(thread, passed > cost ? passed - cost : 0);
+}
+
+void percall_samples_discard(struct record_thread *thread)
+{
+	while (percall_sampler_next(thread))
+		continue;
+}

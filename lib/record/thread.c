@@ -1,0 +1,354 @@
+// SPDX-License-Identifier: MIT
+/* The life of a thread's recorder: its start, the tool switching it on and off, fork, and its end.
+ */
+#include "lib/record/thread.h"
+#include "lib/counter/sys.h"
+#include "lib/record/calibrate.h"
+#include "lib/record/fiber.h"
+#include "lib/record/match.h"
+#include "lib/record/memory.h"
+#include "lib/record/policy.h"
+#include "lib/record/process.h"
+#include "lib/record/stack.h"
+#include "lib/record/timing.h"
+#include "lib/record/tree.h"
+#include "lib/record/upkeep.h"
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+/* So many threads that ended keep a tree each. Later threads take one over. */
+#define ENDED_THREADS_KEPT 128
+
+/* Handlers that interrupt the probes of handlers that interrupt probes... */
+#define MAX_NESTING 4
+
+/* The kernel puts at least this much between a handler's stack and the one it interrupts. */
+#define SIGNAL_FRAME_BYTES 768
+
+#define INHERITED_CALLS 128
+
+/* The calls that were open at a fork, outermost first. Unlike all else, the child can read them. */
+struct inheritance {
+	unsigned int count;
+	struct {
+		uintptr_t key, sp;
+		unsigned int way;
+	} calls[INHERITED_CALLS];
+};
+
+static struct record_hot unstarted;
+struct record_hot percall_thread_silent;
+__thread struct record_hot *percall_record_hot = &unstarted;
+
+static __thread struct inheritance *inheritance __attribute__((tls_model("initial-exec")));
+
+static struct record_thread *started(struct record_hot *hot)
+{
+	struct record_thread *thread = (struct record_thread *)hot;
+
+	return hot != &unstarted && hot != &percall_thread_silent && thread->header ? thread : NULL;
+}
+
+struct record_thread *percall_thread_current(void)
+{
+	struct record_thread *thread = started(percall_record_hot);
+
+	return thread && thread->hot.seen ? thread : NULL;
+}
+
+/* Gives up the counters and the open calls. The tree stays. */
+static void stop(struct record_thread *thread)
+{
+	if (thread->nested)
+		stop(thread->nested);
+	percall_policy_stop(thread);
+	thread->hot.seen = thread->calm = 0;
+	percall_stack_stop(thread);
+	if (thread->counters == &thread->own_counters)
+		percall_counters_close(thread->counters);
+	thread->counters = NULL;
+	thread->tree->anchor = 0;
+}
+
+static bool start(struct record_thread *thread)
+{
+	struct segment_header *header = thread->header;
+	const struct percall_plan *plan = &header->settings.plan;
+	struct segment_tree *tree = thread->tree;
+
+	thread->slots = segment_slots(plan);
+	thread->many = thread->slots > 1;
+	thread->trace_ticks = header->settings.trace_ticks;
+	if (tree->generation != header->generation && !percall_tree_start(thread))
+		return false;
+	if (!percall_stack_start(thread))
+		return false;
+
+	if (thread->outer) {
+		thread->counters = thread->outer->counters;
+	} else {
+		thread->counters = &thread->own_counters;
+		percall_counters_open(thread->counters, plan);
+	}
+	tree->tid = percall_syscall(SYS_gettid);
+	tree->source = thread->counters->source;
+	tree->causes = thread->counters->knowable;
+	tree->lacks |= thread->counters->missing;
+	tree->error = thread->counters->error;
+	thread->costs = percall_costs[0];
+	thread->generation = header->generation;
+	percall_policy_start(thread);
+	percall_clock_start(thread);
+	percall_upkeep_start(thread);
+	return true;
+}
+
+bool percall_thread_catch_up(struct record_thread *thread)
+{
+	uint32_t epoch = __atomic_load_n(&thread->header->epoch, __ATOMIC_ACQUIRE);
+
+	if (thread->counters && thread->epoch == epoch)
+		return true;
+	stop(thread);
+	thread->epoch = epoch;
+	if (!(epoch & 1) || !start(thread))
+		return false;
+	record_release(thread);
+	return true;
+}
+
+static struct record_thread *new_recorder(struct record_process *process, uint32_t flags)
+{
+	struct segment_header *header = process->header;
+	struct record_thread *thread = percall_memory_map(sizeof(*thread));
+	uint32_t offset = thread ? percall_memory_shared(sizeof(*thread->tree), MEMORY_COUNTS) : 0;
+
+	if (!offset) {
+		percall_memory_unmap(thread, sizeof(*thread));
+		return NULL;
+	}
+	thread->header = header;
+	thread->base = (char *)header;
+	thread->tree = segment_at(thread, offset);
+	thread->tree->flags = flags;
+	thread->tree->next = __atomic_load_n(&header->trees, __ATOMIC_RELAXED);
+	while (!__atomic_compare_exchange_n(&header->trees, &thread->tree->next, offset, false,
+					    __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+		continue;
+	return thread;
+}
+
+struct record_thread *percall_thread_beside(struct record_thread *outer, uint32_t flags)
+{
+	struct record_thread *thread = new_recorder(percall_process, flags);
+
+	if (thread)
+		thread->outer = outer;
+	return thread;
+}
+
+static struct record_thread *pop(struct record_thread **list)
+{
+	struct record_thread *thread = *list;
+
+	if (thread)
+		*list = thread->next_unused;
+	return thread;
+}
+
+static void push(struct record_thread **list, struct record_thread *thread)
+{
+	thread->next_unused = *list;
+	*list = thread;
+}
+
+/* Trees of an earlier generation are of no more interest. Call with the lock held. */
+static void retire_old_trees(struct record_process *process)
+{
+	if (process->ended_in == process->header->generation)
+		return;
+	while (process->ended)
+		push(&process->unused, pop(&process->ended));
+	process->nr_ended = 0;
+	process->ended_in = process->header->generation;
+}
+
+static struct record_thread *take_recorder(struct record_process *process)
+{
+	struct record_thread *thread;
+
+	percall_process_lock(&process->lock);
+	retire_old_trees(process);
+	thread = pop(&process->unused);
+	if (!thread && process->nr_ended > ENDED_THREADS_KEPT) {
+		thread = pop(&process->ended);
+		thread->tree->folded++;
+		process->nr_ended--;
+	}
+	percall_process_unlock(&process->lock);
+	if (!thread)
+		return new_recorder(process, 0);
+	thread->tree->flags &= ~TREE_ENDED;
+	thread->exit_rounds = 0;
+	return thread;
+}
+
+/* A forked child goes on inside its parent's calls, without counting them again. */
+static void inherit(struct record_thread *thread)
+{
+	if (!inheritance)
+		return;
+	for (unsigned int i = 0; i < inheritance->count; i++)
+		percall_stack_inherit(thread, inheritance->calls[i].key, inheritance->calls[i].sp,
+				      inheritance->calls[i].way);
+	percall_thread_after_fork();
+	percall_clock_charge_past(thread);
+}
+
+static void start_thread(void *found)
+{
+	struct record_process *process = percall_process_open();
+	struct record_thread *thread;
+
+	if (!process || !(process->header->epoch & 1))
+		return;
+	thread = take_recorder(process);
+	if (!thread || !percall_thread_catch_up(thread)) {
+		__atomic_fetch_add(&process->header->lost_threads, 1, __ATOMIC_RELAXED);
+		*(struct record_hot **)found = &percall_thread_silent;
+		return;
+	}
+	percall_process_watch_thread();
+	inherit(thread);
+	percall_record_hot = &thread->hot;
+}
+
+static void catch_up(void *thread)
+{
+	percall_thread_catch_up(thread);
+}
+
+static void add_nested(void *context)
+{
+	struct record_thread *outer = context;
+
+	outer->nested = percall_thread_beside(outer, TREE_NESTED);
+}
+
+/* Whether the probe that @thread is busy with was left by a longjmp out of a signal handler. */
+static bool abandoned(const struct record_thread *thread, uintptr_t sp)
+{
+	return sp + SIGNAL_FRAME_BYTES > ~thread->hot.seen && !percall_match_on_alternate();
+}
+
+static struct record_thread *past_busy(struct record_thread *thread, uintptr_t sp)
+{
+	for (int depth = 0; (int64_t)thread->hot.seen < 0; depth++) {
+		if (abandoned(thread, sp)) {
+			percall_fiber_abandon(thread);
+			if (thread->paused)
+				percall_clock_resume(thread);
+			record_release(thread);
+			break;
+		}
+		if (!thread->nested && depth < MAX_NESTING)
+			percall_shield(add_nested, thread);
+		if (!thread->nested || thread->epoch != thread->header->epoch)
+			return NULL;
+		thread = thread->nested;
+	}
+	return thread;
+}
+
+struct record_thread *percall_thread_find(uintptr_t sp)
+{
+	struct record_thread *thread = started(percall_record_hot);
+
+	if (!thread) {
+		struct record_hot *instead = NULL;
+
+		if (percall_record_hot == &percall_thread_silent)
+			return NULL;
+		percall_shield(start_thread, &instead);
+		if (instead)
+			percall_record_hot = instead;
+		return percall_thread_current();
+	}
+
+	thread = past_busy(thread, sp);
+	if (!thread)
+		return NULL;
+	if (thread->epoch != thread->header->epoch || (thread->outer && !thread->counters))
+		percall_shield(catch_up, thread);
+	return thread->hot.seen ? thread : NULL;
+}
+
+static void release_recorder(void *context)
+{
+	struct record_process *process = percall_process;
+	struct record_thread *thread = context;
+
+	stop(thread);
+	thread->tree->flags |= TREE_ENDED;
+	percall_process_lock(&process->lock);
+	retire_old_trees(process);
+	if (thread->tree->generation == process->ended_in) {
+		push(&process->ended, thread);
+		process->nr_ended++;
+	} else {
+		push(&process->unused, thread);
+	}
+	percall_process_unlock(&process->lock);
+}
+
+void percall_thread_end(bool final)
+{
+	struct record_thread *thread = started(percall_record_hot), *claimed;
+
+	if (!thread && !inheritance)
+		return;
+	claimed = record_claim((uintptr_t)__builtin_frame_address(0));
+	if (claimed) {
+		percall_clock_stop(claimed);
+		percall_stack_close_all(claimed);
+		percall_upkeep_describe(claimed);
+		percall_clock_resume(claimed);
+		record_release(claimed);
+	}
+	if (final && thread) {
+		percall_shield(release_recorder, thread);
+		percall_record_hot = &percall_thread_silent;
+	}
+}
+
+void percall_thread_before_fork(void)
+{
+	struct record_thread *thread = percall_thread_current();
+	long pages;
+
+	if (!thread || inheritance || thread->header->settings.leased)
+		return;
+	pages = percall_syscall(SYS_mmap, NULL, sizeof(*inheritance), PROT_READ | PROT_WRITE,
+				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (pages < 0)
+		return;
+	inheritance = (void *)pages;
+	for (const struct record_frame *frame = thread->stack->frames + 1;
+	     frame <= thread->hot.top && inheritance->count < INHERITED_CALLS; frame++) {
+		unsigned int i = inheritance->count++;
+
+		inheritance->calls[i].key = frame->context->key;
+		inheritance->calls[i].sp = frame->sp & ~RECORD_TIMED;
+		inheritance->calls[i].way = function_of(thread, frame->context)->way;
+	}
+}
+
+void percall_thread_after_fork(void)
+{
+	/* A child that has run no probe yet still needs it, for itself and for its own children. */
+	if (!started(percall_record_hot) && percall_record_hot != &percall_thread_silent)
+		return;
+	percall_memory_unmap(inheritance, sizeof(*inheritance));
+	inheritance = NULL;
+}

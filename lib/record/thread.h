@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: MIT */
+/* What the recorder keeps for each thread, outside the segment. A forked child finds it zeroed. */
+#ifndef LIB_RECORD_THREAD_H
+#define LIB_RECORD_THREAD_H
+
+#include "lib/counter/counter.h"
+#include "lib/record/record.h"
+
+#include <stddef.h>
+
+#define likely(x) __builtin_expect(!!(x), 1)
+#define unlikely(x) __builtin_expect(!!(x), 0)
+
+/* The code that times calls. Like RECORD_PROBE, but its cost is known without samples. */
+#define RECORD_TIMING __attribute__((section("percall_timing")))
+
+/* In hot.seen: recording, and every call goes the long way. 0 is not recording; below 0, busy. */
+#define SEEN_TIME_ALL (1ULL << 40)
+
+#define RECORD_WAYS 16
+
+/* In a new node: matches no real distance, since those are multiples of 8, or 1 more. */
+#define RECORD_NO_GAP 0x80000003U
+
+/**
+ * struct record_cost - what one kind of probe adds to one event, by calibration
+ * @inner:	to the call that is timed; [1] if it is one of a subset, which the CPU does not
+ * foresee
+ * @outer:	to that call's caller
+ * @untimed:	a call that is only counted; in fixed point
+ */
+struct record_cost {
+	int32_t inner[2];
+	int32_t outer;
+	int32_t untimed;
+};
+
+/**
+ * struct record_clock - one event as the program alone would see it
+ * @now:	stands still in probes, and while the stack is parked
+ * @local:	stands still in whole calls too, as seen from outside them
+ */
+struct record_clock {
+	int64_t now;
+	int64_t local;
+};
+
+/* The clocks that go with one stack. Past slot 0 they are kept only with @many. */
+struct record_clocks {
+	uint64_t calls; /* untimed ones */
+	uint64_t off_cpu;
+	uint32_t timed_calls;
+	struct record_clock slots[SEGMENT_MAX_SLOTS];
+};
+
+/* A hash table from two words to a third, which is never 0. */
+struct record_map {
+	struct record_map_entry {
+		uintptr_t first, second, value;
+	} * entries;
+	uint32_t room, count;
+};
+
+/**
+ * struct record_sampler - see sampler.h
+ * @period:	ticks between samples; 0 while there is no sampler
+ * @cost:	ticks that each takes from the program
+ * @ring:	perf's, or NULL when a timer signal fills in @address and counts @signals
+ */
+struct record_sampler {
+	uint64_t period;
+	uint64_t cost;
+	void *ring;
+	uint64_t tail;
+	unsigned int hz;
+	int timer;
+	uint32_t signals, signals_seen;
+	uintptr_t address;
+};
+
+/* See policy.c. All times are the thread's ticks. */
+struct record_pace {
+	uint64_t interval;
+	int64_t credit;
+	uint64_t random;
+	uint64_t upkeep_ticks, upkeep_timed;
+	uint64_t review_ticks, review_calls, review_overhead;
+	uint64_t turn_ticks;
+	uint32_t causes[SEGMENT_CAUSES];
+	uint32_t most_stride_bits;
+	uint32_t calm_reviews;
+	uint32_t mark;
+};
+
+/**
+ * struct record_thread - one thread's recorder
+ * @calm:	what a probe puts back in hot.seen when it is done
+ * @anchor:	the innermost call that is timed for itself, which is charged as time passes
+ * @last_ticks:	as of the latest read of the counters
+ * @special:	not 0 if this is a nested recorder, or has @stolen ticks to take off
+ * @upkeep_at:	the ticks at which to see to the things that are not urgent
+ * @sampling:	1 while only a subset of calls is timed
+ * @many:	there are events besides ticks; then all of a probe's work is done @paused
+ * @plain:	neither @sampling nor @many, and there is no timeline
+ * @paused:	the clocks stand still until percall_clock_resume()
+ * @busy_since_calm: the samples that are waiting came while a probe was at work
+ * @turn:	counts the changes of turn, and each loss of a counter
+ * @samples:	how many it has taken
+ * @outer:	the recorder whose probes were interrupted by the signal handlers that use this one
+ * @stolen:	ticks that @nested has accounted for, and that this one must not charge
+ */
+struct record_thread {
+	struct record_hot hot;
+	uint64_t calm;
+	struct segment_header *header;
+	char *base;
+	uint32_t epoch;
+	uint32_t generation;
+	uint8_t sampling;
+	bool many, plain, paused, evicted, busy_since_calm;
+	struct percall_counters *counters;
+	struct segment_tree *tree;
+	struct segment_node *anchor;
+	struct segment_figures *anchor_figures;
+	const struct record_cost *costs;
+	uint64_t last_ticks;
+	uint64_t special;
+	uint64_t upkeep_at;
+	uint64_t trace_ticks;
+	uint64_t timed_calls, untimed_calls;
+	uint16_t turn;
+	uint16_t samples;
+	uint32_t slots;
+	struct record_clocks clocks;
+	uint64_t last_values[PERCALL_MAX_EVENTS];
+
+	struct record_stack *stack, *spare_stack;
+	struct record_pace pace;
+	struct record_sampler sampler;
+	void *retired_ring;
+	struct record_thread *outer, *nested;
+	uint64_t stolen;
+
+	/* The tree, and the memory for it. */
+	struct segment_node *root;
+	struct segment_node_block *block;
+	uint32_t nodes;
+	struct record_map map;
+	uint32_t owned_blocks, spare_blocks;
+	uint32_t free_at, free_end;
+
+	uint32_t heartbeat;
+	uint64_t heartbeat_timer;
+	uint32_t exit_rounds;
+	struct record_thread *next_unused;
+	struct percall_counters own_counters;
+	struct segment_node *first_table[256];
+};
+
+#pragma GCC visibility push(hidden)
+
+/* Probes that find this in percall_record_hot do nothing. */
+extern struct record_hot percall_thread_silent;
+
+/*
+ * The recorder for a probe at @sp that could not simply go ahead: starts the thread, catches up
+ * with the tool, or finds the recorder for a signal handler. NULL if nothing is to be recorded.
+ */
+struct record_thread *percall_thread_find(uintptr_t sp);
+
+/* This thread's outermost recorder, if it is recording. */
+struct record_thread *percall_thread_current(void);
+
+/* A recorder that shares @outer's counters, with a tree that has @flags. Call it shielded. */
+struct record_thread *percall_thread_beside(struct record_thread *outer, uint32_t flags);
+
+/* Brings @thread to the header's epoch. Returns whether it is recording. Call it shielded. */
+bool percall_thread_catch_up(struct record_thread *thread);
+
+/* Closes the calls of a thread that is ending, for the last time if @final. */
+void percall_thread_end(bool final);
+
+void percall_thread_before_fork(void);
+void percall_thread_after_fork(void);
+
+#pragma GCC visibility pop
+
+static inline void *segment_at(const struct record_thread *thread, uint32_t offset)
+{
+	return thread->base + offset;
+}
+
+static inline uint32_t segment_offset(const struct record_thread *thread, const void *record)
+{
+	return (const char *)record - thread->base;
+}
+
+static inline struct segment_function *function_of(const struct record_thread *thread,
+						   const struct segment_node *node)
+{
+	return segment_at(thread, node->function);
+}
+
+static inline uintptr_t frame_sp(const struct record_frame *frame)
+{
+	return frame->sp & ~(RECORD_TAIL | RECORD_TIMED);
+}
+
+static inline void record_trouble(struct record_thread *thread, enum segment_trouble trouble)
+{
+	if (!(thread->header->troubles & trouble))
+		__atomic_fetch_or(&thread->header->troubles, trouble, __ATOMIC_RELAXED);
+}
+
+/* Claims the recorder for a probe at @sp, until record_release(). NULL: there is nothing to do. */
+PERCALL_INLINE struct record_thread *record_claim(uintptr_t sp)
+{
+	struct record_thread *thread = (struct record_thread *)percall_record_hot;
+
+	if (unlikely((int64_t)thread->hot.seen <= 0 || thread->header->epoch != thread->epoch)) {
+		thread =
+			*percall_recording & 1 || thread->hot.seen ? percall_thread_find(sp) : NULL;
+		if (!thread)
+			return NULL;
+	}
+	thread->hot.seen = ~sp;
+	percall_barrier();
+	return thread;
+}
+
+PERCALL_INLINE void record_release(struct record_thread *thread)
+{
+	percall_barrier();
+	thread->hot.seen = thread->calm;
+}
+
+#endif
