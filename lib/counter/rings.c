@@ -91,15 +91,14 @@ static int open_faults(struct percall_counters *counters)
 
 int percall_rings_open(struct percall_counters *counters)
 {
-	bool counts_faults = counters->state.kinds & PERCALL_BIT(PERCALL_EVENT_FAULTS);
 	int err = counters->state.software ? open_switches(counters) : 0;
 
-	if (err || (counters->plan->events_only && !counts_faults))
+	/* A record makes its fault up to a third slower, so faults are watched only on request. */
+	if (err || !(counters->state.kinds & PERCALL_BIT(PERCALL_EVENT_FAULTS)))
 		return err;
 	err = open_faults(counters);
-	if (!err || !counts_faults)
-		return 0;
-	percall_rings_close(counters);
+	if (err)
+		percall_rings_close(counters);
 	return err;
 }
 

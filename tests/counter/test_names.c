@@ -110,8 +110,7 @@ static void narrow_counters_wrap(void **state G_GNUC_UNUSED)
 		for (int read = 0; read < 8; read++) {
 			int step = g_rand_int_range(random, 0, 600);
 
-			assert_int_equal(percall_perf_extend(&counter, offset, raw),
-					 truth);
+			assert_int_equal(percall_perf_extend(&counter, offset, raw), truth);
 			raw = (raw + step) & mask;
 			truth += step;
 		}

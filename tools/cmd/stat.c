@@ -249,7 +249,8 @@ int cmd_stat(int argc, char **argv)
 
 	detach_values(argv, words);
 	argc = words->len;
-	argv = copy = g_memdup2(words->pdata, (argc + 1) * sizeof(*argv));
+	copy = g_memdup2(words->pdata, (argc + 1) * sizeof(*argv));
+	argv = copy;
 	if (!options_parse(&usage, &argc, &argv, &error))
 		return report_error(error);
 	job.target.command = argc ? argv : NULL;

@@ -100,7 +100,6 @@ static bool choose(struct percall_plan *plan, struct refusal refusals[PERCALL_SO
 	for (unsigned int source = 0; source < PERCALL_SOURCES; source++) {
 		struct percall_plan trial = *plan;
 
-		refusals[source] = (struct refusal){};
 		if (plan->forced && source != plan->source)
 			continue;
 		refusals[source] = fit(&trial, source);
@@ -228,7 +227,7 @@ static bool force_source(const char *name, struct percall_plan *plan, GError **e
 bool events_plan(const char *list, const char *source, struct percall_plan *plan, GPtrArray *notes,
 		 GError **error)
 {
-	struct refusal refusals[PERCALL_SOURCES];
+	struct refusal refusals[PERCALL_SOURCES] = {};
 
 	*plan = (struct percall_plan){};
 	if (!force_source(source, plan, error) || !list_events(list ?: "ticks", plan, error))

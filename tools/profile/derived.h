@@ -27,9 +27,9 @@ struct derived {
 	const char *name;
 	const char *title;
 	const char *about;
-	bool percent;
 	unsigned long long events;
 	int home;
+	bool percent;
 	struct derived_term above[DERIVED_TERMS];
 	struct derived_term below[DERIVED_TERMS];
 };

@@ -82,7 +82,7 @@ static int pin_counter(int cpu)
 static void test_snapshot(void)
 {
 	struct percall_set *set = open_set(FOUR), *mixed = open_set("cs,instructions,ticks");
-	uint64_t start[4], end[4], mixed_start[8], mixed_end[8];
+	uint64_t start[4] = {}, end[4] = {}, mixed_start[8] = {}, mixed_end[8] = {};
 
 	must(PERCALL_READ(set, start) ?: PERCALL_READ(mixed, mixed_start), "read");
 	known_loop(ROUNDS);

@@ -178,7 +178,7 @@ static void test_owner(void)
 	void *result;
 	int status;
 
-	is("the source is the one asked for", strcmp(percall_source(set), source), 0);
+	is("the source is the one asked for", on(percall_source(set)), true);
 	pthread_create(&thread, NULL, read_in_thread, set);
 	pthread_join(thread, &result);
 	is("another thread cannot read", (intptr_t)result, -EPERM);
@@ -224,7 +224,7 @@ static void test_signals(void)
 	struct itimerval every = { .it_interval.tv_usec = 200, .it_value.tv_usec = 200 };
 
 	shared = open_set("ticks");
-	signal(SIGALRM, read_in_handler);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = read_in_handler }, NULL);
 	setitimer(ITIMER_REAL, &every, NULL);
 	while (handled < 200)
 		check_order();

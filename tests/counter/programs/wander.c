@@ -29,7 +29,8 @@ int main(void)
 
 	pthread_create(&pusher, NULL, push, NULL);
 	for (; !done; reads++) {
-		failed += PERCALL_READ(set, values) || values[0] <= last || values[0] - last > 1000000000;
+		failed += PERCALL_READ(set, values) || values[0] <= last ||
+			  values[0] - last > 1000000000;
 		last = values[0];
 	}
 	pthread_join(pusher, NULL);
