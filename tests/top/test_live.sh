@@ -1,0 +1,146 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Watching running programs in a real terminal.
+# shellcheck source=tests/lib/tap.sh
+. "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source=tests/top/screen.sh
+. "$HERE/screen.sh"
+
+must gcc -O1 -g -finstrument-functions -o probed "$HERE/programs/server.c" -Wl,--no-as-needed "${WITH_PERCALL[@]}"
+must gcc -O1 -g -o plain "$HERE/programs/server.c"
+NL=$'\n'
+
+# cell FUNCTION N: its Nth figure, without a mark.
+cell() { screen | awk -v name="$1" -v n="$2" '$NF == name { sub(/^[~?>]/, "", $n); print $n }'; }
+above() { awk -v value="$(cell "$1" "$2")" -v least="$3" 'BEGIN { exit !(value + 0 > least) }'; }
+below() { awk -v value="$(cell "$1" "$2")" -v most="$3" 'BEGIN { exit !(value != "" && value + 0 < most) }'; }
+clock() { screen | awk 'NR == 1 { print $NF }'; }
+refreshes() {
+	local i
+	for ((i = 0; i < $1; i++)); do
+		must wait_for 30 lacks clock "^$(clock)\$"
+	done
+}
+
+open_terminal 140 30 "$PERCALL" top -d 0.3 -o whole -- ./probed
+eventually "a launched program shows live" names '^parse '
+shows "the header says so" "probed +● live.*overhead [0-9.]+%.*last 0\.[0-9]+s"
+shows "there is a sparkline" "[▁▂▃▄▅▆▇] +probed +parse"
+hides "the program's output stays off the screen" listening
+press 7
+shows "and is in its own view, as plain text" "$NL listening"
+press 1 F7 L
+shows "F7 shows all since the start" 'since start'
+eventually "L brings the bad tail to the top" names '^lookup '
+eventually "where its p99 stands out" selected ' lookup'
+press Enter
+shows "its slowest calls are listed with their path" 'Slowest calls.*< main'
+press Escape F7 P
+await 'last 0\.'
+refreshes 2
+
+press Down
+await lookup
+held=$(names)
+touch slow
+until above render 1 "$(cell parse 1 | tr -d %)"; do
+	press Up Down
+	sleep 0.1
+done
+is "rows hold still while the cursor moves" "$(names)" "$held"
+under=$(selected | awk '{ print $NF }')
+eventually "later they are sorted again" names '^render '
+like "and the cursor is still on its function" "$(selected)" " $under"
+
+rm slow
+press P
+eventually "the last interval follows the program" names '^parse '
+press F8
+await 'Δp50'
+touch slow
+shows "a mark shows what got slower since" "x[0-9]+ [^$NL]* render"
+press F8
+hides "the mark can be dropped" 'Δp50'
+rm slow
+
+press p
+await paused
+sleep 0.5
+frozen=$(screen | head -n 20)
+sleep 1
+is "a pause holds the figures" "$(screen | head -n 20)" "$frozen"
+press p
+shows "and ends" '● live'
+
+touch stop
+shows "when the program ends its figures stay" "exited with status 3.*since start.* lookup"
+press F9 C-u l a t e Enter
+await 'Saved late'
+press q
+shows "its output is passed on at the end" 'listening.*served [0-9]+.*status 0, modes kept'
+served=$(screen | awk '/^served/ { print $2 }')
+is "F9 saved every call" "$(figure late lookup .calls)" "$served"
+is "so did -o" "$(figure whole lookup .calls)" "$served"
+rm stop
+
+touch slow
+open_terminal 140 30 "$PERCALL" top -d 0.3 --ticks --since-start -c calls/s,calls,p50,max -- ./probed
+must wait_for 60 above render 2 500
+press r
+shows "r counts from now on" 'since reset'
+check "so that the count starts again" below render 2 500
+press R
+await 'since start'
+check "R takes it back" above render 2 500
+pid=$(screen | awk 'NR == 1 { print $2 }')
+press q
+await 'status 0'
+check "quitting ends a program that top started" test ! -e "/proc/$pid"
+rm slow
+
+./plain >/dev/null 2>plain.err &
+plain=$!
+./probed >/dev/null 2>probed.err &
+probed=$!
+must wait_for 30 grep -q percall "/proc/$probed/maps"
+open_terminal 140 30 "$PERCALL" top -d 0.3
+shows "the picker offers a process with probes" "$probed +[0-9.]+ +1 probes +\./probed"
+is "and those come first" "$(screen | awk '$1 ~ /^[0-9]+$/ { print $4 == "probes" }' | uniq | head -n 3 | xargs)" "1 0"
+press /
+write "$probed ./probed"
+press Enter
+eventually "Enter watches it" names '^parse '
+"$PERCALL" top -p $probed -n 2 -d 0.5 --since-start >second
+between "a second viewer sees the same program, at a rate that it can reach" \
+	"$(awk '$NF == "parse" { rate = $3 } END { print rate }' second)" 1 500
+refreshes 15
+check "the first goes on when the second has left" wait_for 30 above parse 3 0
+press q
+await 'status 0'
+
+if [ "$(uname -m)" = x86_64 ]; then
+	open_terminal 140 30 "$PERCALL" top -d 0.3 -p $plain
+	shows "a program without probes is patched and counted" "% +[0-9.]+ [^$NL]* lookup"
+	press / l o o k u p Enter x
+	shows "x removes a function's probe" 'lookup (no probe|partial)'
+	press x
+	shows "and adds it again" 'Added a probe to lookup'
+	press q
+	await 'status 0'
+else
+	skip "a program without probes is patched and counted" "patching needs x86-64"
+fi
+touch stop
+wait $probed
+is "a watched program runs on, to its own end" $? 3
+wait $plain
+is "so does a patched one" $? 3
+rm stop
+
+# shellcheck disable=SC2016
+open_terminal 100 20 "$PERCALL" top -- sh -c 'read -r line; echo "got $line"; yes | head -n 1000000; echo last'
+await Functions
+press 7 Enter h i Enter
+shows "the program can be typed to, and a flood of output is followed" "y$NL last"
+press q
+shows "the end of the flood is passed on" "y${NL}last${NL}status 0, modes kept"
