@@ -43,12 +43,15 @@ write() { term send-keys -l -- "$1"; }
 # click TEXT [BUTTON]: on the first place that shows TEXT.
 click() {
 	local line before y=0
+	await "$1" || return
 	while IFS= read -r line; do
 		y=$((y + 1))
 		before=${line%%"$1"*}
 		[ "$before" = "$line" ] && continue
-		write "$(printf '\033[<%d;%d;%dM' "${2:-0}" $((${#before} + 1)) $y)"
-		[ -n "${2:-}" ] || write "$(printf '\033[<0;%d;%dm' $((${#before} + 1)) $y)"
+		# shellcheck disable=SC2046
+		term send-keys -H 1b 5b 4d $(printf '%x ' $((32 + ${2:-0})) $((33 + ${#before})) $((32 + y)))
+		# shellcheck disable=SC2046
+		[ -n "${2:-}" ] || term send-keys -H 1b 5b 4d 23 $(printf '%x ' $((33 + ${#before})) $((32 + y)))
 		return
 	done < <(screen)
 	fail "click on $1" "$(screen)"
@@ -58,7 +61,7 @@ matches() { [[ $("$1") =~ $2 ]]; }
 lacks() { ! matches "$@"; }
 
 # eventually NAME READER REGEX: what the function READER prints comes to match.
-eventually() { if wait_for 30 matches "$2" "$3"; then pass "$1"; else fail "$1" "expected: /$3/" "$("$2")" "$(screen)"; fi; }
+eventually() { if wait_for ${PATIENCE:-30} matches "$2" "$3"; then pass "$1"; else fail "$1" "expected: /$3/" "$("$2")"; fi; }
 shows() { eventually "$1" screen "$2"; }
 hides() { if wait_for 30 lacks screen "$2"; then pass "$1"; else fail "$1" "unexpected: /$2/" "$(screen)"; fi; }
 await() { wait_for 60 matches screen "$1" || fail "waiting for /$1/" "$(screen)"; }

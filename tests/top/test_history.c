@@ -16,7 +16,8 @@ static void add(struct history *history, uint64_t now_ns, uint64_t self)
 {
 	g_autoptr(profile_t) profile = profile_new();
 	uint32_t thread = profile_thread(profile, profile_process(profile, 1, "a"), 1, "a");
-	uint32_t path = profile_path(profile, thread, PROFILE_NONE, profile_synthetic(profile, "f"));
+	uint32_t path =
+		profile_path(profile, thread, PROFILE_NONE, profile_synthetic(profile, "f"));
 
 	profile_costs(profile, path)->self = self;
 	profile->duration_ns = now_ns;
@@ -55,7 +56,8 @@ static void a_steady_load_is_flat_at_any_refresh(void **state G_GNUC_UNUSED)
 	uint64_t now = 60 * SECOND;
 
 	for (int i = 0; i < 1000; i++) {
-		now += (uint64_t)g_rand_int_range(dice, 1, 1 << g_rand_int_range(dice, 4, 18)) * 1000000;
+		now += (uint64_t)g_rand_int_range(dice, 1, 1 << g_rand_int_range(dice, 4, 18)) *
+		       1000000;
 		add(history, now, now / 2);
 		assert_levels(history, "888888888888888");
 	}

@@ -54,7 +54,7 @@ shows "a filter that matches nothing says so" 'Nothing matches'
 press Escape u
 shows "u shows ticks" '1500 +4\.00M +~6\.90M'
 press u d
-shows "d leaves out disturbed calls" '4\.00ms +~6\.90ms +5\.0.us +[0-9.]+us +20\..us'
+shows "d leaves out disturbed calls" '4\.00ms +~6\.90ms +5\.0.us +5\...us'
 press d F2
 await 'Columns, as far'
 click ' p90 '
@@ -108,8 +108,8 @@ press Enter
 shows "Enter zooms" $'\n▏parse *\n▏memcpy {15,17}▏next_token'
 press Escape
 shows "Esc zooms out" '▏work'
-click work
-click work
+click ▏work
+click ▏work
 shows "two clicks zoom" $'\n▏work *\n▏parse'
 press o
 shows "o opens the function" $'\n work +app'
@@ -117,9 +117,11 @@ shows "o opens the function" $'\n work +app'
 press 6
 shows "the notes say why a function has no probe" 'tiny: shorter than a jump'
 press F1
-shows "the help fits a screen" 'Finding a bad tail.*estimated, mostly noise'
-press Escape p
-shows "a saved profile cannot be paused" 'saved profile does not change'
+shows "the help fits a screen" 'Finding a bad tail.*estimated, noise'
+press Escape
+write $'\033[1;9q'
+press p
+shows "an unknown key does nothing, and a saved profile cannot be paused" 'saved profile does not change'
 
 echo precious >taken
 press F9 C-u

@@ -190,7 +190,7 @@ static void print_source(const struct listing *listing, const struct code *code)
 		const struct line *line = &g_array_index(lines, struct line, i);
 		bool found = sources_get(listing->sources, line->place.file)->path;
 
-		if (cut && !is_near_sample(lines, i))
+		if ((cut && !is_near_sample(lines, i)) || (!found && !line->samples))
 			continue;
 		if (g_strcmp0(last.file, line->place.file) != 0) {
 			print_file_heading(listing, code, line->place.file);

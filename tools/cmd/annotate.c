@@ -13,14 +13,15 @@
 static struct {
 	char *binary, *source_folder;
 	gboolean source, assembly, whole, intel;
-} options;
+} options = { .intel = true };
 
 static const GOptionEntry entries[] = {
 	{ "source", 's', 0, G_OPTION_ARG_NONE, &options.source, "Only the source", NULL },
 	{ "asm", 'S', 0, G_OPTION_ARG_NONE, &options.assembly, "Only the instructions", NULL },
 	{ "all", 'a', 0, G_OPTION_ARG_NONE, &options.whole,
 	  "All of a long function, not just what is near samples", NULL },
-	{ "intel", 0, 0, G_OPTION_ARG_NONE, &options.intel, "Intel syntax in place of AT&T", NULL },
+	{ "att", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.intel,
+	  "AT&T syntax in place of Intel", NULL },
 	{ "binary", 0, 0, G_OPTION_ARG_FILENAME, &options.binary,
 	  "Where the file that held the function is now", "PATH" },
 	{ "source-dir", 0, 0, G_OPTION_ARG_FILENAME, &options.source_folder,

@@ -5,6 +5,13 @@
 
 #include <math.h>
 
+/* Lines that stay in view above a zoomed box, and below the selected one. */
+#define CALLERS_SHOWN 2
+#define CALLEES_SHOWN 4
+
+/* A box this wide belongs to the trunk, where there is nothing to see yet. */
+#define TRUNK_SHARE 0.9
+
 struct box {
 	struct view_row *row;
 	uint64_t key;
@@ -124,7 +131,7 @@ static void build(struct top *top)
 		lay_children(top, i);
 }
 
-/* The selected box, or else the zoomed one. */
+/* The selected box, or else the zoomed one. Until the user chooses, it is the end of the trunk. */
 static int selection(const struct flame *flame)
 {
 	int zoomed = 0;
@@ -133,6 +140,8 @@ static int selection(const struct flame *flame)
 		if (box_at(flame, i)->key == flame->selected)
 			return i;
 		zoomed += box_at(flame, i)->above_zoom;
+		if (!flame->selected && box_at(flame, i)->width >= TRUNK_SHARE * flame->columns)
+			zoomed = i;
 	}
 	return zoomed;
 }
@@ -187,14 +196,35 @@ static void draw_figures(struct top *top, const struct box *box, int y)
 		char buffer[UNIT_TEXT_SIZE];
 		const char *text;
 
-		if (!column || isnan(column_value(view, column, box->row)))
+		if (isnan(column_value(view, column, box->row)) ||
+		    (!box->level && !strcmp(names[i], "self%")))
 			continue;
 		text = column_text(view, column, box->row, top->figures.in_ticks, buffer);
-		if (pen.x + (int)(strlen(names[i]) + strlen(text)) + 3 > COLS)
+		if (pen.x + (int)(strlen(names[i]) + strlen(text)) + 3 > COLS - 2)
 			return;
 		pen_format(&pen, ROLE_FAINT, "  %s ", names[i]);
 		pen_text(&pen, ROLE_PLAIN, text);
 	}
+}
+
+static void scroll_to(struct flame *flame, int level, int height)
+{
+	struct cursor *scroll = &flame->scroll;
+
+	scroll->line = level;
+	scroll->first = flame->selected ? MAX(scroll->first, level + CALLEES_SHOWN + 1 - height)
+					: level - CALLERS_SHOWN;
+	cursor_fit(scroll, box_at(flame, flame->boxes->len - 1)->level + 1, height);
+}
+
+/* Says that the graph goes on above or below the screen. */
+static void draw_arrows(const struct cursor *scroll, int y)
+{
+	struct pen pen = pen_at(y, COLS - 2);
+
+	pen_text(&pen, ROLE_ACCENT, scroll->first ? glyphs()->up : " ");
+	pen_text(&pen, ROLE_ACCENT,
+		 scroll->first + scroll->height < scroll->count ? glyphs()->down : " ");
 }
 
 static void draw(struct top *top, struct area area)
@@ -207,9 +237,8 @@ static void draw(struct top *top, struct area area)
 		build(top);
 	selected = selection(flame);
 	draw_figures(top, box_at(flame, selected), area.y);
-	flame->scroll.line = box_at(flame, selected)->level;
-	cursor_fit(&flame->scroll, box_at(flame, flame->boxes->len - 1)->level + 1,
-		   area.height - 1);
+	scroll_to(flame, box_at(flame, selected)->level, area.height - 1);
+	draw_arrows(&flame->scroll, area.y);
 	for (int i = 0; i < (int)flame->boxes->len; i++) {
 		int line = box_at(flame, i)->level - flame->scroll.first;
 
@@ -271,8 +300,8 @@ static void zoom(struct top *top, int index)
 	struct flame *flame = top->flame;
 	const struct box *box = box_at(flame, index);
 
-	/* A few callers stay in view, and the rest of the screen goes to the callees. */
-	flame->scroll.first = box->level - 2;
+	flame->scroll.first = box->level - CALLERS_SHOWN;
+	flame->selected = flame->selected ?: box->key;
 	g_array_set_size(flame->zoom, box->level);
 	for (; box->parent >= 0; box = box_at(flame, box->parent))
 		g_array_index(flame->zoom, uint64_t, box->level - 1) = box->key;

@@ -14,37 +14,37 @@ struct entry {
 
 static const struct entry help[] = {
 	{ NULL, "Finding a bad tail" },
-	{ "L", "sort by p99; it is red when over ten times the median" },
-	{ "Enter", "histogram, slowest calls and what disturbed them" },
+	{ "L", "sort by p99; red is over ten medians" },
+	{ "Enter", "histogram, slowest calls and their causes" },
 	{ NULL, "Moving" },
-	{ "1-7 Tab", "change view (t tree, b bottom-up, H threads, f flame)" },
-	{ "arrows hjkl", "move; also PgUp, PgDn, Home, End, g, G and the mouse" },
-	{ "Enter", "open a function, pick a thread, zoom the flame graph" },
-	{ "o", "open a function, from the flame graph too" },
-	{ "Esc", "go back; clear the search, the filter or the thread" },
+	{ "1-7 Tab", "change the view; also t, b, H and f" },
+	{ "arrows hjkl", "move; also PgUp, PgDn, g, G and the mouse" },
+	{ "Enter", "open a function, pick a thread, or zoom" },
+	{ "o", "open a function from the flame graph" },
+	{ "Esc", "go back; clear a search, filter or thread" },
 	{ "Space + - *", "fold or unfold a branch; * all of them" },
 	{ "F3 / n N", "search; next and previous match" },
 	{ "F10 q", "quit" },
 	{ NULL, "Choosing" },
-	{ "F6 . < > I", "sort by any column, or its neighbour; invert" },
+	{ "F6 . < > I", "sort by any column or the next; invert" },
 	{ "P T C L M", "sort by CPU, total, calls, p99, max" },
 	{ "F4 \\", "filter by name or library; a|b for either" },
 	{ "F2 c", "choose columns" },
 	{ "u", "ticks or time" },
-	{ "d", "leave out calls that were preempted or interrupted" },
+	{ "d", "leave disturbed calls out of percentiles" },
 	{ "e", "the histogram of the next event" },
 	{ NULL, "Recording" },
 	{ "F7 i", "the last interval, or all since the start" },
 	{ "p Z", "pause the display; recording goes on" },
 	{ "r R", "count from now on; from the start again" },
-	{ "F8 m", "mark this moment and compare with it; unmark" },
+	{ "F8 m", "mark this moment and compare with it" },
 	{ "x", "remove or add the function's probe" },
 	{ "F9 s", "save a profile" },
 	{ NULL, "Reading" },
-	{ "self total", "time on a CPU in the function; with its callees" },
+	{ "self total", "time on a CPU, without and with callees" },
 	{ "p50 p99 max", "one call with its callees, on a CPU" },
-	{ "off-cpu", "asleep or waiting for a CPU, with its callees" },
-	{ "~ ? > -", "estimated, mostly noise, at least, not measured" },
+	{ "off-cpu", "asleep or waiting for a CPU, with callees" },
+	{ "~ ? > -", "estimated, noise, at least, not measured" },
 };
 
 struct page {
@@ -76,12 +76,13 @@ static void page_add(struct page *page, const char *label, const char *text, int
 /* Draws the page in @columns side by side, and frees it. A column ends at a heading. */
 static void page_show(struct page *page, struct cursor *cursor, struct area area, int columns)
 {
-	int count = page->entries->len, split = count;
+	int count = page->entries->len, split = count, height;
 
-	for (int i = count / 2 - 1; columns > 1 && i < count && split == count; i++)
+	for (int i = count * 2 / 5; columns > 1 && i < count && split == count; i++)
 		if (!g_array_index(page->entries, struct entry, i).label)
 			split = i;
-	cursor_fit(cursor, split, area.height);
+	height = MAX(split, count - split);
+	cursor_fit(cursor, height, area.height);
 	for (int i = 0; i < count; i++) {
 		const struct entry *entry = &g_array_index(page->entries, struct entry, i);
 		int line = (i < split ? i : i - split) - cursor->first;
@@ -93,7 +94,7 @@ static void page_show(struct page *page, struct cursor *cursor, struct area area
 			pen_cell(&pen, ROLE_ACCENT, entry->label, page->label_width);
 		pen_text(&pen, entry->label ? ROLE_PLAIN : ROLE_STRONG, entry->text);
 	}
-	if (cursor->first + area.height < split) {
+	if (cursor->first + area.height < height) {
 		struct pen pen = pen_at(area.y + area.height - 1, COLS - 1);
 
 		pen_text(&pen, ROLE_ACCENT, glyphs()->down);
@@ -135,9 +136,8 @@ static void add_recording(struct page *page, const struct profile *profile)
 {
 	page_add(page, NULL, "Recording", COLS);
 	add_item(page, "%s%s%s", profile->command, *profile->host ? " on " : "", profile->host);
-	add_item(page, "Mode %s, source %s, %.4g ticks a nanosecond",
-		 profile_mode_names[profile->mode], *profile->source ? profile->source : "-",
-		 profile->tick_hz / 1e9);
+	add_item(page, "Mode %s, source %s, ticks at %.4g GHz", profile_mode_names[profile->mode],
+		 *profile->source ? profile->source : "-", profile->tick_hz / 1e9);
 	if (profile->probe_ticks > 0)
 		add_item(page,
 			 "Probes add %.3g ticks to a call, which is taken out of every figure",

@@ -77,6 +77,8 @@ static void choose_fields(struct table *table, const struct figures *figures)
 {
 	forget_fields(table);
 	table->all_fields = fields_all(figures);
+	if (table->kind == TABLE_THREADS)
+		field_find(table->all_fields, "name")->column.title = "process, thread";
 	table->fields = fields_pick(table->all_fields, table->layout);
 	table->sorted_by = field_find(table->all_fields, table->sort);
 	if (!table->sorted_by)

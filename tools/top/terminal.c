@@ -64,7 +64,8 @@ bool terminal_open(GError **error)
 	set_escdelay(ESCAPE_DELAY_MS);
 	curs_set(0);
 	mouseinterval(0);
-	compose_farewell(mousemask(BUTTON1_PRESSED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL));
+	compose_farewell(mousemask(
+		BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL));
 	signals_on_crash(restore_after_crash);
 	draw_set_up();
 	return true;
@@ -103,6 +104,23 @@ static int read_mouse(struct input *input)
 	return event.bstate & BUTTON1_PRESSED ? KEY_CLICK : 0;
 }
 
+/* A key that curses does not know arrives as Esc and letters, which must not pass for commands. */
+static bool skip_unknown_sequence(void)
+{
+	wint_t code;
+	int kind = get_wch(&code);
+
+	if (kind == KEY_CODE_YES)
+		ungetch(code);
+	else if (kind == OK && code != '[' && code != 'O')
+		unget_wch(code);
+	if (kind != OK || (code != '[' && code != 'O'))
+		return false;
+	while (get_wch(&code) == OK && (code < '@' || code == '['))
+		continue;
+	return true;
+}
+
 bool terminal_read(struct input *input)
 {
 	wint_t code;
@@ -116,6 +134,8 @@ bool terminal_read(struct input *input)
 			input->key = read_mouse(input);
 		else if (code == KEY_ENTER)
 			input->key = '\n';
+	} else if (code == KEY_ESCAPE && skip_unknown_sequence()) {
+		input->key = 0;
 	} else if (code == '\r') {
 		input->key = '\n';
 	} else if (code == 127 || code == '\b') {

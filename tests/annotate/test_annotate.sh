@@ -1,0 +1,61 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# percall annotate, against a program with a known split and against objdump.
+# shellcheck source=tests/lib/tap.sh
+. "$(dirname "$0")/../lib/tap.sh"
+
+mkdir src
+cp "$HERE/programs/hot.c" src
+must gcc -O2 -g -o hot src/hot.c
+annotate() { "$PERCALL" annotate "$@" 2>&1; }
+
+# share MARKER: of the source line that holds it, in the listing on stdin.
+share() { awk -v marker="/* $1 */" 'index($0, marker) { sub(/%/, "", $1); print $1; exit }'; }
+
+# With 500 samples or more, the standard error of either share is under 2 points.
+for mode in sample auto; do
+	must "$PERCALL" run -q --mode $mode -o $mode -- ./hot
+	annotate work $mode >$mode.txt
+	between "$mode: the short loop has a quarter of the samples" "$(share SHORT <$mode.txt)" 15 35
+	between "$mode: the inlined loop has the rest" "$(share LONG <$mode.txt)" 65 85
+	is "$mode: which also count for the line that calls it" "$(share CALL <$mode.txt)" "$(share LONG <$mode.txt)"
+done
+is "the instructions' samples add up" \
+	"$(annotate -S work sample | awk '$1 ~ /%$/ { sum += $2 } END { print sum }')" \
+	"$(awk 'NR == 1 { print $(NF - 1) }' sample.txt)"
+between "an inlined function can be asked for" "$(annotate churn sample | share LONG)" 95 100
+
+if [ "$(uname -m)" != x86_64 ]; then
+	skip "instructions, and files that have changed" "only x86-64 is disassembled"
+	exit
+fi
+ours=$(annotate -S --all work sample | cut -c 16-25 | grep -E '^ +[0-9a-f]+$' | xargs)
+theirs=$(objdump -d --no-show-raw-insn hot | awk '/^[0-9a-f]+ </ { on = /<work(\.cold)?>/ } on && /^ +[0-9a-f]+:/ { sub(/:/, "", $1); print $1 }' | xargs)
+like "the instructions are objdump's, the cold part included" "${theirs/"$ours"/same}" '^same( [0-9a-f]+){0,2}$'
+like "a call names its target" "$(<sample.txt)" 'call +0x[0-9a-f]+ +<complain>'
+like "a loop is marked at both ends" "$(<sample.txt)" '([0-9a-f]+)> .*\(back\)'
+like "--att changes the syntax" "$(annotate --att work sample)" 'imul +%r'
+strace -f -qq -e trace=execve -o trace "$PERCALL" annotate work sample >/dev/null
+is "no other program is started" "$(grep -c execve trace)" 1
+
+mv src moved
+like "missing source is named, and the samples stay" "$(annotate work sample)" '% +[0-9]+ +hot\.c:[0-9]+.*not found'
+between "--source-dir finds it" "$(annotate --source-dir moved work sample | share LONG)" 65 85
+mv moved src
+sed -i $'s/SHORT/SHORT \033[2J\r/' src/hot.c
+touch -d '1 minute' src/hot.c
+like "source that is newer than the binary is pointed out" "$(annotate work sample)" 'changed since the build'
+like "control characters in it are harmless" "$(annotate work sample)" 'SHORT \?\[2J\?'
+
+mv hot old
+like "a missing binary is an error" "$(annotate work sample; echo $?)" 'No such file.*--binary.*2$'
+must gcc -O1 -g -o hot src/hot.c
+like "so is a changed one" "$(annotate work sample; echo $?)" 'changed since the run: its build-id.*2$'
+between "--binary takes the one that ran" "$(annotate --binary old work sample | share LONG)" 65 85
+
+must gcc -O2 -Wl,--build-id=none -o bare src/hot.c
+must "$PERCALL" run -q --mode sample -o bare.out -- ./bare
+like "without -g there are instructions alone" "$(annotate work bare.out)" 'no line information.*% .*imul'
+touch -d '1 minute' bare
+like "without a build-id, a change is noticed by its date" "$(annotate work bare.out)" 'changed since the run'
+like "an unknown function is an error" "$(annotate wrok sample; echo $?)" "wrok.*2$"
