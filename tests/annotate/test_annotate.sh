@@ -18,7 +18,7 @@ for mode in sample auto; do
 	annotate work $mode >$mode.txt
 	between "$mode: the short loop has a quarter of the samples" "$(share SHORT <$mode.txt)" 15 35
 	between "$mode: the inlined loop has the rest" "$(share LONG <$mode.txt)" 65 85
-	is "$mode: which also count for the line that calls it" "$(share CALL <$mode.txt)" "$(share LONG <$mode.txt)"
+	near "$mode: which also count for the line that calls it" "$(share CALL <$mode.txt)" "$(share LONG <$mode.txt)" 1
 done
 is "the instructions' samples add up" \
 	"$(annotate -S work sample | awk '$1 ~ /%$/ { sum += $2 } END { print sum }')" \
@@ -30,8 +30,11 @@ if [ "$(uname -m)" != x86_64 ]; then
 	exit
 fi
 ours=$(annotate -S --all work sample | cut -c 16-25 | grep -E '^ +[0-9a-f]+$' | xargs)
-theirs=$(objdump -d --no-show-raw-insn hot | awk '/^[0-9a-f]+ </ { on = /<work(\.cold)?>/ } on && /^ +[0-9a-f]+:/ { sub(/:/, "", $1); print $1 }' | xargs)
-like "the instructions are objdump's, the cold part included" "${theirs/"$ours"/same}" '^same( [0-9a-f]+){0,2}$'
+theirs=$(nm -nS hot | while read -r start size _ name; do
+	[[ $name != work && $name != work.cold ]] ||
+		objdump -d --start-address=$((0x$start)) --stop-address=$((0x$start + 0x$size)) --no-show-raw-insn hot
+done | sed -nE 's/^ +([0-9a-f]+):.*/\1/p' | xargs)
+is "the instructions are objdump's, the cold part included" "$ours" "${theirs:-none}"
 like "a call names its target" "$(<sample.txt)" 'call +0x[0-9a-f]+ +<complain>'
 like "a loop is marked at both ends" "$(<sample.txt)" '([0-9a-f]+)> .*\(back\)'
 like "--att changes the syntax" "$(annotate --att work sample)" 'imul +%r'

@@ -24,7 +24,7 @@ describe_server known
 browse known
 is "it fetches nothing" "$(seen fetched)" 0
 is "functions go by self time" "$(seen names)" "parse next_token eval memcpy main apply work"
-like "a row has the report's figures" "$(seen row)" '^parse .*1500 .*40\.0% .*4\.00ms ~6\.90ms .*5\.0.us 20\..us 100us .*app$'
+like "a row has the report's figures" "$(seen row)" '^parse 40\.0% ~69\.0% 4\.00ms ~6\.90ms 1500 5\.0.us 20\..us 100us .*app$'
 is "flame boxes are as wide as their share" "$(seen boxes)" \
 	"all:100 apply:10 eval:20 eval:4 main:85 memcpy:9 next_token:20 parse:10 parse:59 work:15"
 near "the histogram holds every call" "$(jq '[.bars[] | capture("about (?<n>[0-9]+)").n | tonumber] | add' seen.json)" 1500 1

@@ -193,6 +193,8 @@ static void put_functions(struct json *json, struct view *view)
 		}
 		if (row) {
 			put_cells(json, view, columns, row);
+			if (view_estimated(view, row))
+				put_bool(json, "estimated", true);
 			put_histogram(json, view, id);
 			put_slow_calls(json, view, id);
 			put_callees(json, view, id);

@@ -103,13 +103,16 @@ function slowCalls(entry) {
 		]));
 }
 
-function edgeTable(title, edges) {
+// Each edge is the function at its other end, its calls and their ticks.
+function edgeTable(title, edges, callee) {
 	const rest = edges.length > EDGES_SHOWN ? ` (the largest ${EDGES_SHOWN} of ${edges.length})` : "";
 
-	return smallTable(title + rest, ["total%", "total", "calls", "mean", "function"],
+	return smallTable(title + rest, ["calls", "total%", "total", "mean", "function"],
 		edges.sort((a, b) => b[2] - a[2]).slice(0, EDGES_SHOWN).map(([id, calls, ticks]) => [
-			asShare(ticks), asTicks(ticks), asCount(calls),
-			asTicks(calls && ticks !== null ? ticks / calls : null), link(id),
+			asCount(calls),
+			...[asShare(ticks), asTicks(ticks), asTicks(calls && ticks !== null ? ticks / calls : null)]
+				.map(text => marked(callee ?? functions[id], text)),
+			link(id),
 		]));
 }
 
@@ -140,6 +143,6 @@ function drawDetail() {
 			[element("p", { class: "faint" }, "No single call was timed.")],
 		...entry.tail ? [element("p", {}, entry.tail[0].toUpperCase() + entry.tail.slice(1) + ".")] : [],
 		...slowCalls(entry),
-		...edgeTable("Callers", callersOf(entry)),
+		...edgeTable("Callers", callersOf(entry), entry),
 		...edgeTable("Callees", [...records(entry.callees, 3)]));
 }

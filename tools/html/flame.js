@@ -27,7 +27,7 @@ function describeNode(node) {
 	const calls = node?.calls ? `, ${asCount(node.calls)} calls of ${asTicks(node.total / node.calls)}` : "";
 
 	$("pointed").textContent = !node ? FLAME_HINT :
-		`${asShare(node.total)}, ${asTicks(node.total)}${calls}: ${nodeName(node)}`;
+		`${marked(node.entry, asShare(node.total))}, ${marked(node.entry, asTicks(node.total))}${calls}: ${nodeName(node)}`;
 }
 
 function zoomTo(node) {
@@ -37,6 +37,13 @@ function zoomTo(node) {
 	else
 		drawFlame();
 	$("flame").scrollTop = (node.depth - 3) * FLAME_ROW;
+}
+
+// Opens where the graph begins to branch.
+function scrollPastTrunk() {
+	const trunk = flame.nodes.filter(node => node.total >= 0.9 * profile.total);
+
+	$("flame").scrollTop = (trunk.at(-1).depth - 2) * FLAME_ROW;
 }
 
 function shade(name) {

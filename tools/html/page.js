@@ -31,6 +31,8 @@ const asCount = count => count === null ? "-" :
 const asTicks = ticks => ticks !== null && showsTime() ? asTime(ticks * 1e9 / profile.tickHz) : asCount(ticks);
 const asShare = ticks => ticks === null || !profile.total ? "-" : (100 * ticks / profile.total).toFixed(1) + "%";
 
+const marked = (entry, text) => entry?.estimated && text != "-" ? "~" + text : text;
+
 // The cuts of a flat array, @size values each.
 function* records(values, size) {
 	for (let at = 0; at < values.length; at += size)
@@ -113,4 +115,5 @@ function start() {
 	onhashchange = followAddress;
 	onresize = drawFlame;
 	followAddress();
+	scrollPastTrunk();
 }

@@ -52,7 +52,7 @@ function tableRow(entry) {
 		element("td", {}, text));
 	const row = element("tr", { class: entry == state.chosen ? "chosen" : "" },
 		element("td", { class: "text name", title: entry.name }, entry.name), ...cells,
-		element("td", { class: "text faint" }, profile.modules[entry.module]));
+		element("td", { class: "text faint module", title: profile.modules[entry.module] }, profile.modules[entry.module]));
 
 	if (entry.values[p99] > LONG_TAIL * Math.max(entry.values[p50], profile.tickStep))
 		cells[p99].className = "long-tail";

@@ -43,7 +43,7 @@ struct feed {
 	struct profile *latest, *previous, *reset, *mark;
 	uint64_t snapshots;
 	int64_t delay_us, next_delay_us, due_us;
-	bool ended, stale;
+	bool eager, published, ended, stale;
 };
 
 static void G_GNUC_PRINTF(3, 4) reply(struct feed *feed, bool failed, const char *format, ...)
@@ -120,7 +120,12 @@ static void publish(struct feed *feed)
 	frame->number = feed->snapshots;
 	frame->elapsed_ns = feed->latest->duration_ns;
 	frame->ended = feed->ended;
-	feed->stale = false;
+
+	/* The first frame goes out as it is, and is made again if keys would find it slow. */
+	feed->stale = feed->eager && frame_is_large(frame) && !feed->published;
+	if (feed->eager && frame_is_large(frame) && feed->published)
+		frame_prepare(frame);
+	feed->published = true;
 
 	frame = g_atomic_pointer_exchange(&feed->waiting, frame);
 	eventfd_write(feed->reply_fd, 1);
@@ -242,7 +247,9 @@ static void *run(void *data)
 		}
 		if (feed->stale && feed->latest)
 			publish(feed);
-		if (wants_snapshot(feed))
+		if (feed->stale && feed->latest)
+			timeout_ms = 0;
+		else if (wants_snapshot(feed))
 			timeout_ms = MAX(feed->due_us - g_get_monotonic_time() + 999, 0) / 1000;
 
 		poll(fds, G_N_ELEMENTS(fds), timeout_ms);
@@ -280,6 +287,7 @@ struct feed *feed_live(struct session *session, double delay_s, bool eager, cons
 	struct feed *feed = g_new0(struct feed, 1);
 
 	feed->session = session;
+	feed->eager = eager;
 	feed->history = history_new();
 	feed->delay_us = delay_s * G_USEC_PER_SEC;
 	feed->next_delay_us = eager ? MIN(FIRST_DELAY_US, feed->delay_us) : feed->delay_us;
@@ -287,11 +295,12 @@ struct feed *feed_live(struct session *session, double delay_s, bool eager, cons
 	return start(feed, wish);
 }
 
-struct feed *feed_saved(struct profile *profile, const struct wish *wish)
+struct feed *feed_saved(struct profile *profile, bool eager, const struct wish *wish)
 {
 	struct feed *feed = g_new0(struct feed, 1);
 
 	feed->latest = profile;
+	feed->eager = eager;
 	feed->snapshots = 1;
 	feed->ended = true;
 	feed->stale = true;

@@ -19,13 +19,13 @@ struct reply {
 
 /**
  * feed_live() - watch a session, which is the feed's to use until feed_stop()
- * @eager:	make the first frames early, instead of after a whole delay
+ * @eager:	someone is at the keys: make the first frames early, and prepare large ones
  */
 struct feed *feed_live(struct session *session, double delay_s, bool eager,
 		       const struct wish *wish);
 
 /* Shows @profile, which must outlive the feed and its frames. */
-struct feed *feed_saved(struct profile *profile, const struct wish *wish);
+struct feed *feed_saved(struct profile *profile, bool eager, const struct wish *wish);
 
 /* Waits for the requests that were made, and frees @feed. */
 void feed_stop(struct feed *feed);

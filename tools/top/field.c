@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "tools/top/field.h"
+#include "tools/top/order.h"
 
 #include <math.h>
 
@@ -41,7 +42,7 @@ static bool is_comparable(const struct column *column)
 	return g_strv_contains(names, column->name);
 }
 
-static void add_change(GPtrArray *fields, const struct column *base)
+static void add_change(GPtrArray *fields, struct view *then, const struct column *base)
 {
 	char *name = g_strconcat("change:", base->name, NULL);
 	char *title = g_strconcat(text_is_unicode() ? "Δ" : "d:", base->title, NULL);
@@ -52,6 +53,7 @@ static void add_change(GPtrArray *fields, const struct column *base)
 						   .unit = UNIT_PERCENT,
 						   .width = MAX(CHANGE_WIDTH, text_width(title)) });
 
+	field->marked = column_find(then, base->name, NULL);
 	field->own_name = name;
 	field->own_title = title;
 }
@@ -73,7 +75,7 @@ GPtrArray *fields_all(const struct figures *figures)
 
 		add(fields, FIELD_COLUMN, column, *column);
 		if (figures->mark && is_comparable(column))
-			add_change(fields, column);
+			add_change(fields, figures->mark->view, column);
 		if (!strcmp(column->name, "self%"))
 			add_bar(fields, "self-bar", column);
 		else if (!strcmp(column->name, "total%"))
@@ -157,7 +159,7 @@ static double change(const struct figures *figures, const struct field *field,
 		     const struct view_row *row)
 {
 	struct view *then = figures->mark->view;
-	const struct column *column = column_find(then, field->base->name, NULL);
+	const struct column *column = field->marked;
 	double now = column_value(figures->frame->view, field->base, row), before;
 	uint32_t function;
 
@@ -170,39 +172,22 @@ static double change(const struct figures *figures, const struct field *field,
 	return (now / before - 1) * 100;
 }
 
-struct ranked {
-	double value;
-	struct view_row *row;
-};
-
-static int compare_ranked(const void *left, const void *right)
-{
-	const struct ranked *a = left, *b = right;
-
-	if (isnan(a->value) != isnan(b->value))
-		return isnan(a->value) ? 1 : -1;
-	if (!isnan(a->value) && a->value != b->value)
-		return a->value < b->value ? 1 : -1;
-	return (a->row->id > b->row->id) - (a->row->id < b->row->id);
-}
-
 void field_sort(const struct figures *figures, const struct field *field, bool reverse,
 		GPtrArray *rows)
 {
-	g_autofree struct ranked *ranked = NULL;
+	struct view *view = figures->frame->view;
+	g_autofree double *values = NULL;
 
-	if (field->kind != FIELD_CHANGE) {
-		column_sort(figures->frame->view, field->base, reverse, rows);
+	if (field->base->unit == UNIT_TEXT) {
+		order_by_text(view, field->base, reverse, rows);
 		return;
 	}
-	ranked = g_new(struct ranked, rows->len + 1);
+	values = g_new(double, rows->len + 1);
 	for (unsigned int i = 0; i < rows->len; i++)
-		ranked[i] = (struct ranked){
-			change(figures, field, rows->pdata[i]) * (reverse ? -1 : 1), rows->pdata[i]
-		};
-	qsort(ranked, rows->len, sizeof(*ranked), compare_ranked);
-	for (unsigned int i = 0; i < rows->len; i++)
-		rows->pdata[i] = ranked[i].row;
+		values[i] = field->kind == FIELD_CHANGE
+				    ? change(figures, field, rows->pdata[i])
+				    : column_value(view, field->base, rows->pdata[i]);
+	order_by_values(view, values, reverse, rows);
 }
 
 void field_draw_title(const struct field *field, struct pen *pen, enum role role, const char *arrow)

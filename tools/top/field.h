@@ -25,6 +25,7 @@ struct field {
 	struct column column; /* comes first, so that a field passes for a column */
 	enum field_kind kind;
 	const struct column *base;
+	const struct column *marked; /* the base, in the frame of the mark; or NULL */
 	char *own_name, *own_title;
 };
 

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "tools/top/frame.h"
+#include "tools/top/order.h"
 #include "tools/view/advice.h"
-#include "tools/view/column.h"
+
+#define LARGE_FUNCTIONS 10000
+#define LARGE_PATHS 50000
 
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
@@ -80,6 +83,54 @@ static bool *choose_threads(const struct profile *profile, uint64_t key)
 	return chosen;
 }
 
+/* In the order of view_functions(). */
+static const double *values_of(struct frame *frame, const struct column *column)
+{
+	double *values = g_hash_table_lookup(frame->values, column);
+	g_autoptr(GPtrArray) rows = NULL;
+
+	if (values)
+		return values;
+	rows = view_functions(frame->view);
+	values = g_new(double, rows->len + 1);
+	for (unsigned int i = 0; i < rows->len; i++)
+		values[i] = column_value(frame->view, column, rows->pdata[i]);
+	g_hash_table_insert(frame->values, (void *)column, values);
+	return values;
+}
+
+void frame_sort(struct frame *frame, const struct column *column, bool reverse)
+{
+	g_ptr_array_unref(frame->functions);
+	frame->functions = view_functions(frame->view);
+	if (column->unit == UNIT_TEXT)
+		order_by_text(frame->view, column, reverse, frame->functions);
+	else
+		order_by_values(frame->view, values_of(frame, column), reverse, frame->functions);
+}
+
+bool frame_is_large(const struct frame *frame)
+{
+	return frame->functions->len > LARGE_FUNCTIONS || frame->view->nr_paths > LARGE_PATHS;
+}
+
+void frame_prepare(struct frame *frame)
+{
+	static const char *const costly[] = { "p50", "p99", "max" };
+	struct view *view = frame->view;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(costly); i++)
+		if (column_find(view, costly[i], NULL))
+			values_of(frame, column_find(view, costly[i], NULL));
+	g_ptr_array_unref(view_callers(view, 0));
+	g_ptr_array_unref(view_slow_calls(view, 0));
+	g_ptr_array_unref(view_function_threads(view, 0));
+	g_ptr_array_unref(view_bottom_up(view));
+	g_ptr_array_unref(view_threads(view));
+	g_ptr_array_unref(view_processes(view));
+	frame_find(frame, 0);
+}
+
 struct frame *frame_new(struct profile *profile, const struct wish *wish,
 			const struct history *history)
 {
@@ -92,11 +143,12 @@ struct frame *frame_new(struct profile *profile, const struct wish *wish,
 	frame->wish = *wish;
 	frame->view = view_new(profile, &filter);
 	frame->keys = frame_keys(profile);
+	frame->values = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	frame->notes = advice_notes(profile);
 	frame->functions = view_functions(frame->view);
 	sort = column_find(frame->view, wish->sort, NULL);
 	if (sort)
-		column_sort(frame->view, sort, wish->reverse, frame->functions);
+		frame_sort(frame, sort, wish->reverse);
 	else
 		*frame->wish.sort = '\0';
 
@@ -120,6 +172,7 @@ static void frame_clear(void *data)
 	g_clear_pointer(&frame->by_key, g_hash_table_unref);
 	g_ptr_array_unref(frame->functions);
 	g_ptr_array_unref(frame->notes);
+	g_hash_table_unref(frame->values);
 	g_free(frame->sparklines);
 	g_free(frame->keys);
 	view_free(frame->view);

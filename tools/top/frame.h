@@ -4,7 +4,7 @@
 #define TOOLS_TOP_FRAME_H
 
 #include "tools/top/history.h"
-#include "tools/view/view.h"
+#include "tools/view/column.h"
 
 #define COLUMN_NAME_SIZE 128
 
@@ -44,6 +44,7 @@ struct frame {
 	GPtrArray *functions;	      /* their rows, in the order of the wish */
 	GPtrArray *notes;
 	GHashTable *by_key;
+	GHashTable *values; /* by column: its value for each function, once worked out */
 };
 
 /* The keys of all functions, for the caller to free. */
@@ -54,6 +55,15 @@ struct frame *frame_new(struct profile *profile, const struct wish *wish,
 			const struct history *history);
 struct frame *frame_ref(struct frame *frame);
 void frame_unref(struct frame *frame);
+
+/* Whether its figures take so long to work out that a key would be kept waiting. */
+bool frame_is_large(const struct frame *frame);
+
+/* Works out ahead of time what the next key may ask for. */
+void frame_prepare(struct frame *frame);
+
+/* Puts frame->functions in order. */
+void frame_sort(struct frame *frame, const struct column *column, bool reverse);
 
 /* The key of a row under the row with the key @parent, or 0. A function's row has its own key. */
 uint64_t frame_row_key(const struct frame *frame, const struct view_row *row, uint64_t parent);

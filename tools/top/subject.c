@@ -45,7 +45,7 @@ struct feed *subject_feed(struct subject *subject, const struct top_options *opt
 			  const struct wish *wish)
 {
 	if (subject->saved)
-		return feed_saved(subject->saved, wish);
+		return feed_saved(subject->saved, eager, wish);
 	return feed_live(subject->session, options->delay_s, eager, wish);
 }
 

@@ -271,6 +271,12 @@ static bool passes(const struct builder *builder, const struct view_row *row, bo
 	return !root || builder->filtered[row->id];
 }
 
+bool line_has_children(struct view *view, const struct line *line)
+{
+	return line->row->kind == ROW_PROCESS ||
+	       (line->row->kind != ROW_THREAD && view_has_children(view, line->row));
+}
+
 static bool is_open(const struct builder *builder, const struct line *line)
 {
 	struct table *table = builder->table;
@@ -318,7 +324,11 @@ static GPtrArray *sorted_functions(const struct builder *builder)
 	const char *name = table->sorted_by->column.name;
 
 	if (strcmp(frame->wish.sort, name) != 0 || frame->wish.reverse != table->reverse) {
-		field_sort(builder->figures, table->sorted_by, table->reverse, frame->functions);
+		if (table->sorted_by->kind == FIELD_CHANGE)
+			field_sort(builder->figures, table->sorted_by, table->reverse,
+				   frame->functions);
+		else
+			frame_sort(frame, table->sorted_by->base, table->reverse);
 		g_strlcpy(frame->wish.sort, name, sizeof(frame->wish.sort));
 		frame->wish.reverse = table->reverse;
 	}
@@ -410,10 +420,7 @@ static void list_tree(struct builder *builder)
 		struct line line = g_array_index(pending, struct line, pending->len - 1);
 
 		g_array_set_size(pending, pending->len - 1);
-		line.has_children = line.row->kind == ROW_PROCESS ||
-				    (line.row->kind != ROW_THREAD &&
-				     view_has_children(builder->view, line.row));
-		line.open = line.has_children && is_open(builder, &line);
+		line.open = is_open(builder, &line) && line_has_children(builder->view, &line);
 		g_array_append_val(lines, line);
 		if (line.open)
 			push_children(builder, lines->len - 1);

@@ -21,7 +21,7 @@ struct line {
 	int parent; /* a line, or -1 */
 	int depth;
 	bool last; /* of its parent's */
-	bool has_children, open;
+	bool open;
 };
 
 struct table {
@@ -54,6 +54,8 @@ void table_build(struct table *table, const struct figures *figures, char *const
 
 /* The line under the cursor, or NULL. */
 const struct line *table_line(const struct table *table);
+
+bool line_has_children(struct view *view, const struct line *line);
 
 /* Call when the user has moved the cursor. */
 void table_touch(struct table *table);

@@ -69,18 +69,19 @@ static void draw_guides(const struct table *table, const struct line *line, stru
 	}
 }
 
-static void draw_fold(const struct line *line, struct pen *pen, int index)
+static void draw_fold(struct view *view, const struct line *line, struct pen *pen, int index)
 {
+	bool has_children = line_has_children(view, line);
 	int x = pen->x;
 
 	if (line->row->folded)
 		pen_text(pen, ROLE_WARNING, glyphs()->recursion);
-	else if (line->has_children)
+	else if (has_children)
 		pen_text(pen, ROLE_ACCENT, line->open ? glyphs()->open : glyphs()->closed);
 	else
 		pen_text(pen, ROLE_FAINT, line->depth ? glyphs()->rule : " ");
 	pen_text(pen, ROLE_PLAIN, " ");
-	if (line->has_children)
+	if (has_children)
 		pen_hotspot(pen, x, KEY_PICK_FOLD, index);
 }
 
@@ -131,7 +132,7 @@ static void draw_line(struct top *top, const GPtrArray *fields, int index, int y
 	pen_fill(&pen, ROLE_PLAIN, " ", pen.x + name_gap());
 	if (table->kind != TABLE_FUNCTIONS) {
 		draw_guides(table, line, &pen, tree_shift(table, pen.end - pen.x));
-		draw_fold(line, &pen, index);
+		draw_fold(top->figures.frame->view, line, &pen, index);
 	}
 	draw_name(top, line->row, &pen);
 	pen_fill(&pen, ROLE_PLAIN, " ", COLS);
@@ -254,7 +255,7 @@ static bool fold_key(struct table *table, const struct line *line, int key)
 	case '=':
 		if (line->open && table->cursor.line + 1 < table->cursor.count)
 			table->cursor.line++;
-		else if (line->has_children)
+		else
 			table_fold(table, line, true);
 		break;
 	case ' ':
