@@ -13,9 +13,9 @@ static const struct command {
 } commands[] = {
 	{ "run", cmd_run, "profile a program and its children" },
 	{ "attach", cmd_attach, "profile a process that is already running" },
-	// { "top", cmd_top, "watch a process, or browse a profile" },
+	{ "top", cmd_top, "watch a process, or browse a profile" },
 	{ "report", cmd_report, "print or export a profile" },
-	// { "annotate", cmd_annotate, "show a function's source and instructions with samples" },
+	{ "annotate", cmd_annotate, "show a function's source and instructions with samples" },
 	{ "diff", cmd_diff, "compare two profiles" },
 	{ "merge", cmd_merge, "add profiles together" },
 	{ "serve", cmd_serve, "offer a process's profile to Prometheus and pprof" },
