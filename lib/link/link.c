@@ -178,7 +178,7 @@ int percall_link_segment(void)
 	int result = percall_link_request(PERCALL_LINK_SEGMENT, NULL, &answer);
 
 	if (result == -EMFILE)
-		percall_link_request(PERCALL_LINK_SEGMENT_LOST, NULL, NULL);
+		percall_link_request(PERCALL_LINK_STARVED, NULL, NULL);
 	if (result < 0)
 		return result;
 	return answer.nr_fds ? answer.fds[0] : -EPROTO;

@@ -5,7 +5,7 @@
 #include "lib/preload/orphan.h"
 #include "lib/preload/preload.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -113,6 +113,7 @@ static int ask_tool(struct follow *follow, int fd, const char *name)
 	question.flags = access(own_path, R_OK) ? PERCALL_EXEC_CANNOT_LOAD : 0;
 	memcpy(question.name, name, length);
 	how = percall_link_request(PERCALL_LINK_EXEC, &request, &answer);
+	follow->starved = how == -EMFILE;
 	if (how < 0)
 		return PERCALL_FOLLOW_NOT;
 	follow->libraries[answer.size] = '\0';
@@ -127,6 +128,7 @@ void follow_ask(struct follow *follow, int fd, const char *name, char *const env
 	follow->envp = envp;
 	follow->how = PERCALL_FOLLOW_NOT;
 	follow->room = 1;
+	follow->starved = false;
 	/* Leave alone the program of another percall, and ldd's, which would list our libraries. */
 	if (!own_path || find(envp, PERCALL_LINK_VARIABLE) ||
 	    find(envp, "LD_TRACE_LOADED_OBJECTS="))

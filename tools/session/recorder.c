@@ -149,11 +149,6 @@ static int recorder_request(void *state, struct process *process, struct request
 	struct live *live = NULL;
 	struct percall_plan plan;
 
-	if (request->kind == PERCALL_LINK_SEGMENT_LOST) {
-		session_warn(recorder->session, "some processes were not measured: they had no "
-						"descriptors left; raise 'ulimit -n'");
-		return 0;
-	}
 	if (lives_of(process) && lives_of(process)->len == MAX_SEGMENTS)
 		return -EMLINK;
 	options.plan = &plan;

@@ -61,9 +61,14 @@ static int dispatch(struct session *session, const struct ucred *peer, struct re
 
 	session_step_ways(session);
 
-	/* This may come from a child of vfork(), which is no process to measure yet. */
+	/* These may come from a child of vfork(), which is no process to measure yet. */
 	if (request->kind == PERCALL_LINK_EXEC)
 		return follow_answer(session, server->libraries, peer, request);
+	if (request->kind == PERCALL_LINK_STARVED) {
+		session_warn(session, "some processes were not measured: they had no descriptors "
+				      "left; raise 'ulimit -n'");
+		return 0;
+	}
 
 	process = process_get(session, peer->pid, server->buffer.header.image);
 	if (request->kind == PERCALL_LINK_HELLO)
