@@ -11,6 +11,8 @@
 /* What no single run can show: how much the next would differ, with other placement and clocks. */
 #define TIME_NOISE 0.05
 #define LEAST_NOISE 0.01
+#define SMALL_CHANGE 0.0025
+#define SMALL_CHANGE_NS 1
 /* With this many runs merged, their own spread takes the place of TIME_NOISE. */
 #define ENOUGH_RUNS 3
 /* A cause is named if it explains this much of what changed. */
@@ -133,9 +135,13 @@ static double noise_of(const struct diff *diff, const struct change *change)
 				? LEAST_NOISE
 				: TIME_NOISE;
 
-	/* Interrupts and cold caches move a thousandth of the whole, or a nanosecond a call. */
-	if (diff->events[OLD] == PROFILE_TICKS && diff->by != BY_CALLS && isnan(diff->noise_share))
-		slack = diff->by <= BY_TOTAL ? 0.001 * diff->whole.figures[BY_TOTAL][OLD] : 1;
+	/* Among hundreds of functions, some small one always meets an interrupt or a cold cache. */
+	if (diff->events[OLD] == PROFILE_TICKS && diff->by <= BY_TOTAL &&
+	    isnan(diff->noise_share) && !diff->chosen[OLD])
+		slack = SMALL_CHANGE * diff->whole.figures[BY_TOTAL][OLD];
+	else if (diff->events[OLD] == PROFILE_TICKS && diff->by > BY_CALLS &&
+		 isnan(diff->noise_share))
+		slack = SMALL_CHANGE_NS;
 	return MAX(SIGMAS * sqrt(variance_of(diff, change, OLD) + variance_of(diff, change, NEW)),
 		   MAX(share * MAX(values[OLD], values[NEW]), slack));
 }

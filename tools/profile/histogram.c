@@ -21,46 +21,57 @@ static void confine_limits(struct histogram *histogram)
 	histogram->max = MAX(histogram->max, histogram->min);
 }
 
-static uint32_t count_new_buckets(const struct histogram *histogram,
-				  const struct histogram_bin *bins, uint32_t count)
+/* Adds to the bins that exist, and returns how many are missing. A table spares the branches. */
+static uint32_t add_to_existing(struct histogram *histogram, const struct histogram_bin *bins,
+				uint32_t count)
 {
-	uint32_t at = 0, fresh = 0;
+	uint16_t places[BUCKET_COUNT]; /* of each bucket's bin, plus 1 */
+	uint32_t missing = 0;
 
+	for (uint32_t i = 0; i < count; i++)
+		places[bins[i].bucket] = 0;
+	for (uint32_t i = 0; i < histogram->nr_bins; i++)
+		places[histogram->bins[i].bucket] = i + 1;
 	for (uint32_t i = 0; i < count; i++) {
-		while (at < histogram->nr_bins && histogram->bins[at].bucket < bins[i].bucket)
-			at++;
-		fresh += bins[i].weight &&
-			 (at == histogram->nr_bins || histogram->bins[at].bucket != bins[i].bucket);
+		uint32_t place = places[bins[i].bucket];
+
+		histogram->weight += bins[i].weight;
+		if (place && histogram->bins)
+			histogram->bins[place - 1].weight += bins[i].weight;
+		else
+			missing += !!bins[i].weight;
 	}
-	return fresh;
+	return missing;
+}
+
+/* Merged from the top down, the bins can stay in their array. */
+static void insert_missing(struct histogram *histogram, const struct histogram_bin *bins,
+			   uint32_t count, uint32_t missing)
+{
+	uint32_t from = histogram->nr_bins, to = from + missing;
+
+	histogram->bins = g_renew(struct histogram_bin, histogram->bins, to);
+	histogram->nr_bins = to;
+	while (to > from) {
+		const struct histogram_bin *bin = &bins[--count];
+
+		while (from && histogram->bins[from - 1].bucket > bin->bucket)
+			histogram->bins[--to] = histogram->bins[--from];
+		if (bin->weight && !(from && histogram->bins[from - 1].bucket == bin->bucket))
+			histogram->bins[--to] = *bin;
+	}
 }
 
 void histogram_add_bins(struct histogram *histogram, const struct histogram_bin *bins,
 			uint32_t count, uint64_t min, uint64_t max)
 {
-	uint32_t from = histogram->nr_bins;
-	uint32_t to = from + count_new_buckets(histogram, bins, count);
-	bool was_empty = !from, added = false;
+	uint64_t weight = histogram->weight;
+	bool was_empty = !histogram->nr_bins;
+	uint32_t missing = add_to_existing(histogram, bins, count);
 
-	if (to != from)
-		histogram->bins = g_renew(struct histogram_bin, histogram->bins, to);
-	histogram->nr_bins = to;
-
-	/* Merged from the top down, the bins can stay in their array. */
-	while (count--) {
-		struct histogram_bin bin = bins[count];
-
-		if (!bin.weight)
-			continue;
-		added = true;
-		histogram->weight += bin.weight;
-		while (from && histogram->bins[from - 1].bucket > bin.bucket)
-			histogram->bins[--to] = histogram->bins[--from];
-		if (from && histogram->bins[from - 1].bucket == bin.bucket)
-			bin.weight += histogram->bins[--from].weight;
-		histogram->bins[--to] = bin;
-	}
-	if (!added)
+	if (missing)
+		insert_missing(histogram, bins, count, missing);
+	else if (was_empty || histogram->weight == weight)
 		return;
 	histogram->min = was_empty ? min : MIN(histogram->min, min);
 	histogram->max = was_empty ? max : MAX(histogram->max, max);

@@ -9,6 +9,8 @@
 #define MOST_BARS 16
 #define BAR_WIDTH 40
 #define BAR_LABELS 28
+#define PATH_DEPTH 5
+#define PATH_NAME_WIDTH 40
 
 static void say_identity(struct table *table, const struct view_row *row)
 {
@@ -59,23 +61,36 @@ static void print_bar(struct table *table, uint64_t from, uint64_t weight, uint6
 	sink_char(&table->sink, '\n');
 }
 
+/* The bars grow by a fixed ratio, but none is narrower than a step of the clock, or it would be
+ * empty. */
+static uint64_t next_edge(uint64_t from, double ratio, uint32_t step)
+{
+	uint32_t bucket = bucket_of(MIN(MAX(from * ratio, (double)from + step), 0x1p62));
+
+	return bucket_low(bucket + 1);
+}
+
 static void print_histogram(struct table *table, const struct histogram *histogram)
 {
-	uint32_t first = histogram->bins[0].bucket;
-	uint32_t span = histogram->bins[histogram->nr_bins - 1].bucket - first + 1;
-	uint32_t per_bar = (span + MOST_BARS - 1) / MOST_BARS;
-	uint64_t bars[MOST_BARS] = {}, tallest = 1;
+	uint32_t step =
+		table->report->event == PROFILE_TICKS ? MAX(table->profile->tick_step, 1) : 1;
+	double ratio =
+		pow((histogram->max + 1.0) / MAX(histogram->min, step), 1.0 / (MOST_BARS - 1));
+	uint64_t edges[MOST_BARS + 1] = { histogram->min }, bars[MOST_BARS] = {}, tallest = 1;
+	uint32_t bar = 0;
 
+	for (uint32_t i = 0; i < MOST_BARS; i++)
+		edges[i + 1] = next_edge(edges[i], ratio, step - 1);
 	for (uint32_t i = 0; i < histogram->nr_bins; i++) {
-		uint64_t *bar = &bars[(histogram->bins[i].bucket - first) / per_bar];
-
-		*bar += histogram->bins[i].weight;
-		tallest = MAX(tallest, *bar);
+		while (bar < MOST_BARS - 1 &&
+		       bucket_low(histogram->bins[i].bucket) >= edges[bar + 1])
+			bar++;
+		bars[bar] += histogram->bins[i].weight;
+		tallest = MAX(tallest, bars[bar]);
 	}
 	sink_printf(&table->sink, "\n%9s %8s %7s\n", "from", "calls", "share");
-	for (uint32_t i = 0; i * per_bar < span; i++)
-		print_bar(table, MAX(bucket_low(first + i * per_bar), histogram->min), bars[i],
-			  tallest, histogram->weight);
+	for (uint32_t i = 0; i <= bar; i++)
+		print_bar(table, edges[i], bars[i], tallest, histogram->weight);
 }
 
 static void print_threads(struct table *table, uint32_t function)
@@ -89,9 +104,25 @@ static void print_threads(struct table *table, uint32_t function)
 		table_row(table, threads->pdata[i], 1, "in ");
 }
 
+/* The callers nearest to the call say the most. */
+static char *short_path(const struct profile *profile, uint32_t path)
+{
+	GString *text = g_string_new(NULL);
+
+	for (int depth = 0; path != PROFILE_NONE && depth < PATH_DEPTH; depth++) {
+		g_autofree char *name = name_fit(
+			profile->functions[profile->paths[path].function].name, PATH_NAME_WIDTH);
+
+		g_string_prepend(text, depth ? " > " : "");
+		g_string_prepend(text, name);
+		path = profile->paths[path].parent;
+	}
+	return g_string_free(g_string_prepend(text, path == PROFILE_NONE ? "" : "... > "), false);
+}
+
 static void say_slow_call(struct table *table, const struct profile_slow_call *call)
 {
-	g_autofree char *path = advice_path(table->profile, call->path);
+	g_autofree char *path = short_path(table->profile, call->path);
 	g_autoptr(GString) text = g_string_new(NULL);
 	char buffer[UNIT_TEXT_SIZE];
 
