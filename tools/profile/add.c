@@ -119,6 +119,35 @@ static uint64_t shifted(const struct mapping *map, uint64_t ns)
 	return MAX((int64_t)(ns + map->shift_ns), 0);
 }
 
+/* Of many profiles' calls few are among the slowest, and those that cannot be are not added. */
+static void add_slow_calls(struct profile *profile, const struct profile *other,
+			   const struct mapping *map)
+{
+	g_autofree struct rivals {
+		uint32_t count;
+		uint64_t fastest;
+	} *rivals = g_new0(struct rivals, profile->nr_functions + 1);
+
+	for (uint32_t i = 0; i < profile->nr_slow_calls; i++) {
+		const struct profile_slow_call *call = &profile->slow_calls[i];
+		struct rivals *own = &rivals[profile->paths[call->path].function];
+
+		if (own->count < PROFILE_SLOW_CALLS)
+			own->fastest = own->count++ ? MIN(own->fastest, call->ticks) : call->ticks;
+	}
+	for (uint32_t i = 0; i < other->nr_slow_calls; i++) {
+		struct profile_slow_call call = other->slow_calls[i];
+		const struct rivals *own =
+			&rivals[map->functions[other->paths[call.path].function]];
+
+		if (own->count == PROFILE_SLOW_CALLS && call.ticks < own->fastest)
+			continue;
+		call.path = map->paths[call.path];
+		call.when_ns = shifted(map, call.when_ns);
+		profile_add_slow_call(profile, &call);
+	}
+}
+
 static void add_details(struct profile *profile, const struct profile *other,
 			const struct mapping *map)
 {
@@ -132,13 +161,7 @@ static void add_details(struct profile *profile, const struct profile *other,
 							map->functions[from->function], series),
 				      &from->histogram);
 	}
-	for (uint32_t i = 0; i < other->nr_slow_calls; i++) {
-		struct profile_slow_call call = other->slow_calls[i];
-
-		call.path = map->paths[call.path];
-		call.when_ns = shifted(map, call.when_ns);
-		profile_add_slow_call(profile, &call);
-	}
+	add_slow_calls(profile, other, map);
 	for (uint32_t i = 0; i < other->nr_pcs; i++)
 		profile_add_pc(profile, map->functions[other->pcs[i].function],
 			       other->pcs[i].address, other->pcs[i].samples);

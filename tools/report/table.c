@@ -69,7 +69,8 @@ static void put_cell(struct table *table, const struct column *column, const cha
 		sink_text(&table->sink, fitted);
 		sink_repeat(&table->sink, ' ', width - name_width(fitted));
 	} else {
-		sink_repeat(&table->sink, ' ', width - name_width(text));
+		sink_repeat(&table->sink, ' ',
+			    width - (text == column->title ? name_width(text) : (int)strlen(text)));
 		sink_text(&table->sink, text);
 	}
 	sink_char(&table->sink, ' ');

@@ -285,7 +285,6 @@ enum mark column_mark(struct view *view, const struct column *column, const stru
 const char *column_text(struct view *view, const struct column *column, const struct view_row *row,
 			bool in_ticks, char buffer[UNIT_TEXT_SIZE])
 {
-	char number[UNIT_TEXT_SIZE];
 	enum mark mark;
 	double value;
 
@@ -293,9 +292,9 @@ const char *column_text(struct view *view, const struct column *column, const st
 		return column->type->text(view, row);
 	value = column_value(view, column, row);
 	mark = isnan(value) ? MARK_NONE : column_mark(view, column, row);
-	unit_format(number, column->unit, value, in_ticks ? 0 : view->profile->tick_hz);
 	buffer[0] = " ~?>"[mark];
-	g_stpcpy(buffer + (mark != MARK_NONE), number);
+	unit_format(buffer + (mark != MARK_NONE), column->unit, value,
+		    in_ticks ? 0 : view->profile->tick_hz);
 	return buffer;
 }
 

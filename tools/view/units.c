@@ -62,7 +62,7 @@ static void put_time(char *to, double value)
 	g_stpcpy(put_three_digits(to, value), units[unit].name);
 }
 
-char *unit_format(char buffer[UNIT_TEXT_SIZE], enum unit unit, double value, uint64_t tick_hz)
+char *unit_format(char *buffer, enum unit unit, double value, uint64_t tick_hz)
 {
 	char *to = buffer;
 
@@ -87,7 +87,7 @@ char *unit_format(char buffer[UNIT_TEXT_SIZE], enum unit unit, double value, uin
 	} else {
 		put_count(to, value, unit == UNIT_CALLS ? 1e10 : 99999.5);
 		if (unit == UNIT_PERCENT)
-			g_strlcat(buffer, "%", UNIT_TEXT_SIZE);
+			g_strlcat(buffer, "%", UNIT_TEXT_SIZE / 2);
 	}
 	return buffer;
 }

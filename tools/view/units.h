@@ -19,7 +19,8 @@ enum unit {
 	UNIT_RATIO,   /* 1.23 */
 };
 
-/* Returns @buffer. UNIT_TICKS reads as time, unless @tick_hz is 0. */
-char *unit_format(char buffer[UNIT_TEXT_SIZE], enum unit unit, double value, uint64_t tick_hz);
+/* Returns @buffer, and fills at most half of UNIT_TEXT_SIZE. UNIT_TICKS reads as time, unless
+ * @tick_hz is 0. */
+char *unit_format(char *buffer, enum unit unit, double value, uint64_t tick_hz);
 
 #endif

@@ -3,7 +3,22 @@
 #include "tools/util/index.h"
 #include "tools/view/internal.h"
 
+#include <sys/mman.h>
+
 #define BLOCK_SIZE (256 << 10)
+#define HUGE_PAGE (2 << 20)
+
+static char *new_block(struct view_cache *cache, size_t size)
+{
+	char *block = g_malloc0(size);
+	size_t skip = -(uintptr_t)block % HUGE_PAGE;
+
+	/* Faulting in small pages takes a quarter of a large report's time. */
+	if (size >= skip + HUGE_PAGE)
+		madvise(block + skip, (size - skip) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+	g_ptr_array_add(cache->blocks, block);
+	return block;
+}
 
 void *view_alloc(struct view *view, size_t size)
 {
@@ -11,15 +26,14 @@ void *view_alloc(struct view *view, size_t size)
 	char *memory;
 
 	size = (MAX(size, 1) + 7) & ~(size_t)7;
+	if (size > BLOCK_SIZE / 4)
+		return new_block(cache, size);
 	if (size > (size_t)(cache->free_end - cache->free_at)) {
-		bool own = size > BLOCK_SIZE / 4;
+		/* In proportion to the profile, so that a large one gets huge pages. */
+		size_t block_size = MAX(BLOCK_SIZE, 32 * (size_t)view->profile->nr_paths);
 
-		memory = g_malloc0(own ? size : BLOCK_SIZE);
-		g_ptr_array_add(cache->blocks, memory);
-		if (own)
-			return memory;
-		cache->free_at = memory;
-		cache->free_end = memory + BLOCK_SIZE;
+		cache->free_at = new_block(cache, block_size);
+		cache->free_end = cache->free_at + block_size;
 	}
 	memory = cache->free_at;
 	cache->free_at += size;
