@@ -58,6 +58,7 @@ enum insn_flag {
 	INSN_SHOWN = 1 << 15,	  /* a call of an import that gets probes */
 	INSN_WRAPPED = 1 << 16,	  /* such a call, with no probe where it returns to */
 	INSN_KEPT = 1 << 17,	  /* such a call, whose edits others rely on */
+	INSN_LAST_CALL = 1 << 18, /* a call that never returns */
 };
 
 /**
@@ -72,18 +73,19 @@ struct insn {
 };
 
 enum piece_flag {
-	PIECE_RED_ZONE = 1 << 0,   /* uses memory below the stack pointer */
-	PIECE_SETS_STACK = 1 << 1, /* loads the stack pointer */
-	PIECE_HAS_FRAME = 1 << 2,  /* sets %rbp from it */
-	PIECE_INDIRECT = 1 << 3,   /* has an indirect jump */
-	PIECE_UNSURE = 1 << 4,	   /* may not be code at all */
-	PIECE_CALLED = 1 << 5,	   /* is called, or exported */
-	PIECE_FRAGMENT = 1 << 6,   /* is not entered as a function is */
-	PIECE_LIVE_FLAGS = 1 << 7, /* the flags matter across its entry or exits */
-	PIECE_LIVE_BELOW = 1 << 8, /* the red zone may matter across its entry */
-	PIECE_HAS_TABLE = 1 << 9,  /* these three describe the whole function, in its first piece */
+	PIECE_RED_ZONE = 1 << 0,    /* uses memory below the stack pointer */
+	PIECE_SETS_STACK = 1 << 1,  /* loads the stack pointer */
+	PIECE_HAS_FRAME = 1 << 2,   /* sets %rbp from it */
+	PIECE_INDIRECT = 1 << 3,    /* has an indirect jump */
+	PIECE_UNSURE = 1 << 4,	    /* may not be code at all */
+	PIECE_CALLED = 1 << 5,	    /* is called, or exported */
+	PIECE_FRAGMENT = 1 << 6,    /* is not entered as a function is */
+	PIECE_LIVE_FLAGS = 1 << 7,  /* the flags matter across its entry or exits */
+	PIECE_LIVE_BELOW = 1 << 8,  /* the red zone may matter across its entry */
+	PIECE_HAS_TABLE = 1 << 9,   /* these four describe the whole function, in its first piece */
 	PIECE_HAS_LABELS = 1 << 10, /* pointers or tables lead to its middle */
-	PIECE_OPEN_TABLE = 1 << 11, /* one of its jump tables leads out of it */
+	PIECE_NO_RETURN = 1 << 11,
+	PIECE_OPEN_TABLE = 1 << 12, /* one of its jump tables leads out of it */
 };
 
 /**
@@ -197,7 +199,7 @@ static inline bool insn_is_short(const struct insn *insn)
 static inline bool insn_goes_on(const struct insn *insn)
 {
 	return insn->kind != INSN_JUMP && insn->kind != INSN_JUMP_INDIRECT &&
-	       insn->kind != INSN_RETURN && !(insn->flags & INSN_DEAD);
+	       insn->kind != INSN_RETURN && !(insn->flags & (INSN_DEAD | INSN_LAST_CALL));
 }
 
 /* The file address that @insn's @field leads to. */

@@ -173,7 +173,7 @@ static bool find_dead(struct code *code, const struct piece *piece)
 		}
 		/* Nothing known leads here, so leave room for what is not known. */
 		if (!live && !is_reached(insn))
-			insn->flags |= INSN_PINNED | INSN_TAKEN;
+			insn->flags |= INSN_PINNED | (insn_is_call(insn - 1) ? 0 : INSN_TAKEN);
 		live = insn_goes_on(insn);
 
 		/* A call or a trap at the very end does not come back. */
@@ -205,16 +205,15 @@ static const char *mark_exits(struct code *code, struct piece *head, bool *any)
 			}
 			if ((insn->flags & INSN_EXIT || insn_is_call(insn)) &&
 			    !(insn->flags & INSN_CAREFUL) &&
-			    code_import_habit(code, insn) != HABIT_HIDDEN)
+			    code_import_habit(code, insn) > HABIT_FATAL)
 				insn->flags |= INSN_IMPORT;
 		}
 	}
 	return NULL;
 }
 
-static const char *judge_function(struct code *code, struct piece *head)
+static const char *judge_function(struct code *code, struct piece *head, enum frame_state state)
 {
-	enum frame_state state = code_frame_state(code, head->first);
 	struct insn *entry = &code->insns[head->first];
 	bool runs_on = false, has_exit = false, calls = false;
 	const char *refusal = NULL;
@@ -234,7 +233,7 @@ static const char *judge_function(struct code *code, struct piece *head)
 		return "it holds data, or an instruction that cannot be decoded";
 	if (refusal)
 		return refusal;
-	if (state == FRAME_BUILT || state == FRAME_OUTERMOST)
+	if (state == FRAME_BUILT)
 		return "it is not entered by a call";
 	if (head->symbol->flags & SYMBOL_IFUNC)
 		return "the loader runs it, before probes can work";
@@ -256,16 +255,72 @@ static const char *judge_function(struct code *code, struct piece *head)
 	return refusal;
 }
 
+static bool has_way_out(const struct code *code, const struct piece *piece)
+{
+	const struct insn *last = &code->insns[piece->padding - 1];
+
+	if (piece->refusal || piece->flags & (PIECE_UNSURE | PIECE_INDIRECT | PIECE_SETS_STACK))
+		return true;
+	for (uint32_t i = piece->first; i < piece->padding; i++) {
+		if (code->insns[i].kind == INSN_RETURN || code->insns[i].flags & INSN_EXIT)
+			return true;
+	}
+	return !insn_is_call(last) && last->kind != INSN_JUMP;
+}
+
+static bool never_returns(const struct code *code, const struct insn *call)
+{
+	enum import_habit habit = code_import_habit(code, call);
+	const struct piece *piece;
+	uint32_t target;
+
+	if (habit == HABIT_FATAL || habit == HABIT_NO_RETURN)
+		return true;
+	target = call->kind == INSN_CALL ? code_find(code, insn_target(code, call)) : PLAN_NONE;
+	piece = target == PLAN_NONE ? NULL : code_piece_of(code, target);
+	return piece && piece->flags & PIECE_NO_RETURN && target == piece->first;
+}
+
+/* What follows such a call needs no door, which matters if it is a lone ret. */
+static void find_last_calls(struct code *code)
+{
+	for (struct piece *head = code->pieces; head < code->pieces + code->nr_pieces; head++) {
+		bool way_out = code_owner(code, head) != head || head->flags & PIECE_FRAGMENT;
+
+		for_each_piece(piece, code, head) way_out = way_out || has_way_out(code, piece);
+		head->flags |= way_out ? 0 : PIECE_NO_RETURN;
+	}
+	for (struct insn *insn = code->insns; insn < code->insns + code->nr_insns; insn++) {
+		/* Only a branch or padding after the call is a sign that the compiler knew it too.
+		 */
+		if (!insn_is_call(insn) || !(insn[1].flags & INSN_RETURN_TO) ||
+		    (!is_reached(insn + 1) && !is_padding(code, insn + 1)) ||
+		    !never_returns(code, insn))
+			continue;
+		insn->flags |= INSN_LAST_CALL;
+		insn[1].flags &= ~INSN_RETURN_TO;
+	}
+}
+
 void code_find_exits(struct code *code)
 {
+	GElf_Ehdr header = {};
+
+	gelf_getehdr(binary_elf(code->binary), &header);
+	find_last_calls(code);
 	for (uint32_t i = 0; i < code->nr_pieces; i++) {
 		struct piece *head = &code->pieces[i];
 		struct plan_function function = { .symbol = head->symbol };
+		enum frame_state state;
 
 		if (head->owner != i || !head->symbol || head->symbol->flags & SYMBOL_PLT ||
 		    head->flags & PIECE_FRAGMENT)
 			continue;
-		function.refusal = judge_function(code, head);
+		state = code_frame_state(code, head->first);
+		/* _start and its like are not calls, so nothing is missed. */
+		if (state == FRAME_OUTERMOST || head->symbol->address == header.e_entry)
+			continue;
+		function.refusal = judge_function(code, head, state);
 		head->function = code->plan->functions->len;
 		g_array_append_val(code->plan->functions, function);
 	}

@@ -18,7 +18,7 @@ static const char bare_libraries[] =
 static const char hidden_functions[] =
 	" setjmp _setjmp sigsetjmp __sigsetjmp vfork __vfork clone __clone getcontext setcontext"
 	" swapcontext mcount _mcount __fentry__ __monstartup __tls_get_addr __cyg_profile_*"
-	" __libc_start_main __cxa_finalize __gmon_start__ __stack_chk_fail _Unwind_* __asan_*"
+	" __libc_start_main __cxa_finalize __gmon_start__ _Unwind_* __asan_*"
 	" __tsan_* __msan_* __hwasan_* __sanitizer_* __splitstack_* __morestack* ";
 
 static const char no_return_functions[] =
@@ -60,6 +60,8 @@ static bool is_listed(const char *list, const char *name)
 
 enum import_habit import_habit(const char *linkage)
 {
+	if (is_listed(" __stack_chk_fail _Unwind_Resume ", linkage))
+		return HABIT_FATAL;
 	if (is_listed(hidden_functions, linkage))
 		return HABIT_HIDDEN;
 	if (is_listed(no_return_functions, linkage))
@@ -117,6 +119,7 @@ static void examine(struct library *library, struct binary *binary)
 
 	read_dynamic(library, binary);
 	read_symbols(library, binary);
+	library->is_library = library->soname;
 	library->soname = library->soname ?: binary_name(binary);
 	if (g_str_has_prefix(library->soname, "ld-linux"))
 		library->role = ROLE_LOADER;

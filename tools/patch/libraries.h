@@ -18,6 +18,7 @@ enum library_role {
 struct library {
 	enum library_role role;
 	const char *soname;
+	bool is_library;
 	const char *refusal; /* why none of its code can be patched; or NULL */
 	GHashTable *exports;
 	GPtrArray *needs; /* the names of its dynamic symbols that others may define */
@@ -27,6 +28,7 @@ const struct library *library_of(struct binary *binary);
 
 enum import_habit {
 	HABIT_HIDDEN, /* returns twice, switches stacks, or is part of the calling convention */
+	HABIT_FATAL,  /* hidden too, and never returns */
 	HABIT_NO_RETURN,
 	HABIT_SELF_AWARE, /* looks at its return address, so nothing may stand in for its caller */
 	HABIT_PLAIN,	  /* takes all its arguments in registers */

@@ -234,6 +234,15 @@ static void read_table(struct code *code, struct piece *head, uint64_t table, si
 	}
 }
 
+/* Any code would pass for a table of distances now and then. */
+static bool may_hold_distances(const struct code *code, const struct reference *reference)
+{
+	const struct piece *piece = code_piece_at(code, reference->address);
+
+	return !piece || !piece->symbol || piece->flags & PIECE_UNSURE ||
+	       (reference->kind == REFER_ADDRESS && reference->address != piece->symbol->address);
+}
+
 static void follow_references(struct code *code, struct piece *head, const GArray *addresses)
 {
 	bool jumps = false;
@@ -250,7 +259,8 @@ static void follow_references(struct code *code, struct piece *head, const GArra
 			if (!jumps)
 				continue;
 			limit = next_above(addresses, reference->address);
-			read_table(code, head, reference->address, sizeof(int32_t), limit);
+			if (may_hold_distances(code, reference))
+				read_table(code, head, reference->address, sizeof(int32_t), limit);
 			if (code->fixed_address)
 				read_table(code, head, reference->address, sizeof(uint64_t), limit);
 		}

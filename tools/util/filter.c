@@ -116,6 +116,25 @@ static bool matches_function(const char *glob, const char *name, const char *lin
 	return matches(glob, name) || matches(glob, linkage);
 }
 
+static bool glob_matches(const struct glob *glob, const char *module, const char *name,
+			 const char *linkage)
+{
+	return matches_function(glob->text, name, linkage) || matches_module(glob->text, module) ||
+	       (glob->module && matches_module(glob->module, module) &&
+		matches_function(glob->function, name, linkage));
+}
+
+bool filter_skips(const struct filter *filter, const char *module, const char *name,
+		  const char *linkage)
+{
+	for (unsigned int i = 0; i < filter->globs->len; i++) {
+		if (glob_at(filter, i)->skip &&
+		    glob_matches(glob_at(filter, i), module, name, linkage))
+			return true;
+	}
+	return false;
+}
+
 bool filter_wants(struct filter *filter, const char *module, const char *name, const char *linkage)
 {
 	bool chosen = !filter->has_only, skipped = false;
@@ -123,10 +142,7 @@ bool filter_wants(struct filter *filter, const char *module, const char *name, c
 	for (unsigned int i = 0; i < filter->globs->len; i++) {
 		struct glob *glob = glob_at(filter, i);
 
-		if (!matches_function(glob->text, name, linkage) &&
-		    !matches_module(glob->text, module) &&
-		    !(glob->module && matches_module(glob->module, module) &&
-		      matches_function(glob->function, name, linkage)))
+		if (!glob_matches(glob, module, name, linkage))
 			continue;
 		glob->matched = true;
 		skipped |= glob->skip;

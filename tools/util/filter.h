@@ -24,6 +24,10 @@ bool filter_is_empty(const struct filter *filter);
 /* Whether to profile a function. @module is a path. It and @linkage may be NULL. */
 bool filter_wants(struct filter *filter, const char *module, const char *name, const char *linkage);
 
+/* Whether it is --skip that keeps a function out. */
+bool filter_skips(const struct filter *filter, const char *module, const char *name,
+		  const char *linkage);
+
 /* True if an --only glob picks out @module itself. */
 bool filter_names_module(struct filter *filter, const char *module);
 

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+#include "tools/patch/choice.h"
+
+#include "tools/profile/profile.h"
+#include "tools/util/filter.h"
+
+static const struct plan_import *import_at(const struct plan *plan, uint32_t index)
+{
+	return &g_array_index(plan->imports, struct plan_import, index);
+}
+
+/* A call lasts until the function that it jumps to returns, so that needs its probes too. */
+static void switch_on(struct choice *choice, uint32_t first)
+{
+	g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint32_t));
+
+	g_array_append_val(pending, first);
+	for (unsigned int i = 0; i < pending->len; i++) {
+		uint32_t index = g_array_index(pending, uint32_t, i);
+		const struct plan_function *function = plan_function(choice->plan, index);
+
+		if (function->refusal || choice->functions[index] & CHOICE_ON)
+			continue;
+		choice->functions[index] |= CHOICE_ON;
+		g_array_append_vals(
+			pending,
+			&g_array_index(choice->plan->links, uint32_t, function->tails.first),
+			function->tails.count);
+	}
+}
+
+static bool calls_wanted_import(const struct choice *choice, const struct plan_function *function)
+{
+	for (uint32_t i = 0; i < function->imports.count; i++) {
+		if (choice->imports[plan_link(choice->plan, function->imports, i)])
+			return true;
+	}
+	return false;
+}
+
+static void apply_filter(struct choice *choice, struct filter *filter)
+{
+	const struct plan *plan = choice->plan;
+	const char *path = binary_path(plan->binary);
+
+	for (uint32_t i = 0; i < plan->imports->len; i++) {
+		const struct plan_import *import = import_at(plan, i);
+
+		if (import->site &&
+		    filter_wants(filter, import->module, symbol_demangle(import->linkage).name,
+				 import->linkage))
+			choice->imports[i] = CHOICE_WANTED | CHOICE_ON;
+	}
+	for (uint32_t i = 0; i < plan->functions->len; i++) {
+		const struct plan_function *function = plan_function(plan, i);
+		const char *name = binary_symbol_name(plan->binary, function->symbol).name;
+
+		if (filter_wants(filter, path, name, function->symbol->linkage))
+			choice->functions[i] |= CHOICE_WANTED;
+
+		/* An import is measured in its callers; but --skip means hands off. */
+		if (choice->functions[i] & CHOICE_WANTED ||
+		    (calls_wanted_import(choice, function) &&
+		     !filter_skips(filter, path, name, function->symbol->linkage)))
+			switch_on(choice, i);
+	}
+}
+
+struct choice *choice_new(struct plan *plan, struct filter *filter)
+{
+	struct choice *choice = g_new(struct choice, 1);
+
+	choice->plan = plan;
+	choice->functions = g_malloc0(plan->functions->len + 1);
+	choice->imports = g_malloc0(plan->imports->len + 1);
+	if (filter && !filter_is_empty(filter)) {
+		apply_filter(choice, filter);
+		return choice;
+	}
+	memset(choice->imports, CHOICE_WANTED | CHOICE_ON, plan->imports->len);
+	for (uint32_t i = 0; i < plan->functions->len; i++)
+		choice->functions[i] = (filter ? CHOICE_WANTED : 0) |
+				       (plan_function(plan, i)->refusal ? 0 : CHOICE_ON);
+	return choice;
+}
+
+void choice_free(struct choice *choice)
+{
+	if (!choice)
+		return;
+	plan_free(choice->plan);
+	g_free(choice->functions);
+	g_free(choice->imports);
+	g_free(choice);
+}
+
+bool choice_switch(uint8_t *flags, bool on)
+{
+	if (!!(*flags & CHOICE_ON) == on)
+		return false;
+	*flags = (*flags ^ CHOICE_ON) | CHOICE_PARTIAL;
+	return true;
+}
+
+static const char *refusal_of(const struct choice *choice, uint32_t index)
+{
+	if (choice->functions[index] & CHOICE_ALTERED)
+		return "its code in memory is not what the file holds";
+	if (choice->functions[index] & CHOICE_SHADOWED)
+		return "a call would have to move, which a shadow stack forbids";
+	return plan_function(choice->plan, index)->refusal;
+}
+
+bool choice_is_import(const struct plan_import *import, const struct profile *profile,
+		      uint32_t function)
+{
+	const struct profile_function *row = &profile->functions[function];
+	struct symbol_name name;
+
+	if (!import->site || row->address ||
+	    !g_str_has_suffix(import->module, profile->modules[row->module].name))
+		return false;
+	name = symbol_demangle(import->linkage);
+	return !strcmp(row->name, name.name) && !strcmp(row->signature, name.signature ?: "");
+}
+
+void choice_report(const struct choice *choice, struct profile *profile)
+{
+	const struct plan *plan = choice->plan;
+
+	for (uint32_t i = 0; i < plan->functions->len; i++) {
+		const char *refusal = refusal_of(choice, i);
+		uint32_t row;
+
+		if (!(choice->functions[i] & CHOICE_WANTED) ||
+		    !(refusal || choice->functions[i] & CHOICE_PARTIAL))
+			continue;
+		row = binary_intern(plan->binary, plan_function(plan, i)->symbol->address, profile);
+		profile->functions[row].flags |= refusal ? FUNCTION_SKIPPED : FUNCTION_PARTIAL;
+		profile->functions[row].skip_reason = profile_string(profile, refusal);
+	}
+	for (uint32_t i = 0; i < plan->imports->len; i++) {
+		for (uint32_t row = 0;
+		     choice->imports[i] & CHOICE_PARTIAL && row < profile->nr_functions; row++) {
+			if (choice_is_import(import_at(plan, i), profile, row))
+				profile->functions[row].flags |= FUNCTION_PARTIAL;
+		}
+	}
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: MIT */
+/* Which of a plan's probes are to be in place. One choice serves every process of a session. */
+#ifndef TOOLS_PATCH_CHOICE_H
+#define TOOLS_PATCH_CHOICE_H
+
+#include "tools/patch/plan.h"
+
+struct filter;
+struct profile;
+
+enum choice_flag {
+	CHOICE_WANTED = 1 << 0, /* by --only and --skip */
+	CHOICE_ON = 1 << 1,
+	CHOICE_PARTIAL = 1 << 2,  /* it was not always as it is now */
+	CHOICE_ALTERED = 1 << 3,  /* in some process, its code is not what the file holds */
+	CHOICE_SHADOWED = 1 << 4, /* some process has a shadow stack, which it would upset */
+	CHOICE_INSISTED = 1 << 5, /* the user has put it back, whatever it costs */
+};
+
+/* @functions and @imports hold flags, by their indexes in the plan. */
+struct choice {
+	struct plan *plan;
+	uint8_t *functions, *imports;
+};
+
+/* Takes @plan. With no @filter everything is on, and nothing is ever reported. */
+struct choice *choice_new(struct plan *plan, struct filter *filter);
+void choice_free(struct choice *choice);
+
+/* Sets one of the flags above. Returns whether that changes anything. */
+bool choice_switch(uint8_t *flags, bool on);
+
+/* Lists the functions that were left alone, and marks those that were counted for a while only. */
+void choice_report(const struct choice *choice, struct profile *profile);
+
+/* Whether @import of @plan is what function number @function of @profile stands for. */
+bool choice_is_import(const struct plan_import *import, const struct profile *profile,
+		      uint32_t function);
+
+#endif

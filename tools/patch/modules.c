@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+#include "tools/patch/modules.h"
+
+#include <link.h>
+#include <unistd.h>
+
+#include "tools/patch/libraries.h"
+#include "tools/util/proc.h"
+
+#define MAX_MODULES 65536
+#define MAX_NAMESPACES 16
+
+bool memory_read(int memory, uint64_t address, void *to, size_t size)
+{
+	return pread(memory, to, size, address) == (ssize_t)size;
+}
+
+static uint64_t find_debug(const struct maps *maps)
+{
+	for (size_t i = 0; i < maps->count; i++) {
+		struct binary *binary = maps->mappings[i].binary;
+		uint64_t address;
+
+		if (!binary || library_of(binary)->role != ROLE_LOADER)
+			continue;
+		address = binary_lookup(binary, "_r_debug");
+		return address ? maps->mappings[i].bias + address : 0;
+	}
+	return 0;
+}
+
+/* Since version 2, each namespace of dlmopen() has an r_debug, with a pointer to the next. */
+static bool read_chain(GArray *modules, int memory, uint64_t address)
+{
+	for (int space = 0; address && space < MAX_NAMESPACES; space++) {
+		struct link_map map;
+		struct r_debug debug;
+
+		if (!memory_read(memory, address, &debug, sizeof(debug)) ||
+		    debug.r_state != RT_CONSISTENT)
+			return false;
+		for (map.l_next = debug.r_map; map.l_next;) {
+			struct module module = {};
+
+			if (modules->len == MAX_MODULES ||
+			    !memory_read(memory, (uintptr_t)map.l_next, &map, sizeof(map)))
+				return false;
+			module.bias = map.l_addr;
+			module.dynamic = (uintptr_t)map.l_ld;
+			g_array_append_val(modules, module);
+		}
+		if (debug.r_version < 2 ||
+		    !memory_read(memory, address + sizeof(debug), &address, sizeof(address)))
+			break;
+	}
+	return true;
+}
+
+/* Code lies just below its module's dynamic section. What is mapped by hand is not a module. */
+static void identify(struct module *module, const struct maps *maps)
+{
+	for (size_t i = maps->count; i--;) {
+		const struct mapping *mapping = &maps->mappings[i];
+
+		if (mapping->start > module->dynamic || mapping->start < module->bias)
+			continue;
+		if (mapping->binary && mapping->bias == module->bias) {
+			module->binary = mapping->binary;
+			module->path = mapping->path;
+			return;
+		}
+		if (!mapping->binary && mapping->path[0] == '/')
+			module->path = mapping->path;
+	}
+}
+
+static bool same_module(const struct module *a, const struct module *b)
+{
+	return a->bias == b->bias && a->dynamic == b->dynamic;
+}
+
+static bool same_modules(const GArray *a, const GArray *b)
+{
+	for (unsigned int i = 0; a->len == b->len && i < a->len; i++) {
+		if (!same_module(&g_array_index(a, struct module, i),
+				 &g_array_index(b, struct module, i)))
+			return false;
+	}
+	return a->len == b->len;
+}
+
+bool modules_read(struct module_list *list, pid_t pid, int memory)
+{
+	g_autoptr(GArray) modules = g_array_new(false, false, sizeof(struct module));
+	struct maps maps = {};
+	bool changed;
+
+	if (!list->debug && maps_read(&maps, proc_live_thread(pid), NULL))
+		list->debug = find_debug(&maps);
+	changed = list->debug && read_chain(modules, memory, list->debug) &&
+		  !(list->modules && same_modules(modules, list->modules));
+	if (changed && !maps.count)
+		changed = maps_read(&maps, proc_live_thread(pid), NULL);
+	if (changed) {
+		for (unsigned int i = 0; i < modules->len; i++)
+			identify(&g_array_index(modules, struct module, i), &maps);
+		g_clear_pointer(&list->modules, g_array_unref);
+		list->modules = g_steal_pointer(&modules);
+	}
+	maps_clear(&maps);
+	return changed;
+}
+
+void modules_clear(struct module_list *list)
+{
+	g_clear_pointer(&list->modules, g_array_unref);
+}

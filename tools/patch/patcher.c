@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+/* Decides what a module gets, and plans each binary once for a whole session. */
+#include "tools/patch/target.h"
+#include "tools/util/filter.h"
+
+/* '--only *' asks for nothing in particular. */
+static bool is_named(struct filter *filter, struct binary *binary)
+{
+	return filter && filter_names_module(filter, binary_path(binary)) &&
+	       !filter_names_module(filter, "/?");
+}
+
+static enum library_role role_of(const struct patcher *patcher, struct binary *binary)
+{
+	enum library_role role = library_of(binary)->role;
+
+	return role == ROLE_SUPPORT && is_named(session_filter(patcher->session), binary)
+		       ? ROLE_PROGRAM
+		       : role;
+}
+
+/* The path of the unprobed library that the linker will take @name from; or NULL. */
+static const char *provider_of(const struct target *target, const char *name)
+{
+	for (unsigned int i = 0; i < target->modules.modules->len; i++) {
+		struct binary *binary = module_at(&target->modules, i)->binary;
+		enum library_role role;
+
+		if (!binary || !g_hash_table_contains(library_of(binary)->exports, name))
+			continue;
+		role = role_of(target->patcher, binary);
+		if (role != ROLE_OURS)
+			return role == ROLE_SUPPORT || role == ROLE_LIBC ? binary_path(binary)
+									 : NULL;
+	}
+	return NULL;
+}
+
+/* Also appends to @key all that was found. */
+static GHashTable *find_providers(const struct target *target, struct binary *binary, GString *key)
+{
+	GHashTable *providers = g_hash_table_new(g_str_hash, g_str_equal);
+	const GPtrArray *needs = library_of(binary)->needs;
+	const char *last = NULL;
+
+	for (unsigned int i = 0; i < needs->len; i++) {
+		const char *path = provider_of(target, needs->pdata[i]);
+
+		if (path)
+			g_hash_table_insert(providers, needs->pdata[i], (void *)path);
+		if (path != last)
+			g_string_append_printf(key, " %u %p", i, path);
+		last = path;
+	}
+	return providers;
+}
+
+static struct choice *choose_probes(struct session *session, struct binary *binary,
+				    GHashTable *providers)
+{
+	const char *refusal = library_of(binary)->refusal;
+	g_autoptr(GError) error = NULL;
+	struct plan *plan = refusal ? NULL : plan_make(binary, providers, &error);
+
+	if (plan && plan->functions->len)
+		return choice_new(plan, session_filter(session));
+	if (!refusal)
+		refusal = error ? error->message : "it has neither symbols nor unwind tables";
+	/* A library may well hold data alone. */
+	if (!plan || g_hash_table_size(library_of(binary)->exports) ||
+	    !library_of(binary)->is_library)
+		session_warn(session, "%s has no probes, because %s.", binary_name(binary),
+			     refusal);
+	plan_free(plan);
+	return NULL;
+}
+
+static struct choice *choose_hook(struct session *session, struct binary *binary)
+{
+	bool is_loader = library_of(binary)->role == ROLE_LOADER;
+	struct plan *plan = is_loader ? plan_loader_hook(binary) : plan_unwinder_hook(binary);
+
+	if (!plan && is_loader)
+		session_warn(
+			session,
+			"Libraries that are loaded later get no probes, because %s has no room to say so.",
+			binary_name(binary));
+	return plan ? choice_new(plan, NULL) : NULL;
+}
+
+struct choice *patcher_choose(struct target *target, const struct module *module)
+{
+	struct patcher *patcher = target->patcher;
+	struct binary *binary = module->binary;
+	g_autoptr(GHashTable) providers = NULL;
+	g_autoptr(GString) key = g_string_new(NULL);
+	enum library_role role;
+	void *choice;
+
+	if (!binary) {
+		if (module->path)
+			session_warn(patcher->session,
+				     "%s has no probes, because it cannot be read.", module->path);
+		return NULL;
+	}
+	role = role_of(patcher, binary);
+	g_string_printf(key, "%p", binary);
+	if (role == ROLE_PROGRAM)
+		providers = find_providers(target, binary, key);
+	else if (!(role == ROLE_LOADER && !target->process->attached) &&
+		 !g_str_has_prefix(library_of(binary)->soname, "libgcc_s.so"))
+		return NULL;
+
+	if (!g_hash_table_lookup_extended(patcher->choices, key->str, NULL, &choice)) {
+		choice = providers ? choose_probes(patcher->session, binary, providers)
+				   : choose_hook(patcher->session, binary);
+		g_hash_table_insert(patcher->choices, g_strdup(key->str), choice);
+	}
+	return choice;
+}

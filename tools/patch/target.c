@@ -1,0 +1,239 @@
+// SPDX-License-Identifier: MIT
+#include "tools/patch/target.h"
+
+#include <unistd.h>
+
+#include "lib/patch/internal.h"
+#include "tools/inject/inject.h"
+#include "tools/util/message.h"
+#include "tools/util/proc.h"
+
+#define MAX_AREAS 65536
+
+struct target *target_new(struct patcher *patcher, struct process *process, GError **error)
+{
+	g_autofree char *features = proc_status(process->pid, "x86_Thread_features");
+	int memory = inject_open_memory(process->pid, error);
+	struct target *target;
+
+	if (memory < 0)
+		return NULL;
+	target = g_new(struct target, 1);
+	*target =
+		(struct target){ .patcher = patcher,
+				 .process = process,
+				 .memory = memory,
+				 .placements = g_array_new(false, false, sizeof(struct placement)),
+				 .waiting = g_array_new(false, false, sizeof(struct placement)),
+				 .started = process->forked_from,
+				 .shadow_stack = features && strstr(features, "shstk") };
+	return target;
+}
+
+void target_free(struct target *target)
+{
+	close(target->memory);
+	modules_clear(&target->modules);
+	g_array_unref(target->placements);
+	g_array_unref(target->waiting);
+	g_free(target);
+}
+
+static struct placement *placement_at(const GArray *placements, unsigned int index)
+{
+	return &g_array_index(placements, struct placement, index);
+}
+
+static struct patch_order order_for(const struct placement *placement)
+{
+	const struct plan *plan = placement->choice->plan;
+
+	return (struct patch_order){ .identity = plan->identity,
+				     .module_start = placement->bias + plan->start,
+				     .module_end = placement->bias + plan->end,
+				     .code_end = plan->area->len,
+				     .nr_rows = plan->rows->len };
+}
+
+/* One that an earlier tool left, or that came with a fork, or that served before dlclose(). */
+static uint64_t find_area(const struct target *target, const struct placement *placement)
+{
+	struct patch_order order = order_for(placement);
+	struct patch_area area;
+	uint64_t address = 0;
+
+	memory_read(target->memory, target->areas, &address, sizeof(address));
+	for (int i = 0; address && i < MAX_AREAS; i++, address = (uintptr_t)area.next) {
+		if (!memory_read(target->memory, address, &area, sizeof(area)))
+			return 0;
+		if (!memcmp(&area.order, &order, sizeof(order)))
+			return address;
+	}
+	return 0;
+}
+
+static struct text_job job_for(const struct target *target)
+{
+	return (struct text_job){ .pid = target->process->pid,
+				  .memory = target->memory,
+				  .running = true,
+				  .shadow_stack = target->shadow_stack };
+}
+
+static void warn(const struct target *target, const struct placement *placement, const char *why)
+{
+	if (proc_is_alive(target->process->pid))
+		session_warn(target->patcher->session, "%s has no probes: %s.",
+			     binary_name(placement->choice->plan->binary), why);
+}
+
+/*
+ * Under "run" the thread that loads a module waits for us. Others may be in its code only if it
+ * was there before: at the start, or by way of a fork.
+ */
+static bool may_be_running(const struct target *target, bool fresh_area)
+{
+	if (target->process->attached)
+		return true;
+	if (target->started && (target->scanned || fresh_area))
+		return false;
+	return target->started || proc_status_number(target->process->pid, "Threads") != 1;
+}
+
+static void install(struct target *target, const struct placement *placement)
+{
+	struct text_job job = job_for(target);
+	g_autoptr(GError) error = NULL;
+	bool fresh;
+
+	if (text_load_area(placement, target->memory, &fresh, &error)) {
+		job.running = may_be_running(target, fresh);
+		g_array_append_vals(target->placements, placement, 1);
+		text_update(placement, &job, &error);
+	}
+	if (error)
+		warn(target, placement, error->message);
+}
+
+static void note_progress(struct target *target)
+{
+	if (!target->waiting->len)
+		target->started = target->scanned = true;
+}
+
+static bool find_library(struct target *target)
+{
+	for (unsigned int i = 0; !target->areas && i < target->modules.modules->len; i++) {
+		const struct module *module = module_at(&target->modules, i);
+		uint64_t areas;
+
+		if (!module->binary || library_of(module->binary)->role != ROLE_OURS)
+			continue;
+		areas = binary_lookup(module->binary, "percall_patch_areas");
+		if (!areas)
+			continue;
+		target->areas = module->bias + areas;
+		target->reserve =
+			module->bias + binary_lookup(module->binary, "percall_patch_reserve");
+	}
+	return target->areas;
+}
+
+static bool was_loaded(const GArray *before, const struct module *module)
+{
+	for (unsigned int i = 0; before && i < before->len; i++) {
+		const struct module *old = &g_array_index(before, struct module, i);
+
+		if (old->binary == module->binary && old->bias == module->bias)
+			return true;
+	}
+	return false;
+}
+
+static void drop_unloaded(struct target *target)
+{
+	for (unsigned int i = target->placements->len; i--;) {
+		const struct placement *placement = placement_at(target->placements, i);
+		struct module module = { .binary = placement->choice->plan->binary,
+					 .bias = placement->bias };
+
+		if (!was_loaded(target->modules.modules, &module))
+			g_array_remove_index(target->placements, i);
+	}
+}
+
+void target_scan(struct target *target)
+{
+	g_autoptr(GArray) before =
+		target->modules.modules ? g_array_ref(target->modules.modules) : NULL;
+
+	if (!modules_read(&target->modules, target->process->pid, target->memory) ||
+	    !find_library(target))
+		return;
+	drop_unloaded(target);
+	for (unsigned int i = 0; i < target->modules.modules->len; i++) {
+		const struct module *module = module_at(&target->modules, i);
+		struct placement placement = { .bias = module->bias };
+
+		if (!was_loaded(before, module))
+			placement.choice = patcher_choose(target, module);
+		if (!placement.choice)
+			continue;
+		placement.area = find_area(target, &placement);
+		if (placement.area)
+			install(target, &placement);
+		else
+			g_array_append_val(target->waiting, placement);
+	}
+	note_progress(target);
+}
+
+bool target_next_order(const struct target *target, struct patch_order *order)
+{
+	if (target->waiting->len)
+		*order = order_for(placement_at(target->waiting, 0));
+	return target->waiting->len;
+}
+
+void target_place(struct target *target, uint64_t area)
+{
+	struct placement placement;
+
+	if (!target->waiting->len)
+		return;
+	placement = *placement_at(target->waiting, 0);
+	g_array_remove_index(target->waiting, 0);
+	placement.area = area;
+	if (area)
+		install(target, &placement);
+	else
+		warn(target, &placement, "the process could not map executable memory near it");
+	note_progress(target);
+}
+
+static bool update_all(struct target *target, const struct choice *choice,
+		       const struct text_job *job, GError **error)
+{
+	for (unsigned int i = 0; i < target->placements->len; i++) {
+		const struct placement *placement = placement_at(target->placements, i);
+
+		if ((!choice || placement->choice == choice) && !text_update(placement, job, error))
+			return false;
+	}
+	return true;
+}
+
+bool target_update(struct target *target, const struct choice *choice, GError **error)
+{
+	struct text_job job = job_for(target);
+
+	return update_all(target, choice, &job, error);
+}
+
+bool target_restore(struct target *target, GError **error)
+{
+	struct text_job job = job_for(target);
+
+	job.restore = true;
+	return update_all(target, NULL, &job, error);
+}

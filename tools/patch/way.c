@@ -1,0 +1,375 @@
+// SPDX-License-Identifier: MIT
+/* The way into programs that were built with no thought of percall. */
+#include <errno.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "tools/inject/inject.h"
+#include "tools/live/live.h"
+#include "tools/patch/budget.h"
+#include "tools/profile/profile.h"
+#include "tools/runtime/detect.h"
+#include "tools/util/message.h"
+#include "tools/util/proc.h"
+
+#define BUDGET_STEP_MS 20
+#define UNPROBED_JUMP "[jump to unprobed code]"
+
+extern const struct way patch_way;
+
+/* @timer paces --overhead, and is -1 without it. */
+struct state {
+	struct patcher patcher;
+	int timer;
+	int64_t next_budget_us, next_scan_us;
+};
+
+static struct target *target_of(struct process *process)
+{
+	return *process_data(process, &patch_way);
+}
+
+#define for_each_target(target, state)                                                          \
+	for (unsigned int i_ = 0; i_ < session_processes((state)->patcher.session)->len; i_++)  \
+		for (struct target *target =                                                    \
+			     target_of(session_processes((state)->patcher.session)->pdata[i_]); \
+		     target && !target->hands_off; target = NULL)
+
+static void start_timer(struct state *state)
+{
+	const struct timespec period = { .tv_nsec = BUDGET_STEP_MS * 1000000L };
+
+	state->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	if (state->timer < 0)
+		return;
+	timerfd_settime(state->timer, 0, &(struct itimerspec){ period, period }, NULL);
+	session_watch(state->patcher.session, state->timer);
+}
+
+static bool patch_open(struct session *session, void **opened, G_GNUC_UNUSED GError **error)
+{
+	const struct session_settings *settings = session_settings(session);
+	struct state *state;
+
+	if (settings->mode == SESSION_SAMPLE)
+		return true;
+	*opened = state = g_new0(struct state, 1);
+	state->patcher.session = session;
+	state->patcher.choices =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)choice_free);
+	state->timer = -1;
+	if (settings->overhead_percent > 0)
+		start_timer(state);
+	return true;
+}
+
+static void patch_close(void *opened)
+{
+	struct state *state = opened;
+
+	if (state->timer >= 0) {
+		session_unwatch(state->patcher.session, state->timer);
+		close(state->timer);
+	}
+	g_hash_table_unref(state->patcher.choices);
+	g_free(state);
+}
+
+static struct target *adopt(struct state *state, struct process *process, GError **error)
+{
+	struct target *target = target_new(&state->patcher, process, error);
+
+	if (!target)
+		return NULL;
+	/* A runtime's agent measures its methods, and its own code is full of surprises. */
+	target->hands_off = process->program.go || runtime_detect(process->pid) != RUNTIME_NONE;
+	*process_data(process, &patch_way) = target;
+	return target;
+}
+
+#ifdef __x86_64__
+static bool can_patch(G_GNUC_UNUSED struct state *state)
+{
+	return true;
+}
+#else
+static bool can_patch(struct state *state)
+{
+	session_note(
+		state->patcher.session,
+		"Only x86-64 code can be patched. Elsewhere, build with -finstrument-functions "
+		"or use percall's macros; --mode sample needs neither.");
+	return false;
+}
+#endif
+
+/* A fork has its probes already. It is looked at only if they have to change. */
+static void patch_appeared(void *opened, struct process *process)
+{
+	struct state *state = opened;
+
+	if (process->forked_from && can_patch(state))
+		adopt(state, process, NULL);
+}
+
+static void patch_started(void *opened, struct process *process)
+{
+	struct state *state = opened;
+	g_autoptr(GError) error = NULL;
+
+	if (!target_of(process) && can_patch(state) && !adopt(state, process, &error))
+		session_warn(state->patcher.session, "Some programs have no probes: %s.",
+			     error->message);
+}
+
+static int patch_request(void *opened, struct process *process, struct request *request)
+{
+	struct patch_order order;
+	struct target *target;
+	uint64_t area;
+
+	patch_started(opened, process);
+	target = target_of(process);
+	if (!target || target->hands_off)
+		return -EPERM;
+	if (request->size == sizeof(area)) {
+		memcpy(&area, request->data, sizeof(area));
+		target_place(target, area);
+	} else {
+		target_scan(target);
+	}
+	if (target_next_order(target, &order))
+		g_byte_array_append(request->answer, (const uint8_t *)&order, sizeof(order));
+	return 0;
+}
+
+static bool catch_up(struct target *target, GError **error)
+{
+	struct patch_order order;
+	uint64_t area;
+
+	target_scan(target);
+	while (target_next_order(target, &order)) {
+		const uint64_t args[6] = { order.identity, order.module_start, order.module_end,
+					   order.code_end, order.nr_rows };
+
+		if (!inject_call(target->process->pid, target->reserve, args, &area, error))
+			return false;
+		target_place(target, area);
+	}
+	return true;
+}
+
+/* Its own tool sees to a process under "percall run". */
+static bool has_other_tool(const struct target *target)
+{
+	g_autofree char *maps = proc_read(proc_live_thread(target->process->pid), "maps", NULL);
+
+	return maps && strstr(maps, "/libpercall-preload.so") &&
+	       live_shared(process_live(target->process));
+}
+
+static bool patch_attach(void *opened, struct process *process, GError **error)
+{
+	struct state *state = opened;
+	g_autoptr(GError) cause = NULL;
+	struct target *target;
+
+	if (!process || program_obstacle(&process->program) || !can_patch(state))
+		return true;
+	target = adopt(state, process, &cause);
+	if (target) {
+		target->hands_off |= has_other_tool(target);
+		if (target->hands_off || catch_up(target, &cause))
+			return true;
+	}
+	/* Its own probes need no ptrace. */
+	if (target && target->placements->len) {
+		g_propagate_error(error, g_steal_pointer(&cause));
+		return false;
+	}
+	session_warn(state->patcher.session, "No code was patched: %s.", cause->message);
+	if (target)
+		target->hands_off = true;
+	return true;
+}
+
+static bool spread(struct state *state, const struct choice *choice, GError **error)
+{
+	for_each_target(target, state)
+	{
+		g_autoptr(GError) cause = NULL;
+
+		if (!target->scanned)
+			target_scan(target);
+		if (target_update(target, choice, &cause) || !proc_is_alive(target->process->pid))
+			continue;
+		g_propagate_error(error, g_steal_pointer(&cause));
+		return false;
+	}
+	return true;
+}
+
+static void keep_budget(struct state *state, double percent)
+{
+	g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
+	g_autoptr(GError) error = NULL;
+	GHashTableIter each;
+	void *choice;
+
+	for_each_target(target, state)
+	{
+		if (!target->budget)
+			target->budget = budget_new();
+		budget_step(target->budget, target, percent, changed);
+	}
+	g_hash_table_iter_init(&each, changed);
+	while (g_hash_table_iter_next(&each, &choice, NULL) && spread(state, choice, &error))
+		session_note(
+			state->patcher.session,
+			"To keep the overhead within %g%%, the most called functions lost their "
+			"probes. Their counts are partial, and their later time is their callers'.",
+			percent);
+	if (error)
+		session_warn(state->patcher.session, "--overhead cannot take probes out: %s.",
+			     error->message);
+}
+
+static void patch_step(void *opened)
+{
+	struct state *state = opened;
+	double percent = session_settings(state->patcher.session)->overhead_percent;
+	int64_t start_us = g_get_monotonic_time(), end_us;
+	uint64_t expirations;
+
+	if (state->timer >= 0 && read(state->timer, &expirations, sizeof(expirations)) > 0 &&
+	    start_us >= state->next_budget_us) {
+		keep_budget(state, percent);
+		end_us = g_get_monotonic_time();
+		state->next_budget_us = end_us + MIN(10 * (end_us - start_us), G_USEC_PER_SEC);
+	}
+
+	/* An attached process cannot tell us what it loads. */
+	if (!session_is_attached(state->patcher.session) || start_us < state->next_scan_us)
+		return;
+	state->next_scan_us = start_us + SESSION_STEP_MS * 1000;
+	for_each_target(target, state) catch_up(target, NULL);
+}
+
+static void patch_snapshot(void *opened, struct profile *profile)
+{
+	struct state *state = opened;
+	GHashTableIter each;
+	void *choice;
+
+	g_hash_table_iter_init(&each, state->patcher.choices);
+	while (g_hash_table_iter_next(&each, NULL, &choice)) {
+		if (choice)
+			choice_report(choice, profile);
+	}
+	for (uint32_t i = 0; i < profile->nr_paths; i++) {
+		const struct profile_path *path = &profile->paths[i];
+
+		if (path->parent == PROFILE_NONE ||
+		    strcmp(profile->functions[path->function].name, UNPROBED_JUMP) != 0)
+			continue;
+		profile->functions[profile->paths[path->parent].function].flags |=
+			FUNCTION_ESTIMATED;
+		profile_note(profile,
+			     "A call that ends in a " UNPROBED_JUMP " is timed up to that jump; "
+			     "the rest is its caller's time.");
+	}
+}
+
+/* The flags of @choice for function number @function of @snapshot, or NULL. */
+static uint8_t *flags_for(struct choice *choice, const struct profile *snapshot, uint32_t function)
+{
+	const struct profile_function *row = &snapshot->functions[function];
+	const struct profile_module *module = &snapshot->modules[row->module];
+	const struct plan *plan = choice->plan;
+	const char *build_id = binary_build_id(plan->binary);
+	uint32_t index;
+
+	if (build_id ? !strcmp(build_id, module->build_id)
+		     : !strcmp(binary_path(plan->binary), module->path)) {
+		index = plan_find_function(plan, row->address);
+		return index == PLAN_NONE || plan_function(plan, index)->refusal
+			       ? NULL
+			       : &choice->functions[index];
+	}
+	for (index = 0; index < plan->imports->len; index++) {
+		if (choice_is_import(&g_array_index(plan->imports, struct plan_import, index),
+				     snapshot, function))
+			return &choice->imports[index];
+	}
+	return NULL;
+}
+
+static int patch_set_probe(void *opened, const struct profile *snapshot, uint32_t function, bool on,
+			   GError **error)
+{
+	struct state *state = opened;
+	GHashTableIter each;
+	int found = 0;
+	void *choice;
+
+	g_hash_table_iter_init(&each, state->patcher.choices);
+	while (g_hash_table_iter_next(&each, NULL, &choice)) {
+		uint8_t *flags = choice ? flags_for(choice, snapshot, function) : NULL;
+
+		if (!flags)
+			continue;
+		found = 1;
+		*flags = (*flags & ~CHOICE_INSISTED) | (on ? CHOICE_INSISTED : 0);
+		if (choice_switch(flags, on) && !spread(state, choice, error))
+			return -1;
+	}
+	return found;
+}
+
+static void patch_ended(G_GNUC_UNUSED void *opened, struct process *process,
+			G_GNUC_UNUSED struct profile *totals)
+{
+	struct target *target = target_of(process);
+
+	if (!target)
+		return;
+	budget_free(target->budget);
+	target_free(target);
+	*process_data(process, &patch_way) = NULL;
+}
+
+static void patch_detach(void *opened)
+{
+	struct state *state = opened;
+
+	for_each_target(target, state)
+	{
+		struct live *live = process_live(target->process);
+		g_autoptr(GError) error = NULL;
+
+		if (live && live_shared(live))
+			continue;
+		if (!target->scanned)
+			target_scan(target);
+		if (!target_restore(target, &error) && proc_is_alive(target->process->pid))
+			session_warn(state->patcher.session,
+				     "Process %d keeps its probes, which are idle now: %s.",
+				     target->process->pid, error->message);
+	}
+}
+
+const struct way patch_way = {
+	.requests = PERCALL_LINK_PATCH,
+	.open = patch_open,
+	.appeared = patch_appeared,
+	.started = patch_started,
+	.request = patch_request,
+	.attach = patch_attach,
+	.step = patch_step,
+	.snapshot = patch_snapshot,
+	.set_probe = patch_set_probe,
+	.ended = patch_ended,
+	.detach = patch_detach,
+	.close = patch_close,
+};
