@@ -9,7 +9,8 @@
 
 /*
  * Followed by @text_bytes of name, signature and module, each ended by a 0. A stub has an empty
- * signature. Code takes the place of whatever it overlaps.
+ * signature, and a chunk of memory for code an empty name. Code takes the place of whatever it
+ * overlaps.
  */
 struct code_record {
 	uint64_t start;

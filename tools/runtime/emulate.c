@@ -3,7 +3,7 @@
 
 #include <Zydis/Zydis.h>
 
-#define MAX_STEPS 512
+#define MAX_EXTENSIONS 4
 #define WINDOW_BYTES 256
 
 struct instruction {
@@ -212,7 +212,8 @@ enum emulation_end machine_run(struct machine *machine, const struct remote *rem
 	struct window window = { 0 };
 	uint64_t passed = 0;
 
-	for (unsigned int done = 0, limit = steps; done < MIN(limit, MAX_STEPS); done++) {
+	for (unsigned int done = 0, limit = steps; done < MIN(limit, MAX_EXTENSIONS * steps);
+	     done++) {
 		uint64_t sp = machine->registers[X86_SP], next, target;
 		struct instruction instruction;
 		const ZydisDecodedOperand *operand = instruction.operands;

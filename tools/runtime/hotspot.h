@@ -68,6 +68,11 @@ struct method_entry {
 	uint64_t link_pushed, method_pushed; /* just past the instructions that do it */
 };
 
+struct routine {
+	uint64_t start, end;
+	const struct runtime_method *name;
+};
+
 struct hotspot {
 	struct remote remote;
 	GHashTable *method_table;
@@ -85,9 +90,11 @@ struct hotspot {
 
 	GHashTable *methods;  /* by the address of the VM's Method */
 	GHashTable *blobs;    /* by start */
-	GHashTable *segments; /* a code address over 64 -> the start of the blob last seen there */
+	GHashTable *segments; /* a code address over 64 -> the blob last seen there */
 	GHashTable *scopes;   /* a compile id and a scope's offset -> struct scope */
-	GArray *entries;      /* of struct method_entry; read on demand */
+	uint64_t routine_list, newest_routine; /* the VM's list, and its head when last read */
+	GArray *routines;
+	GArray *entries; /* of struct method_entry; read on demand */
 };
 
 struct hotspot *hotspot_new(const struct remote *libjvm, GHashTable *method_table);
@@ -116,6 +123,9 @@ struct blob *hotspot_blob(struct hotspot *vm, uint64_t pc);
 /* Adds the methods that nmethod @blob is in at the instruction that holds @pc. */
 void hotspot_scopes(struct hotspot *vm, struct blob *blob, uint64_t pc,
 		    struct runtime_methods *methods);
+
+/* The name of the hand-written routine at @pc, such as an array copy, or NULL. */
+const struct runtime_method *hotspot_routine(struct hotspot *vm, uint64_t pc);
 
 void hotspot_blob_free(void *blob);
 

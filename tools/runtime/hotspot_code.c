@@ -11,6 +11,7 @@
 #define FREE_SEGMENT 0xff
 #define MAX_SEGMENT_HOPS 4096
 #define MAX_CACHED (1 << 18)
+#define MAX_ROUTINES 4096
 #define STUB_MODULE "[java stubs]"
 
 /* One level of inlining. */
@@ -229,11 +230,47 @@ void hotspot_scopes(struct hotspot *vm, struct blob *blob, uint64_t pc,
 	}
 }
 
+/* The VM does not describe this list, so each entry must make sense by itself. */
+static void read_routines(struct hotspot *vm)
+{
+	uint64_t newest = remote_word(&vm->remote, vm->routine_list);
+	struct {
+		uint64_t next, group, name, start, end;
+	} entry = { .next = newest };
+
+	for (int i = 0; i < MAX_ROUTINES && entry.next != vm->newest_routine &&
+			remote_read(&vm->remote, entry.next, &entry, sizeof(entry));
+	     i++) {
+		struct runtime_method name = { .name = remote_literal(&vm->remote, entry.name),
+					       .module = STUB_MODULE };
+		struct routine routine = { .start = entry.start, .end = entry.end };
+
+		if (!name.name || !hotspot_heap(vm, entry.start) || !hotspot_heap(vm, entry.end))
+			continue;
+		routine.name = method_intern(vm->method_table, &name);
+		g_array_append_val(vm->routines, routine);
+	}
+	vm->newest_routine = newest;
+}
+
+const struct runtime_method *hotspot_routine(struct hotspot *vm, uint64_t pc)
+{
+	if (vm->routine_list && vm->routines->len < MAX_ROUTINES)
+		read_routines(vm);
+	for (guint i = 0; i < vm->routines->len; i++) {
+		const struct routine *routine = &g_array_index(vm->routines, struct routine, i);
+
+		if (pc >= routine->start && pc < routine->end)
+			return routine->name;
+	}
+	return NULL;
+}
+
 /* Finds where the entry codelet at @start, whose bytes are @code, builds its frame. */
 static void add_entry(struct hotspot *vm, uint64_t start, const uint8_t *code, size_t size)
 {
-	/* push %rbp; mov %rsp,%rbp; push %r13; push $0. The next push of %rbx is the method's. */
-	static const uint8_t build[] = { 0x55, 0x48, 0x8b, 0xec, 0x41, 0x55, 0x6a, 0x00 };
+	/* push %rbp; mov %rsp,%rbp; push %r13. The next push of %rbx is the method's. */
+	static const uint8_t build[] = { 0x55, 0x48, 0x8b, 0xec, 0x41, 0x55 };
 	const uint8_t *link = memmem(code, size, build, sizeof(build));
 	const uint8_t *method = link ? memchr(link, 0x53, code + size - link) : NULL;
 	struct method_entry entry = { .start = start, .end = start + size };

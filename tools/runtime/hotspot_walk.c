@@ -20,6 +20,7 @@
 	12 /* more than there are before a prologue's first push, or in an epilogue \
 	    */
 #define INTERPRETER_STEPS 2 /* between leaving a frame and jumping to its caller */
+#define MAX_PUSHED_WORDS 2  /* for a moment, by compiled code */
 #define STUB_STEPS 96
 #define STUB_SCAN_WORDS 24
 #define MAX_ADAPTER_BYTES 2048 /* 255 arguments */
@@ -143,9 +144,17 @@ static bool try_built(struct walk *walk, const struct machine *machine, const st
 	       machine_load(machine, sp - 16, &fp) && try_frame(walk, pc, sp, fp);
 }
 
+/* Some stubs are called from C: those that enter Java, flush caches or ask about the CPU. */
+static bool is_native_caller(const struct walk *walk)
+{
+	return !hotspot_heap(walk->vm, walk->caller.pc) &&
+	       follows_call(&walk->vm->remote, walk->caller.pc);
+}
+
 static bool step_stub(struct walk *walk, const struct blob *blob)
 {
 	const struct runtime_frame *frame = walk->frame;
+	enum emulation_end end;
 	struct machine machine;
 
 	if (frame->pc == walk->vm->call_stub_return)
@@ -156,16 +165,17 @@ static bool step_stub(struct walk *walk, const struct blob *blob)
 	if (blob->method && strstr(blob->method->name, "adapter") &&
 	    try_interpreter_call(walk, frame->sp))
 		return true;
-	if (try_machine(
-		    walk, &machine,
-		    machine_run(&machine, &walk->vm->remote, blob->code, blob->end, STUB_STEPS)))
+	end = machine_run(&machine, &walk->vm->remote, blob->code, blob->end, STUB_STEPS);
+	if (try_machine(walk, &machine, end) || try_built(walk, &machine, blob))
 		return true;
-	if (try_built(walk, &machine, blob))
+	walk->caller = machine_frame(&machine);
+	if (end == EMULATION_RETURNED && is_native_caller(walk))
 		return true;
 
 	/* A frame pointer beyond the first return address would be some caller's. */
 	for (uint64_t slot = frame->sp; slot < frame->sp + 8 * STUB_SCAN_WORDS; slot += 8) {
-		if (slot == frame->fp && try_link(walk, slot))
+		if (slot == frame->fp && caller_by_link(walk->stack, slot, &walk->caller) &&
+		    (believable(walk) || is_native_caller(walk)))
 			return true;
 		if (frame->fp - frame->sp >= 8 * STUB_SCAN_WORDS && try_slot(walk, slot))
 			return true;
@@ -204,7 +214,10 @@ static bool step_nmethod(struct walk *walk, struct blob *blob, struct runtime_me
 			return true;
 	}
 	machine_init(&machine, frame, walk->stack);
-	return try_built(walk, &machine, blob) || try_slot(walk, frame->sp);
+	for (int pushed = 0; pushed <= MAX_PUSHED_WORDS; pushed++, machine.registers[X86_SP] += 8)
+		if (try_built(walk, &machine, blob))
+			return true;
+	return try_slot(walk, frame->sp);
 }
 
 /* Between a call and the moment when the new frame says which method it is for. */
@@ -289,7 +302,7 @@ enum runtime_step hotspot_step(struct hotspot *vm, struct runtime_frame *frame,
 	} else {
 		/* A stub is shown for its own time, but not between a caller and its callee. */
 		if (frame->interrupted)
-			methods_add(methods, blob->method);
+			methods_add(methods, hotspot_routine(vm, frame->pc) ?: blob->method);
 		found = step_stub(&walk, blob);
 	}
 	if (!found)
@@ -308,6 +321,8 @@ struct hotspot *hotspot_new(const struct remote *libjvm, GHashTable *method_tabl
 	vm->blobs = g_hash_table_new_full(NULL, NULL, NULL, hotspot_blob_free);
 	vm->segments = g_hash_table_new(NULL, NULL);
 	vm->scopes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	vm->routines = g_array_new(FALSE, FALSE, sizeof(struct routine));
+	vm->routine_list = remote_symbol(libjvm, "_ZN12StubCodeDesc5_listE");
 	vm->entries = g_array_new(FALSE, FALSE, sizeof(struct method_entry));
 	return vm;
 }
@@ -319,6 +334,7 @@ void hotspot_free(struct hotspot *vm)
 	g_hash_table_unref(vm->blobs);
 	g_hash_table_unref(vm->segments);
 	g_hash_table_unref(vm->scopes);
+	g_array_unref(vm->routines);
 	g_array_unref(vm->entries);
 	g_free(vm->refusal);
 	g_free(vm);

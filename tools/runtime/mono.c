@@ -36,6 +36,7 @@ struct mono {
 	GHashTable *method_table;
 	uint64_t log, read; /* the log's address, and how many bytes of it are taken in */
 	GTree *code;	    /* of struct code, by start, with no overlaps */
+	GTree *chunks; /* the same for the memory that holds it, which also has unannounced stubs */
 	GArray *images;
 };
 
@@ -45,21 +46,21 @@ static int compare_addresses(const void *a, const void *b, void *unused G_GNUC_U
 }
 
 /* The last code that starts at or before @address. */
-static struct code *code_before(const struct mono *mono, uint64_t address)
+static struct code *code_before(GTree *tree, uint64_t address)
 {
-	GTreeNode *node = g_tree_upper_bound(mono->code, GSIZE_TO_POINTER(address));
+	GTreeNode *node = g_tree_upper_bound(tree, GSIZE_TO_POINTER(address));
 
-	node = node ? g_tree_node_previous(node) : g_tree_node_last(mono->code);
+	node = node ? g_tree_node_previous(node) : g_tree_node_last(tree);
 	return node ? g_tree_node_value(node) : NULL;
 }
 
-static struct code *add_code(struct mono *mono, uint64_t start, uint64_t size,
+static struct code *add_code(struct mono *mono, GTree *tree, uint64_t start, uint64_t size,
 			     struct runtime_method *method, bool is_stub)
 {
 	struct code *code;
 
-	while ((code = code_before(mono, start + size - 1)) && code->end > start)
-		g_tree_remove(mono->code, GSIZE_TO_POINTER(code->start));
+	while ((code = code_before(tree, start + size - 1)) && code->end > start)
+		g_tree_remove(tree, GSIZE_TO_POINTER(code->start));
 	if (is_stub)
 		*method = (struct runtime_method){ .name = method->name, .module = STUB_MODULE };
 	code = g_new(struct code, 1);
@@ -67,13 +68,14 @@ static struct code *add_code(struct mono *mono, uint64_t start, uint64_t size,
 			       .end = start + size,
 			       .method = method_intern(mono->method_table, method),
 			       .is_stub = is_stub };
-	g_tree_insert(mono->code, GSIZE_TO_POINTER(start), code);
+	g_tree_insert(tree, GSIZE_TO_POINTER(start), code);
 	return code;
 }
 
 static void add_record(struct mono *mono, const struct code_record *record, const char *text)
 {
 	const char *end = text + record->text_bytes, *parts[3];
+	struct runtime_method method;
 
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
 		parts[i] = text;
@@ -81,11 +83,19 @@ static void add_record(struct mono *mono, const struct code_record *record, cons
 		if (!text++)
 			return;
 	}
-	if (record->start + record->size > record->start)
-		add_code(mono, record->start, record->size,
-			 &(struct runtime_method){
-				 .name = parts[0], .signature = parts[1], .module = parts[2] },
-			 !*parts[1]);
+	if (record->start + record->size <= record->start)
+		return;
+	method = (struct runtime_method){ .name = parts[0],
+					  .signature = parts[1],
+					  .module = parts[2] };
+	if (*method.name) {
+		add_code(mono, mono->code, record->start, record->size, &method,
+			 !*method.signature);
+		return;
+	}
+	method.name = "trampoline";
+	add_code(mono, mono->chunks, record->start, record->size, &method, true)->shape =
+		(struct shape){ .known = true, .has_link = true };
 }
 
 static void read_log(struct mono *mono)
@@ -128,14 +138,16 @@ static struct code *add_precompiled(struct mono *mono, const struct remote *imag
 	is_stub = g_str_has_prefix(symbol->linkage, "plt");
 	binary_source_frames(image->binary, symbol->address, frames);
 	name = g_strdelimit(g_strdup(is_stub ? "plt" : frames[0].function.name), ":", '.');
-	return add_code(mono, symbol->address + image->bias, symbol->size,
+	return add_code(mono, mono->code, symbol->address + image->bias, symbol->size,
 			&(struct runtime_method){ .name = name, .module = module }, is_stub);
 }
 
 static struct code *find_code(struct mono *mono, uint64_t pc)
 {
-	struct code *code = code_before(mono, pc);
+	struct code *code = code_before(mono->code, pc);
 
+	if (!code || pc >= code->end)
+		code = code_before(mono->chunks, pc);
 	if (code && pc < code->end)
 		return code;
 	for (guint i = 0; i < mono->images->len; i++) {
@@ -154,13 +166,14 @@ static struct shape find_shape(const struct mono *mono, const struct code *code)
 					     .sp = 1ull << 40,
 					     .fp = 1ull << 50 };
 	const struct runtime_stack nothing = { 0 };
-	struct shape shape = { .known = true, .saved_fp = -1 };
+	struct shape shape = { .saved_fp = -1 };
 	struct machine machine;
 	uint64_t sp;
 
 	machine_init(&machine, &entry, &nothing);
 	machine.stop_at_release = true;
-	machine_run(&machine, &mono->remote, code->start, code->end, PROLOGUE_STEPS);
+	shape.known = machine_run(&machine, &mono->remote, code->start, code->end,
+				  PROLOGUE_STEPS) != EMULATION_FAILED;
 	sp = machine.registers[X86_SP];
 	shape.bytes = entry.sp - sp;
 	shape.has_link = entry.sp - machine.registers[X86_BP] <= 8;
@@ -178,6 +191,8 @@ static bool built_caller(const struct mono *mono, struct code *code, const struc
 
 	if (!code->shape.known)
 		code->shape = find_shape(mono, code);
+	if (!code->shape.known)
+		return false;
 	*caller = machine_frame(machine);
 	if (code->shape.has_link) {
 		caller->sp = fp + 16;
@@ -192,10 +207,6 @@ static bool built_caller(const struct mono *mono, struct code *code, const struc
 	return machine_load(machine, caller->sp - 8, &caller->pc);
 }
 
-/*
- * A call that is not bound yet goes to a stub of its own, which calls a shared one. That takes the
- * first stub's return address off the stack and builds a frame in its place.
- */
 static bool find_caller(const struct mono *mono, struct code *code,
 			const struct runtime_frame *frame, const struct runtime_stack *stack,
 			struct runtime_frame *caller)
@@ -263,6 +274,7 @@ struct mono *mono_new(const struct remote *agent, GHashTable *method_table)
 	mono->method_table = method_table;
 	mono->log = remote_symbol(agent, "percall_mono_log");
 	mono->code = g_tree_new_full(compare_addresses, NULL, NULL, g_free);
+	mono->chunks = g_tree_new_full(compare_addresses, NULL, NULL, g_free);
 	mono->images = g_array_new(FALSE, FALSE, sizeof(struct image));
 	return mono;
 }
@@ -270,6 +282,7 @@ struct mono *mono_new(const struct remote *agent, GHashTable *method_table)
 void mono_free(struct mono *mono)
 {
 	g_tree_unref(mono->code);
+	g_tree_unref(mono->chunks);
 	g_array_unref(mono->images);
 	g_free(mono);
 }
