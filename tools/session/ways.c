@@ -4,6 +4,7 @@
 
 extern const struct way patch_way;
 extern const struct way recorder_way;
+extern const struct way runtime_way;
 extern const struct way sample_way;
 
 /* clang-format off */
@@ -11,5 +12,6 @@ const struct way *const ways[MAX_WAYS] = {
 	&recorder_way,
 	&patch_way,
 	&sample_way,
+	&runtime_way,
 };
 /* clang-format on */

@@ -162,6 +162,20 @@ bool filter_names_module(struct filter *filter, const char *module)
 	return false;
 }
 
+void filter_each(const struct filter *filter,
+		 void (*visit)(void *context, bool skip, const char *function, const char *module),
+		 void *context)
+{
+	for (unsigned int i = 0; i < filter->globs->len; i++) {
+		const struct glob *glob = glob_at(filter, i);
+
+		visit(context, glob->skip, glob->text, "*");
+		visit(context, glob->skip, "*", glob->text);
+		if (glob->module)
+			visit(context, glob->skip, glob->function, glob->module);
+	}
+}
+
 GPtrArray *filter_complaints(const struct filter *filter)
 {
 	GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);

@@ -31,6 +31,11 @@ bool filter_skips(const struct filter *filter, const char *module, const char *n
 /* True if an --only glob picks out @module itself. */
 bool filter_names_module(struct filter *filter, const char *module);
 
+/* Calls @visit with each pair of globs of which a function must match both to be picked. */
+void filter_each(const struct filter *filter,
+		 void (*visit)(void *context, bool skip, const char *function, const char *module),
+		 void *context);
+
 /* One sentence for each glob that has matched nothing so far. The caller frees the array. */
 GPtrArray *filter_complaints(const struct filter *filter);
 

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Managed calls in the recorder. Their stack addresses say nothing, since methods are inlined and
+ * frames are replaced while they run, so each call is given a place just below its caller's.
+ */
+#ifndef LIB_AGENT_FRAMES_H
+#define LIB_AGENT_FRAMES_H
+
+#include "lib/record/record.h"
+
+#define MANAGED_BASE (1ULL << 48) /* above every real stack */
+#define MANAGED_GAP 16
+
+/* Returns the call's place. */
+PERCALL_INLINE uintptr_t managed_enter(struct record_way *way, uintptr_t key)
+{
+	uintptr_t place = (record_top_sp() ?: MANAGED_BASE) - MANAGED_GAP;
+
+	if (!record_try_enter(key, place))
+		percall_record_enter(way, key, place, 0, 0);
+	return place;
+}
+
+/* Closes the call at @place, and any that were left open above it. */
+PERCALL_INLINE void managed_exit(struct record_way *way, uintptr_t place)
+{
+	if (!record_try_exit(place))
+		percall_record_exit(way, 0, place);
+}
+
+#endif

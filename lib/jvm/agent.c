@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The ways in, and the thread that keeps the probes as the tool wants them. That thread joins the
+ * VM only while it has work to do, so the program does not find it among its own.
+ */
+#include "lib/jvm/agent.h"
+
+#include "lib/agent/board.h"
+#include "lib/jvm/versions.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define POLL_NS 200000000
+#define LOCAL_REFERENCES 64
+
+enum state {
+	IDLE,
+	WORKING,
+	LEAVING
+};
+
+jvmtiEnv *jvmti;
+
+static JavaVM *vm;
+static enum state state;
+static int board_fd = -1; /* open while tools may attach */
+static bool probes_on;
+static uint32_t rules_seen;
+
+void *jvm_symbol(const char *name)
+{
+	void *library = dlopen("libjvm.so", RTLD_LAZY | RTLD_NOLOAD);
+
+	return library ? dlsym(library, name) : NULL;
+}
+
+/* There is a VM to find only once it is ready for use. */
+static bool find_vm(void)
+{
+	typeof(JNI_GetCreatedJavaVMs) *list = vm ? NULL : jvm_symbol("JNI_GetCreatedJavaVMs");
+	JavaVM *found;
+	jsize count;
+
+	if (list && list(&found, 1, &count) == JNI_OK && count)
+		vm = found;
+	return vm;
+}
+
+static bool check_version(void)
+{
+	jint version = 0, major;
+
+	if (!jvmti && (*vm)->GetEnv(vm, (void **)&jvmti, JVMTI_VERSION_1_2) != JNI_OK) {
+		board_trouble("this Java VM has no JVMTI");
+		return false;
+	}
+	(*jvmti)->GetVersionNumber(jvmti, &version);
+	major = (version & JVMTI_VERSION_MASK_MAJOR) >> JVMTI_VERSION_SHIFT_MAJOR;
+	if (major > JVM_NEWEST_VERSION)
+		board_trouble("Java %d is newer than the last known, %d", major,
+			      JVM_NEWEST_VERSION);
+	return major <= JVM_NEWEST_VERSION;
+}
+
+/* Brings the probes in line with the board. */
+static void follow_board(JNIEnv *env)
+{
+	uint32_t asked = __atomic_load_n(&board->asked, __ATOMIC_ACQUIRE);
+
+	if (probes_on) {
+		rules_seen = rewrite_named(env, rules_seen);
+	} else if (check_version() && rewrite_prepare(env)) {
+		rules_seen = board->rules.bytes;
+		rewrite_switch(env, true);
+		probes_on = true;
+	}
+	__atomic_store_n(&board->done, asked, __ATOMIC_RELEASE);
+}
+
+static void take_probes_out(JNIEnv *env)
+{
+	rewrite_switch(env, false);
+}
+
+static void in_vm(void (*work)(JNIEnv *env))
+{
+	JavaVMAttachArgs arguments = { .version = JNI_VERSION_1_6, .name = "percall" };
+	JNIEnv *env;
+
+	if (!find_vm() || (*vm)->AttachCurrentThreadAsDaemon(vm, (void **)&env, &arguments))
+		return;
+	work(env);
+	(*vm)->DetachCurrentThread(vm);
+}
+
+/* Recording ends when the last tool has left, or was killed and has let its lease run out. */
+static void *watch(void *unused UNUSED)
+{
+	const struct timespec poll = { .tv_nsec = POLL_NS };
+
+	pthread_setname_np(pthread_self(), "percall");
+	while (*percall_recording & 1) {
+		uint32_t asked = __atomic_load_n(&board->asked, __ATOMIC_ACQUIRE);
+
+		if (asked != board->done)
+			in_vm(follow_board);
+		syscall(SYS_futex, &board->asked, FUTEX_WAIT, asked, &poll);
+	}
+	__atomic_store_n(&state, LEAVING, __ATOMIC_SEQ_CST);
+	if (probes_on)
+		in_vm(take_probes_out);
+	probes_on = false;
+	if (board_fd >= 0)
+		close(board_fd);
+	board_fd = -1;
+	__atomic_store_n(&state, IDLE, __ATOMIC_SEQ_CST);
+	return NULL;
+}
+
+static int start_watching(void)
+{
+	sigset_t all, old;
+	pthread_t thread;
+	int err;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+	err = pthread_create(&thread, NULL, watch, NULL);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (!err)
+		pthread_detach(thread);
+	return -err;
+}
+
+bool percall_agent_start(enum agent_job job UNUSED)
+{
+	JNIEnv *env;
+
+	if (!find_vm() || (*vm)->GetEnv(vm, (void **)&env, JNI_VERSION_1_6) != JNI_OK)
+		return false;
+	if (!board_fetch() || (*env)->PushLocalFrame(env, LOCAL_REFERENCES))
+		return true;
+	follow_board(env);
+	(*env)->PopLocalFrame(env, NULL);
+	state = WORKING;
+	if (probes_on)
+		start_watching();
+	return true;
+}
+
+int percall_agent_attach(void)
+{
+	enum state was = IDLE;
+	int result;
+
+	if (!__atomic_compare_exchange_n(&state, &was, WORKING, false, __ATOMIC_SEQ_CST,
+					 __ATOMIC_SEQ_CST))
+		return was == LEAVING ? -EAGAIN : board_fd >= 0 ? board_fd : -EALREADY;
+	result = board_create();
+	if (result >= 0) {
+		int err;
+
+		board_fd = result;
+		err = start_watching();
+		if (!err)
+			return result;
+		close(result);
+		board_fd = -1;
+		result = err;
+	}
+	__atomic_store_n(&state, IDLE, __ATOMIC_SEQ_CST);
+	return result;
+}

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: MIT
+/* The way in, and the names of methods. */
+#include "lib/mono/agent.h"
+
+#include "lib/agent/board.h"
+
+#include <mono/metadata/class.h>
+#include <mono/metadata/debug-helpers.h>
+#include <mono/metadata/loader.h>
+#include <stdio.h>
+#include <string.h>
+
+#define MAX_NESTING 16
+
+static void append(char text[NAME_BYTES], const char *part, const char *end)
+{
+	size_t used = strlen(text);
+
+	if (part && *part)
+		snprintf(text + used, NAME_BYTES - used, "%s%s", part, end);
+}
+
+static void append_class(char text[NAME_BYTES], MonoClass *class)
+{
+	MonoClass *nest[MAX_NESTING];
+	int depth = 0;
+
+	for (; class && depth < MAX_NESTING; class = mono_class_get_nesting_type(class))
+		nest[depth++] = class;
+	if (depth)
+		append(text, mono_class_get_namespace(nest[depth - 1]), ".");
+	while (depth--)
+		append(text, mono_class_get_name(nest[depth]), depth ? "+" : ".");
+}
+
+void name_method(MonoMethod *method, struct method_name *name)
+{
+	MonoImage *image = mono_class_get_image(mono_method_get_class(method));
+	const char *path = mono_image_get_filename(image) ?: "", *slash = strrchr(path, '/');
+	uint32_t token = mono_method_get_token(method);
+	MonoMethodSignature *signature;
+	char *parameters;
+
+	if (token && !mono_image_is_dynamic(image))
+		method = mono_get_method(image, token, NULL) ?: method;
+	name->name[0] = '\0';
+	append_class(name->name, mono_method_get_class(method));
+	append(name->name, mono_method_get_name(method), "");
+
+	signature = mono_method_signature(method);
+	parameters = signature ? mono_signature_get_desc(signature, true) : NULL;
+	snprintf(name->signature, NAME_BYTES, "(%s)", parameters ?: "");
+	mono_free(parameters);
+
+	name->site = (struct percall_site){ .name = name->name,
+					    .signature = name->signature,
+					    .module = slash ? slash + 1 : path };
+}
+
+bool percall_agent_start(enum agent_job job)
+{
+	if (job == AGENT_SAMPLES)
+		code_log_start(mono_profiler_create(NULL));
+	else if (board_fetch())
+		probes_start(mono_profiler_create(NULL));
+	return true;
+}
