@@ -235,8 +235,6 @@ static const char *judge_function(struct code *code, struct piece *head, enum fr
 		return refusal;
 	if (state == FRAME_BUILT)
 		return "it is not entered by a call";
-	if (head->symbol->flags & SYMBOL_IFUNC)
-		return "the loader runs it, before probes can work";
 	if (head->symbol->linkage && g_str_has_prefix(head->symbol->linkage, "Builtins_"))
 		return "V8 copies and inspects its built-in code";
 	if ((head->flags & (PIECE_SETS_STACK | PIECE_HAS_FRAME)) == PIECE_SETS_STACK && !calls)

@@ -78,18 +78,16 @@ static void read_dynamic(struct library *library, struct binary *binary)
 	GElf_Dyn entry;
 
 	for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
+		const char *name = entry.d_tag == DT_SONAME || entry.d_tag == DT_NEEDED ? elf_strptr(binary_elf(binary), header.sh_link, entry.d_un.d_val) : NULL;
+
 		if (entry.d_tag == DT_SONAME)
-			library->soname = g_intern_string(
-				elf_strptr(binary_elf(binary), header.sh_link, entry.d_un.d_val));
+			library->soname = g_intern_string(name);
+		else if (name && g_str_has_prefix(name, "libpercall.so"))
+			library->needs_percall = true;
 		if (entry.d_tag == DT_TEXTREL ||
 		    (entry.d_tag == DT_FLAGS && entry.d_un.d_val & DF_TEXTREL))
 			library->refusal = "the loader rewrites its code";
 	}
-}
-
-static bool is_probe(const char *name)
-{
-	return !strcmp(name, "__cyg_profile_func_enter") || !strcmp(name, "percall_site_enter");
 }
 
 static void read_symbols(struct library *library, struct binary *binary)
@@ -108,8 +106,10 @@ static void read_symbols(struct library *library, struct binary *binary)
 			g_hash_table_add(library->exports, g_strdup(name));
 		else
 			g_ptr_array_add(library->needs, g_strdup(name));
-		if (!symbol.st_shndx && is_probe(name))
+		if (!symbol.st_shndx && !strcmp(name, "percall_site_enter"))
 			library->role = ROLE_INSTRUMENTED;
+		if (!symbol.st_shndx && !strcmp(name, ENTRY_HOOK) && library->role == ROLE_PROGRAM)
+			library->role = library->needs_percall ? ROLE_INSTRUMENTED : ROLE_HOOKED;
 	}
 }
 
@@ -138,7 +138,7 @@ static void examine(struct library *library, struct binary *binary)
 	else if (binary_section(binary, ".gopclntab", NULL) ||
 		 binary_section(binary, ".note.go.buildid", NULL))
 		library->refusal = "Go moves its stacks, and knows every return address";
-	else if (library->role == ROLE_PROGRAM && binary_lookup(binary, "__morestack"))
+	else if (library->role <= ROLE_HOOKED && binary_lookup(binary, "__morestack"))
 		library->refusal = "it is built with -fsplit-stack";
 	else if (library->role == ROLE_PROGRAM && binary_lookup(binary, "BORINGSSL_bcm_text_hash"))
 		library->refusal = "it checks its own code for changes";

@@ -5,9 +5,12 @@
 
 #include "tools/symbols/symbols.h"
 
+#define ENTRY_HOOK "__cyg_profile_func_enter"
+
 enum library_role {
 	ROLE_PROGRAM,	   /* gets probes */
-	ROLE_INSTRUMENTED, /* has its own, from compiler hooks or macros */
+	ROLE_HOOKED, /* calls compiler hooks, which may or may not turn out to be ours */
+	ROLE_INSTRUMENTED, /* is linked with our hooks or macros */
 	ROLE_SUPPORT,	   /* calls into it are shown; gets probes only if --only names it */
 	ROLE_LIBC,	   /* calls into it are shown; probes need it, so it gets none */
 	ROLE_LOADER,
@@ -18,7 +21,7 @@ enum library_role {
 struct library {
 	enum library_role role;
 	const char *soname;
-	bool is_library;
+	bool is_library, needs_percall;
 	const char *refusal; /* why none of its code can be patched; or NULL */
 	GHashTable *exports;
 	GPtrArray *needs; /* the names of its dynamic symbols that others may define */

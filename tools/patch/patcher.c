@@ -19,6 +19,19 @@ static enum library_role role_of(const struct patcher *patcher, struct binary *b
 		       : role;
 }
 
+/* In a process that we have only just come into, the hooks are libc's, which do nothing. */
+static bool has_our_hooks(const struct target *target)
+{
+	for (unsigned int i = 0; i < target->modules.modules->len; i++) {
+		struct binary *binary = module_at(&target->modules, i)->binary;
+		const struct library *library = binary ? library_of(binary) : NULL;
+
+		if (library && g_hash_table_contains(library->exports, ENTRY_HOOK))
+			return library->role == ROLE_OURS || library->role == ROLE_INSTRUMENTED;
+	}
+	return false;
+}
+
 /* The path of the unprobed library that the linker will take @name from; or NULL. */
 static const char *provider_of(const struct target *target, const char *name)
 {
@@ -105,7 +118,7 @@ struct choice *patcher_choose(struct target *target, const struct module *module
 	}
 	role = role_of(patcher, binary);
 	g_string_printf(key, "%p", binary);
-	if (role == ROLE_PROGRAM)
+	if (role == ROLE_PROGRAM || (role == ROLE_HOOKED && !has_our_hooks(target)))
 		providers = find_providers(target, binary, key);
 	else if (!(role == ROLE_LOADER && !target->process->attached) &&
 		 !g_str_has_prefix(library_of(binary)->soname, "libgcc_s.so"))
