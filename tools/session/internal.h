@@ -36,6 +36,7 @@ struct session {
 	GHashTable *by_pid;   /* the same */
 	GHashTable *by_image; /* the first process to run each image */
 
+	unsigned int next_check;    /* where process_end_gone() goes on */
 	pid_t pids_seen, pids_born; /* attach.c has looked at, and knows of, pids up to these */
 	struct server *server;
 	struct children *children;

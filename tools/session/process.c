@@ -8,6 +8,8 @@
 #include <signal.h>
 #include <unistd.h>
 
+#define CHECKS_PER_STEP 256
+
 struct process *process_new(struct session *session, pid_t pid)
 {
 	struct process *process = g_new0(struct process, 1);
@@ -72,8 +74,9 @@ void process_end(struct session *session, struct process *process)
 /* Asking each in turn needs no descriptors, of which a thousand children would take too many. */
 void process_end_gone(struct session *session)
 {
-	for (unsigned int i = session->running->len; i--;) {
-		struct process *process = session->running->pdata[i];
+	for (unsigned int left = MIN(session->running->len, CHECKS_PER_STEP); left; left--) {
+		struct process *process =
+			session->running->pdata[session->next_check++ % session->running->len];
 
 		if (kill(process->pid, 0) && errno == ESRCH)
 			process_end(session, process);
