@@ -75,7 +75,8 @@ for format in csv folded callgrind pprof speedscope; do
 	is "$format keeps namesakes and hostile names apart" "$(cut -f 2 seen | sort -n | paste -sd ' ')" "$(seq -s ' ' 1000 1000 10000)"
 done
 like "a formula stays text in CSV" "$(via_csv awkward)" "'=HYPERLINK"
-like "flamegraph.pl reads every folded stack" "$("$PERCALL" report -f folded awkward | perl "$flamegraph" 2>&1)" 'all \(55,000 samples.*a:b_12 \(8,000'
+like "flamegraph.pl reads every folded stack" "$("$PERCALL" report -f folded awkward | perl "$flamegraph" | grep -a '<title>a' | LC_ALL=C sort)" \
+	'a:b_12 \(8,000 samples.*all \(55,000 samples'
 
 sleeps=$'inner\t3000000000\nmiddle\t5000000000\nouter\t6000000000'
 is "sleeps in folded stacks" "$(via_folded -e off-cpu long | cut -f 1,3 | sort)" "$sleeps"
@@ -107,3 +108,10 @@ END
 must "$PERCALL" report -o out.trace.json timeline
 is "DevTools nests the timeline" "$(node "$HERE/trace.js" out.trace.json | paste -sd '|')" \
 	'app 0 main 6000000|app 1 operator""_kg 0.5|app 1 operator""_kg 5000000|worker 0 work 0.25'
+
+describe overloads <<'END'
+path 1 1 'main|()' 'add|(int)'
+path 1 2 'main|()' 'add|(long)'
+END
+is "only overloads need their signatures" "$("$PERCALL" report -f folded overloads | paste -sd ' ')" "main;add(int) 1 main;add(long) 2"
+is "one can be chosen as the report shows it" "$("$PERCALL" report -f folded -F 'add(long)' overloads)" "main;add 2"

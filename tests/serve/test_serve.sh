@@ -73,8 +73,8 @@ between "Prometheus's median is within a bucket of ours" "$median" "$(query sum 
 
 mkdir capped && echo mine >capped/notes.prof
 oldest=capped/percall-20200101T000000.000000Z-1.prof
-head -c 1000 /dev/zero >$oldest
-serve --top 1 --save capped --every 0.1 --max-size '2 KiB'
+head -c 8000 /dev/zero >$oldest
+serve --top 1 --save capped --every 0.1 --max-size '8 KiB'
 work 100
 exported() { [ "$(get "$url/metrics" | grep -c '^percall_function_calls_total')" = 1 ]; }
 check "the number of functions is bounded" wait_for 30 exported
@@ -91,5 +91,5 @@ wait $server
 like "it ends with the process" "$? $(cat serve.err)" '^0 .*has ended'
 wait
 is "and first answers those who wait" "$(grep -l 200 waiter.* | wc -l)" 8
-between "the folder stays within its cap" "$(cat capped/percall-* | wc -c)" 1 2048
+between "the folder stays within its cap" "$(cat capped/percall-* | wc -c)" 1 8192
 is "other files are left alone" "$(cat capped/notes.prof)" mine

@@ -8,6 +8,7 @@ enum pass {
 	WITH_MODULE,
 	STEM_WITH_MODULE,
 	STEM_ALONE,
+	NO_SIGNATURE,
 	PASSES
 };
 
@@ -38,8 +39,9 @@ static char *key_of(const struct profile *profile, uint32_t index, enum pass pas
 
 	if (pass >= STEM_WITH_MODULE)
 		stem = g_regex_replace_literal(suffixes, function->name, -1, 0, "", 0, NULL);
-	return g_strjoin("\n", stem ?: function->name, function->signature,
-			 pass == STEM_ALONE ? "" : profile->modules[function->module].name,
+	return g_strjoin("\n", stem ?: function->name,
+			 pass == NO_SIGNATURE ? "" : function->signature,
+			 pass >= STEM_ALONE ? "" : profile->modules[function->module].name,
 			 pass != WITH_FILE ? ""
 			 : file		   ? file + 1
 					   : function->file,

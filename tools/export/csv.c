@@ -10,6 +10,7 @@ struct writer {
 	const struct report *report;
 	struct view *view;
 	GPtrArray *columns;
+	const struct column *name;
 	bool tree, edges;
 	struct sink sink;
 };
@@ -63,6 +64,14 @@ static void put_titles(struct writer *writer)
 	sink_text(&writer->sink, writer->report->columns_chosen ? "\n" : ",estimated,partial\n");
 }
 
+/* The signature has a column of its own. */
+static const char *bare_name(struct view *view, const struct view_row *row)
+{
+	const struct profile_function *function = view_function(view, row);
+
+	return function ? function->name : view_name(view, row);
+}
+
 static void put_row(struct view_row *row, void *context)
 {
 	struct writer *writer = context;
@@ -72,14 +81,16 @@ static void put_row(struct view_row *row, void *context)
 	if (writer->tree)
 		sink_number(sink, row->depth);
 	if (writer->edges)
-		put_text(sink, view_name(writer->view, row->parent));
+		put_text(sink, bare_name(writer->view, row->parent));
 	for (uint32_t i = 0; i < writer->columns->len; i++) {
 		const struct column *column = writer->columns->pdata[i];
 		double value = column_value(writer->view, column, row);
 
 		if (i || writer->tree || writer->edges)
 			sink_char(sink, ',');
-		if (column->unit == UNIT_TEXT)
+		if (column == writer->name)
+			put_text(sink, bare_name(writer->view, row));
+		else if (column->unit == UNIT_TEXT)
 			put_text(sink, column_text(writer->view, column, row, true, buffer));
 		else if (isfinite(value))
 			sink_real(sink, value);
@@ -136,8 +147,8 @@ static GPtrArray *order_columns(const struct report *report)
 
 	for (uint32_t i = 0; i < from->len; i++) {
 		const struct column *column = from->pdata[i];
-		bool leads = !report->columns_chosen && column->unit == UNIT_TEXT &&
-			     strcmp(column->name, "source") != 0;
+		bool leads = !report->columns_chosen &&
+			     (!strcmp(column->name, "name") || !strcmp(column->name, "module"));
 
 		g_ptr_array_insert(columns, leads ? 0 : -1, from->pdata[i]);
 	}
@@ -151,6 +162,7 @@ void export_csv(const struct report *report, FILE *out)
 		.report = report,
 		.view = report->view,
 		.columns = columns,
+		.name = column_of(report->view, "name", PROFILE_TICKS),
 		.tree = report_is_tree(report),
 		.edges = report_is_graph(report),
 		.sink.file = out,

@@ -19,7 +19,7 @@ bool export_stacks_fit(const struct view *view, GError **error);
 
 /*
  * A printable name for each function of the profile, by index; NULL for one that the view lacks.
- * Other programs add up functions of the same name, so those get their module or address too.
+ * Other programs add up functions of the same name, so those get their signature or place too.
  */
 GPtrArray *export_labels(struct view *view);
 

@@ -19,9 +19,32 @@ bool export_stacks_fit(const struct view *view, GError **error)
 					     frames, MOST_FRAMES);
 }
 
-/* Appends its place, or as a @last_resort its index, to each label that is not the only one. */
-static void tell_apart(const struct profile *profile, GPtrArray *labels, bool last_resort)
+/* What is added to a name that is not the only one, until it is. */
+enum distinction {
+	BY_SIGNATURE,
+	BY_PLACE,
+	BY_INDEX,
+	DISTINCTIONS
+};
+
+static char *distinguish(struct view *view, uint32_t index, const char *label, enum distinction how)
 {
+	const struct profile_function *function = &view->profile->functions[index];
+	g_autofree char *module = printable(view->profile->modules[function->module].name);
+
+	if (how == BY_SIGNATURE)
+		return *function->signature ? printable(view_name(view, view->functions[index]))
+					    : g_strdup(label);
+	if (how == BY_PLACE)
+		return g_strdup_printf("%s [%s+0x%" G_GINT64_MODIFIER "x]", label, module,
+				       function->address);
+	return g_strdup_printf("%s [#%u]", label, index);
+}
+
+/* Returns whether any label was shared. */
+static bool tell_apart(struct view *view, GPtrArray *labels, enum distinction how)
+{
+	bool any = false;
 	g_autoptr(GHashTable) first = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autofree bool *shared = g_new0(bool, labels->len + 1);
 
@@ -37,18 +60,13 @@ static void tell_apart(const struct profile *profile, GPtrArray *labels, bool la
 		}
 	}
 	for (uint32_t i = 0; i < labels->len; i++) {
-		g_autofree char *module = NULL;
-		g_autofree char *old = NULL;
+		g_autofree char *old = shared[i] ? labels->pdata[i] : NULL;
 
-		if (!shared[i])
-			continue;
-		old = labels->pdata[i];
-		module = printable(profile->modules[profile->functions[i].module].name);
-		labels->pdata[i] =
-			last_resort ? g_strdup_printf("%s [#%u]", old, i)
-				    : g_strdup_printf("%s [%s+0x%" G_GINT64_MODIFIER "x]", old,
-						      module, profile->functions[i].address);
+		if (old)
+			labels->pdata[i] = distinguish(view, i, old, how);
+		any |= shared[i];
 	}
+	return any;
 }
 
 GPtrArray *export_labels(struct view *view)
@@ -56,12 +74,13 @@ GPtrArray *export_labels(struct view *view)
 	GPtrArray *labels = g_ptr_array_new_full(view->profile->nr_functions, g_free);
 
 	for (uint32_t i = 0; i < view->profile->nr_functions; i++) {
-		const char *name = view->functions[i] ? view_name(view, view->functions[i]) : NULL;
+		const char *name = view->functions[i] ? view->profile->functions[i].name : NULL;
 
 		g_ptr_array_add(labels, name ? printable(*name ? name : "?") : NULL);
 	}
-	tell_apart(view->profile, labels, false);
-	tell_apart(view->profile, labels, true);
+	for (enum distinction how = 0; how < DISTINCTIONS; how++)
+		if (!tell_apart(view, labels, how))
+			break;
 	return labels;
 }
 

@@ -3,7 +3,7 @@
  * The one table of columns. For ticks their names are:
  *   calls, calls/s, timed, samples, self%, total%, cpu% (self, as a share of one CPU), self, total,
  *   error (of self), self/call, mean, min, p50, p90, p99, p99.9, max, off-cpu, wall, disturbed,
- *   rank-min, rank-mean, rank-max, imbalance, module, source, name.
+ *   rank-min, rank-mean, rank-max, imbalance, module, source, signature, name.
  * Another event has "EVENT" (self), and "EVENT.total", "EVENT.p99" and so on. Derived columns go by
  * their own names. A profile has only the columns that it can fill.
  */

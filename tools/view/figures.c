@@ -235,9 +235,17 @@ static const char *module_name(struct view *view, const struct view_row *row)
 	return function ? view->profile->modules[function->module].name : "";
 }
 
+static const char *signature(struct view *view, const struct view_row *row)
+{
+	const struct profile_function *function = view_function(view, row);
+
+	return function ? function->signature : "";
+}
+
 const struct column_type text_types[] = {
 	{ .name = "module", .help = "program or library", .priority = 12, .text = module_name },
 	{ .name = "source", .help = "source file and line", .text = view_source },
+	{ .name = "signature", .help = "parameters", .text = signature },
 	{ .name = "name", .title = "function", .help = "name", .priority = -1, .text = view_name },
 	{},
 };

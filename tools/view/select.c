@@ -112,11 +112,19 @@ static const char *function_name(const struct profile *profile, uint32_t functio
 static bool function_matches(const struct profile *profile, uint32_t function,
 			     struct pattern pattern)
 {
+	const char *signature = profile->functions[function].signature;
 	const char *name = function_name(profile, function);
 	g_autofree char *plain = NULL;
 
 	if (text_matches(pattern, name))
 		return true;
+	if (*signature && strchr(pattern.text, '(')) {
+		g_autofree char *full =
+			g_strconcat(name, *signature == '(' ? "" : " ", signature, NULL);
+
+		if (text_matches(pattern, full))
+			return true;
+	}
 	plain = name_plain(name);
 	if (pattern.strictness == AS_TYPED)
 		return text_matches(pattern, plain);

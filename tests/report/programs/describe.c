@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * describe OUT <TEXT: saves a profile with exactly the figures given, at one tick a nanosecond.
- * Each line is a keyword and its words, quoted as in the shell; names may have C escapes.
+ * Each line is a keyword and its words, quoted as in the shell; names may have C escapes,
+ * and a signature after a |.
  *
  *   path CALLS SELF[,SELF...] NAME...	a path in the current thread; a new function goes in the
  *					current module. "fold" is the same for recursion.
@@ -24,7 +25,11 @@ static uint32_t function_named(const char *escaped)
 {
 	g_autofree char *name = g_strcompress(escaped);
 
-	return profile_function(profile, module, name, NULL, g_str_hash(name));
+	char *signature = strchr(name, '|');
+
+	if (signature)
+		*signature++ = '\0';
+	return profile_function(profile, module, name, signature, g_str_hash(escaped));
 }
 
 /* "NAME@PATH" is in a module of its own. */
