@@ -131,7 +131,7 @@ static void print_changes(const struct diff *diff, const struct diff_layout *lay
 		print_change(diff, shown->pdata[i], &shape, out);
 	fputc('\n', out);
 	if (cut)
-		fprintf(out, "%u more changed; -n 0 shows them.\n", cut);
+		fprintf(out, "... and %u more; -n 0 shows all.\n", cut);
 	if (quiet)
 		fprintf(out, "%u %s within the noise; --all shows %s.\n", quiet,
 			quiet == 1 ? "function stayed" : "functions stayed",

@@ -129,7 +129,7 @@ static void say_cost(struct table *table)
 	if (profile->probe_ticks > 0)
 		g_string_append_printf(text, ", %s a call",
 				       table_ticks(table, profile->probe_ticks, each));
-	table_say(table, "Profiling cost about %s%s, which the figures leave out.",
+	table_say(table, "Profiling cost about %s%s; not in the figures.",
 		  table_ticks(table, profile->overhead_ticks, all), text->str);
 }
 
