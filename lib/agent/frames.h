@@ -11,6 +11,16 @@
 #define MANAGED_BASE (1ULL << 48) /* above every real stack */
 #define MANAGED_GAP 16
 
+extern const char __start_percall_probes[] __attribute__((visibility("hidden")));
+extern const char __stop_percall_probes[] __attribute__((visibility("hidden")));
+
+/* Has samples in this agent's RECORD_PROBE functions count as overhead. */
+static inline void managed_declare_probes(void)
+{
+	percall_record_probe_range((uintptr_t)__start_percall_probes,
+				   (uintptr_t)__stop_percall_probes);
+}
+
 /* Returns the call's place. */
 PERCALL_INLINE uintptr_t managed_enter(struct record_way *way, uintptr_t key)
 {

@@ -151,6 +151,7 @@ void JNICALL probes_bind(JNIEnv *env, jclass loader UNUSED, jclass probe)
 
 	if ((*env)->RegisterNatives(env, probe, natives, NATIVES))
 		return;
+	managed_declare_probes();
 	for (int i = 0; !(*env)->ExceptionCheck(env) && i < THROWN; i++) {
 		methods[i] = (*env)->GetStaticMethodID(env, probe, natives[i].name,
 						       natives[i].signature);

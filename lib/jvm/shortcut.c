@@ -12,11 +12,14 @@
 
 #ifdef __x86_64__
 
+#include "lib/record/record.h"
+
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 
 #define MAX_WRAPPER_BYTES 1024
+#define JUMP_BYTES 5
 #define ISLAND_BYTES 4096
 #define ISLAND_STEP (16L << 20)
 #define ISLAND_REACH (1L << 30)
@@ -66,6 +69,7 @@ static const uint8_t *far_jump(uint8_t *from, const void *function)
 	if (island == MAP_FAILED)
 		return NULL;
 	memcpy(mempcpy(island, indirect, sizeof(indirect)), &function, sizeof(function));
+	percall_record_probe_range((uintptr_t)island, (uintptr_t)island + ISLAND_BYTES);
 	return mprotect(island, ISLAND_BYTES, PROT_READ | PROT_EXEC) ? NULL : island;
 }
 
@@ -80,7 +84,7 @@ static bool overwrite(uint8_t *entry, const void *function)
 		return false;
 	target = far_jump(entry, function);
 	out_of_reach = !target;
-	new = old >> 40 << 40 | (uint64_t)(uint32_t)(target - (entry + 5)) << 8 | 0xe9;
+	new = old >> 40 << 40 | (uint64_t)(uint32_t)(target - (entry + JUMP_BYTES)) << 8 | 0xe9;
 	return target && __atomic_compare_exchange_n((uint64_t *)entry, &old, new, false,
 						     __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
 }
@@ -105,6 +109,8 @@ bool shortcut_make(jmethodID method, const void *return_address, const void *fun
 		if ((uintptr_t)return_address - (uintptr_t)entry < MAX_WRAPPER_BYTES &&
 		    (uintptr_t)entry % 8 == 0)
 			made = overwrite(entry, function);
+		if (made)
+			percall_record_probe_range((uintptr_t)entry, (uintptr_t)entry + JUMP_BYTES);
 	}
 	pthread_mutex_unlock(&lock);
 	return made;

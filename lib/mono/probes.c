@@ -14,6 +14,7 @@
 
 #define UNUSED __attribute__((unused))
 #define BUCKET_BITS 16
+#define RAISERS_BYTES 256
 #define OPTIONS "MONO_ENV_OPTIONS"
 
 /* Never freed, so probes need no lock. When Mono uses an address again, the key is replaced. */
@@ -25,6 +26,7 @@ struct entry {
 
 static struct entry *buckets[1 << BUCKET_BITS];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static MonoProfilerHandle profiler;
 static char *users_options;
 
 static void rehearse(unsigned long steps);
@@ -67,6 +69,20 @@ RECORD_PROBE static void on_enter(MonoProfiler *state UNUSED, MonoMethod *method
 
 	if (entry)
 		managed_enter(&way, entry->key);
+}
+
+/*
+ * Mono's functions that raise events are small, lie side by side and have no symbols. They run for
+ * profilers only, so the time around the one that calls us is overhead too.
+ */
+static void on_first_enter(MonoProfiler *state, MonoMethod *method,
+			   MonoProfilerCallContext *context)
+{
+	uintptr_t raiser = (uintptr_t)__builtin_return_address(0);
+
+	mono_profiler_set_method_enter_callback(profiler, on_enter);
+	percall_record_probe_range(raiser - RAISERS_BYTES, raiser + RAISERS_BYTES);
+	on_enter(state, method, context);
 }
 
 /* An exception also leaves methods that it stopped before their entry, and another profiler's. */
@@ -167,10 +183,12 @@ void probes_start(MonoProfilerHandle handle)
 {
 	static const struct percall_site rehearsed = { .name = "rehearsal" };
 
+	profiler = handle;
+	managed_declare_probes();
 	remember(rehearsed_method(), &rehearsed);
 	refuse_precompiled_code(handle);
 	mono_profiler_set_call_instrumentation_filter_callback(handle, choose);
-	mono_profiler_set_method_enter_callback(handle, on_enter);
+	mono_profiler_set_method_enter_callback(handle, on_first_enter);
 	mono_profiler_set_method_leave_callback(handle, on_leave);
 	mono_profiler_set_method_tail_call_callback(handle, on_tail_call);
 	mono_profiler_set_method_exception_leave_callback(handle, on_exception);
