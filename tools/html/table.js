@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The table of functions.
 const TABLE_PAGE = 100;
-const LONG_TAIL = 10;
+const LONG_TAIL = 10, SHORT_TAIL_S = 1e-6;
 const NAME = -1, MODULE = -2;
 const columnIndex = name => profile.columns.findIndex(column => column.name == name);
 const table = { column: Math.max(columnIndex("self%"), 0), reversed: false, rows: TABLE_PAGE, sorted: null };
@@ -54,7 +54,7 @@ function tableRow(entry) {
 		element("td", { class: "text name", title: entry.name }, entry.name), ...cells,
 		element("td", { class: "text faint module", title: profile.modules[entry.module] }, profile.modules[entry.module]));
 
-	if (entry.values[p99] > LONG_TAIL * Math.max(entry.values[p50], profile.tickStep))
+	if (entry.values[p99] > Math.max(LONG_TAIL * entry.values[p50], SHORT_TAIL_S * profile.tickHz))
 		cells[p99].className = "long-tail";
 	row.onclick = () => choose(entry);
 	return row;

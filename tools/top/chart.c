@@ -70,15 +70,15 @@ void chart_clear(struct chart *chart)
 static void draw_bars(const struct chart *chart, int level, int height, struct pen *pen)
 {
 	double p99 = histogram_quantile(chart->histogram, 0.99, chart->step);
-	double top = log1p(chart->peak);
+	double top = cbrt(chart->peak);
 	char label[UNIT_TEXT_SIZE] = "";
 
 	if ((height - 1 - level) % 3 == 0)
-		unit_format(label, UNIT_COUNT, ceil(expm1(top * (level + 1) / height) - 0.01), 0);
+		unit_format(label, UNIT_COUNT, ceil(pow(top * (level + 1) / height, 3) - 0.01), 0);
 	pen_cell(pen, ROLE_FAINT, label, -(MARGIN - 1));
 	pen_text(pen, ROLE_FAINT, " ");
 	for (int x = 0; x < chart->columns; x++) {
-		int eighths = ceil(log1p(chart->calls[x]) / top * height * 8) - level * 8;
+		int eighths = ceil(cbrt(chart->calls[x]) / top * height * 8) - level * 8;
 		enum role role = x > position(chart, p99) ? ROLE_BAD : ROLE_ACCENT;
 
 		if (chart->disturbed[x] > chart->calls[x] / 2)

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* The histogram of one function's calls. Both axes are logarithmic, or the tail would not show. */
+/*
+ * The histogram of one function's calls. Costs are on a logarithmic axis. Heights are cube roots,
+ * which keep the body's shape and still show the tail.
+ */
 #ifndef TOOLS_TOP_CHART_H
 #define TOOLS_TOP_CHART_H
 

@@ -92,7 +92,7 @@ static void add_chart(struct detail *detail, const struct figures *figures)
 	g_autofree char *tail = advice_tail(view, function, figures->in_ticks);
 
 	detail->event %= view->profile->nr_events;
-	detail->chart_height = CLAMP(detail->height / 5, 3, 10);
+	detail->chart_height = CLAMP(detail->height / 4, 3, 12);
 	if (!view_calls_known(view, detail->row)) {
 		add_text(detail,
 			 "Single calls are not measured: this function is known from samples.");

@@ -86,8 +86,8 @@ static void draw_legend(struct top *top, struct pen *pen)
 		   event || top->figures.in_ticks ? profile->events[event].name : "time on a CPU");
 	if (COLS < 76)
 		return;
-	pen_text(pen, ROLE_FAINT,
-		 profile->nr_events > 1 ? "  log scales; e: next event" : "  log scales");
+	if (profile->nr_events > 1)
+		pen_text(pen, ROLE_FAINT, "  e: next event");
 	if (!draw_has_colour())
 		return;
 	pen->x = MAX(pen->x + 1, COLS - 25);
@@ -113,6 +113,8 @@ static void draw_slow_cells(struct pen *pen, const char *const cells[5], const e
 	for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
 		if (COLS < places[i].least_columns)
 			continue;
+		if (places[i].width == CAUSE_WIDTH)
+			pen_text(pen, roles[i], " ");
 		pen_cell(pen, roles[i], cells[i], places[i].width);
 		pen_text(pen, roles[i], " ");
 	}
@@ -127,7 +129,7 @@ static void draw_heading(struct top *top, enum section section, struct pen *pen)
 	if (section == SECTION_SLOWEST)
 		draw_slow_cells(pen,
 				(const char *[]){ top->figures.in_ticks ? "ticks" : "time",
-						  "off-cpu", live ? "ago" : "at", "disturbed by",
+						  "off-cpu", live ? "ago" : "at", "cause",
 						  "thread" },
 				(enum role[5]){});
 	for (unsigned int i = 0; fields && i + 1 < fields->len; i++)

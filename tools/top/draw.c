@@ -59,7 +59,7 @@ static const struct glyphs unicode = {
 	.tick = "┬",
 	.rising = { " ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" },
 	.growing = { " ", "╸", "━" },
-	.spark = { " ", "▁", "▁", "▂", "▃", "▄", "▅", "▆", "▇" },
+	.spark = { " ", "▁", "▁", "▂", "▃", "▃", "▄", "▅", "▆" },
 };
 
 static const struct glyphs ascii = {

@@ -8,8 +8,9 @@
 #define CHANGE_WIDTH 7
 #define OTHER_EVENT_PRIORITY 6
 
-/* A p99 this many times the median is pointed out. */
+/* A p99 this many times the median is pointed out, unless a few cache misses would explain it. */
 #define BAD_TAIL 10
+#define SHORT_TAIL_S 1e-6
 
 /* Changes smaller than this, in percent, are not coloured. */
 #define SMALL_CHANGE 10
@@ -64,6 +65,13 @@ static void add_bar(GPtrArray *fields, const char *name, const struct column *ba
 	    (struct column){ .name = name, .title = "", .help = "as a bar", .width = BAR_WIDTH });
 }
 
+static int widest_module(const struct profile *profile, int least, int most)
+{
+	for (uint32_t i = 0; i < profile->nr_modules; i++)
+		least = MAX(least, text_width(profile->modules[i].name));
+	return MIN(least, most);
+}
+
 GPtrArray *fields_all(const struct figures *figures)
 {
 	struct view *view = figures->frame->view;
@@ -72,8 +80,11 @@ GPtrArray *fields_all(const struct figures *figures)
 
 	for (unsigned int i = 0; i < columns->len; i++) {
 		const struct column *column = columns->pdata[i];
+		struct field *field = add(fields, FIELD_COLUMN, column, *column);
 
-		add(fields, FIELD_COLUMN, column, *column);
+		if (!strcmp(column->name, "module"))
+			field->column.width =
+				widest_module(view->profile, strlen(column->title), column->width);
 		if (figures->mark && is_comparable(column))
 			add_change(fields, figures->mark->view, column);
 		if (!strcmp(column->name, "self%"))
@@ -134,7 +145,10 @@ GPtrArray *fields_pick(GPtrArray *all, const char *layout)
 		if (priority)
 			*priority++ = '\0';
 		if (strcmp(*name, "*") != 0) {
-			pick(picked, all, field_find(all, *name), priority ? atoi(priority) : 0);
+			struct field *field = field_find(all, *name + (**name == '?'));
+
+			if (field && (**name != '?' || field->column.standard))
+				pick(picked, all, field, priority ? atoi(priority) : 0);
 			continue;
 		}
 		for (unsigned int i = 0; i < all->len; i++)
@@ -236,8 +250,8 @@ static bool has_bad_tail(struct view *view, const struct column *p99, const stru
 	const struct column *p50 = column_find(view, "p50", NULL);
 	double median = p50 ? column_value(view, p50, row) : NAN;
 
-	/* A median below the clock's step would make any tail look long. */
-	return column_value(view, p99, row) > BAD_TAIL * fmax(median, view->profile->tick_step);
+	return column_value(view, p99, row) >
+	       fmax(BAD_TAIL * median, SHORT_TAIL_S * view->profile->tick_hz);
 }
 
 /* Times are coloured by their unit, so that the eye need not read it. */

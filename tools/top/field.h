@@ -38,7 +38,8 @@ struct field *field_find(const GPtrArray *fields, const char *name);
 /**
  * fields_pick() - those of @all that @layout names, in its order
  * @layout:	names with commas between. "NAME=N" gives way before those of a lower N when room
- *		is short. "*" stands for the standard columns of other events, and of ranks.
+ *		is short. "?NAME" shows only if it is standard for this profile. "*" stands for
+ *		the standard columns of other events, and of ranks.
  */
 GPtrArray *fields_pick(GPtrArray *all, const char *layout);
 

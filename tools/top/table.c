@@ -13,19 +13,19 @@ static const struct defaults {
 	const char *layout, *sort;
 } live_defaults[TABLE_KINDS] = {
 	[TABLE_FUNCTIONS] = { "cpu%=1,total%=12,calls/s=3,self=7,total=5,p50=4,p99=2,max=6,"
-			      "off-cpu=9,*,history=8,module=11,name",
+			      "off-cpu=9,*,history=8,?module=11,name",
 			      "cpu%" },
 	[TABLE_TREE] = { "total%=1,total-bar=5,self%=3,total=6,calls/s=2,mean=4,off-cpu=7,*,name",
 			 "total%" },
-	[TABLE_BOTTOM_UP] = { "self%=1,self-bar=3,self=4,calls/s=2,*,module=7,name", "self%" },
+	[TABLE_BOTTOM_UP] = { "self%=1,self-bar=3,self=4,calls/s=2,*,?module=7,name", "self%" },
 	[TABLE_THREADS] = { "cpu%=1,self-bar=5,self=3,calls/s=2,off-cpu=4,*,name", "cpu%" },
 }, saved_defaults[TABLE_KINDS] = {
 	[TABLE_FUNCTIONS] = { "self%=1,self-bar=12,total%=8,calls=3,self=7,total=5,p50=4,p99=2,"
-			      "max=6,off-cpu=9,*,module=11,name",
+			      "max=6,off-cpu=9,*,?module=11,name",
 			      "self%" },
 	[TABLE_TREE] = { "total%=1,total-bar=5,self%=3,total=6,calls=2,mean=4,off-cpu=7,*,name",
 			 "total%" },
-	[TABLE_BOTTOM_UP] = { "self%=1,self-bar=3,self=4,calls=2,*,module=7,name", "self%" },
+	[TABLE_BOTTOM_UP] = { "self%=1,self-bar=3,self=4,calls=2,*,?module=7,name", "self%" },
 	[TABLE_THREADS] = { "self%=1,self-bar=5,cpu%=6,self=3,calls=2,off-cpu=4,*,name", "self%" },
 };
 

@@ -17,12 +17,17 @@ static const struct line *line_at(const struct table *table, int index)
 	return &g_array_index(table->lines, struct line, index);
 }
 
-static int name_gap(void)
+/* Whether the room that is left over allows another space between @fields. */
+static int extra_gap(const GPtrArray *fields, int name_width)
 {
-	return COLS >= 60;
+	int needed = name_width;
+
+	for (unsigned int i = 0; i + 1 < fields->len; i++)
+		needed += ((const struct field *)fields->pdata[i])->column.width + 2;
+	return needed <= COLS;
 }
 
-static void draw_titles(const struct table *table, const GPtrArray *fields, int y)
+static void draw_titles(const struct table *table, const GPtrArray *fields, int gap, int y)
 {
 	struct pen pen = pen_at(y, 0);
 
@@ -32,8 +37,7 @@ static void draw_titles(const struct table *table, const GPtrArray *fields, int 
 		unsigned int index;
 		int x = pen.x;
 
-		if (field_is_name(field))
-			pen_fill(&pen, ROLE_HEADING, " ", pen.x + name_gap());
+		pen_fill(&pen, ROLE_HEADING, " ", pen.x + (i ? gap : 0));
 		if (field == table->sorted_by)
 			field_draw_title(field, &pen, ROLE_SORTED,
 					 rising ? glyphs()->up : glyphs()->down);
@@ -117,7 +121,7 @@ static int tree_shift(const struct table *table, int width)
 	return CLAMP(deepest - room, 0, MAX(line_at(table, cursor->line)->depth - 1, 0));
 }
 
-static void draw_line(struct top *top, const GPtrArray *fields, int index, int y)
+static void draw_line(struct top *top, const GPtrArray *fields, int gap, int index, int y)
 {
 	const struct table *table = top_table(top);
 	const struct line *line = line_at(table, index);
@@ -127,9 +131,10 @@ static void draw_line(struct top *top, const GPtrArray *fields, int index, int y
 	pen.x = 0;
 	if (index == table->cursor.line)
 		pen.force = ROLE_SELECTED;
-	for (unsigned int i = 0; i + 1 < fields->len; i++)
+	for (unsigned int i = 0; i + 1 < fields->len; i++) {
 		field_draw(&top->figures, fields->pdata[i], &pen, line->row);
-	pen_fill(&pen, ROLE_PLAIN, " ", pen.x + name_gap());
+		pen_fill(&pen, ROLE_PLAIN, " ", pen.x + gap);
+	}
 	if (table->kind != TABLE_FUNCTIONS) {
 		draw_guides(table, line, &pen, tree_shift(table, pen.end - pen.x));
 		draw_fold(top->figures.frame->view, line, &pen, index);
@@ -155,14 +160,16 @@ static void draw(struct top *top, struct area area)
 	struct table *table = top_table(top);
 	g_autoptr(GPtrArray) fields = g_ptr_array_copy(table->fields, NULL, NULL);
 	struct cursor *cursor = &table->cursor;
-	int name_width =
-		table->kind == TABLE_FUNCTIONS ? CLAMP(COLS / 4, 18, 48) : CLAMP(COLS / 2, 20, 80);
+	int name_width = table->kind == TABLE_FUNCTIONS ? CLAMP(COLS / 5 + 4, 18, 48)
+							: CLAMP(COLS / 2, 20, 80);
+	int gap;
 
 	fields_fit(fields, COLS, name_width, table->sorted_by);
-	draw_titles(table, fields, area.y);
+	gap = extra_gap(fields, name_width);
+	draw_titles(table, fields, gap, area.y);
 	cursor_fit(cursor, table->lines->len, area.height - 1);
 	for (int i = 0; i < area.height - 1 && cursor->first + i < cursor->count; i++)
-		draw_line(top, fields, cursor->first + i, area.y + 1 + i);
+		draw_line(top, fields, gap, cursor->first + i, area.y + 1 + i);
 	if (!cursor->count && area.height > 2)
 		draw_nothing(top, area.y + 2);
 }

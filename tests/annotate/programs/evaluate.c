@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
-/* evaluate SCRIPT: runs a line of JavaScript in Duktape. */
+/* evaluate FILE: runs a short script in Duktape. */
 #include <duktape.h>
 
 int main(int argc, char **argv)
 {
-	return argc != 2 || duk_peval_string(duk_create_heap_default(), argv[1]);
+	static char script[1 << 16];
+	FILE *file = argc == 2 ? fopen(argv[1], "r") : NULL;
+
+	return !file || !fread(script, 1, sizeof(script) - 1, file) ||
+	       duk_peval_string(duk_create_heap_default(), script);
 }
