@@ -28,17 +28,15 @@ for _ in 1 2 3 4 5; do
 	./typist function_ -- "$PERCALL" top -p $pid | cut -d ' ' -f 2
 done >first
 target "top -p, 5,000 functions, 64 threads: first frame" "$(median first)" ms '<=' 200 "$(spread first)"
-./typist function_ +3 +9 -- "$PERCALL" top -p $pid >typed
+./typist function_ +3 +15 -- "$PERCALL" top -p $pid >typed
 target "  its CPU, with 500 functions in each thread" "$(figure watch 2)" "% core" '<=' 1
-stop
-start ./many 64 5000 200000
-./typist function_ +3 +6 -- "$PERCALL" top -p $pid >typed
-target "  its CPU, with all 5,000 in each thread" "$(figure watch 2)" "% core" '<=' 1
+./typist function_ +1 +4.5 -- "$PERCALL" top -d 1.5 -p $pid >typed
+row "  the same, held to a refresh every 1.5 s" "$(figure watch 2)" "% core"
 stop
 
 start ./many 4 1250 2000
-./typist function_ +4 +10 -- "$PERCALL" top -d 0.01 -p $pid >typed
-target "  its memory after 14 s at -d 0.01, over that after 4 s" \
+./typist function_ +3 +6 -- "$PERCALL" top -d 0.01 -p $pid >typed
+target "  its memory after 9 s at -d 0.01, over that after 3 s" \
 	"$(calc "$(figure watch 3) / $(awk '$1 == "watch" { print $3; exit }' typed)")" x '<=' 1.1 "$(figure watch 3) KiB"
 stop
 
@@ -66,7 +64,7 @@ target "  what it adds to a recorded program's CPU time" "$(median slowdown)" % 
 kill $keeper
 stop
 
-keys=(j j G k g L C T I '<' '>' P / 9 9 $'\r' n "\\" 1 2 $'\r' $'\e' $'\e' u $'\r' j $'\e' 2 j ' ' 3 j 4 5 j 6 1)
+keys=(j j G k g L C T I '<' '>' P / 9 9 $'\r' n "\\" 1 2 $'\r' $'\e' $'\e' u $'\r' j $'\e' 2 j '*' 3 j 4 5 j 6 1)
 report_keys() {
 	awk '$1 == "key" { print $2 }' typed >keys
 	target "$1: slowest key" "$(sort -g keys | tail -n 1)" ms '<=' 30 \

@@ -11,8 +11,6 @@
 
 #include <unistd.h>
 
-#define DEFAULT_DELAY_S 1.5
-
 /* The options as typed. */
 struct arguments {
 	char *pid, *delay, *count, *rows, *sort, *columns, *filter, *output;
@@ -52,7 +50,7 @@ static bool parse_options(struct request *request, struct arguments *typed, int 
 		{ "count", 'n', 0, G_OPTION_ARG_STRING, &typed->count,
 		  "End after so many refreshes", "COUNT" },
 		{ "delay", 'd', 0, G_OPTION_ARG_STRING, &typed->delay,
-		  "Time between refreshes (1.5)", "SECONDS" },
+		  "Time between refreshes (1.5; up to 5 for a very large program)", "SECONDS" },
 		{ "sort", 's', 0, G_OPTION_ARG_STRING, &typed->sort,
 		  "Sort functions by this column", "COLUMN" },
 		{ "columns", 'c', 0, G_OPTION_ARG_STRING, &typed->columns,
@@ -82,7 +80,6 @@ static bool parse_options(struct request *request, struct arguments *typed, int 
 	if (!options_parse(&usage, argc, argv, error))
 		return false;
 	*options = (struct top_options){
-		.delay_s = DEFAULT_DELAY_S,
 		.sort = typed->sort,
 		.columns = typed->columns,
 		.filter = typed->filter,

@@ -2,14 +2,23 @@
 #include "tools/top/feed.h"
 #include "tools/profile/file.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
 /* An eager feed starts with this delay, and lengthens it up to the one asked for. */
-#define FIRST_DELAY_US 50000
+#define FIRST_DELAY_US 30000
 #define DELAY_GROWTH 4
+
+/* Unless the user chose the delay, it lies between these, and keeps top to this share of a CPU. */
+#define USUAL_DELAY_US 1500000
+#define LONGEST_DELAY_US 5000000
+#define CPU_SHARE 0.008
+
+/* Each snapshot is much like the last, so memory that one frees should stay for the next. */
+#define KEPT_MEMORY (32 << 20)
 
 enum verb {
 	VERB_WISH,
@@ -42,7 +51,8 @@ struct feed {
 	struct wish wish;
 	struct profile *latest, *previous, *reset, *mark;
 	uint64_t snapshots;
-	int64_t delay_us, next_delay_us, due_us;
+	int64_t chosen_delay_us, delay_us, due_us;
+	int64_t cpu_us; /* that the thread had used at the last snapshot */
 	bool eager, published, ended, stale;
 };
 
@@ -63,6 +73,23 @@ static void G_GNUC_PRINTF(3, 4) reply(struct feed *feed, bool failed, const char
 	eventfd_write(feed->reply_fd, 1);
 }
 
+static void schedule(struct feed *feed)
+{
+	int64_t delay_us = feed->chosen_delay_us, cpu_us;
+	struct timespec cpu;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
+	cpu_us = cpu.tv_sec * G_USEC_PER_SEC + cpu.tv_nsec / 1000;
+	if (!delay_us && feed->delay_us < USUAL_DELAY_US)
+		delay_us = USUAL_DELAY_US;
+	else if (!delay_us)
+		delay_us = CLAMP((cpu_us - feed->cpu_us) / CPU_SHARE, USUAL_DELAY_US,
+				 LONGEST_DELAY_US);
+	feed->cpu_us = cpu_us;
+	feed->delay_us = MIN(feed->delay_us * DELAY_GROWTH, delay_us);
+	feed->due_us = g_get_monotonic_time() + feed->delay_us;
+}
+
 static void take_snapshot(struct feed *feed)
 {
 	g_autofree uint64_t *keys = NULL;
@@ -75,25 +102,23 @@ static void take_snapshot(struct feed *feed)
 	feed->snapshots++;
 	feed->stale = true;
 
-	feed->next_delay_us = MIN(feed->next_delay_us * DELAY_GROWTH, feed->delay_us);
-	feed->due_us = g_get_monotonic_time() + feed->next_delay_us;
+	schedule(feed);
 }
 
 /* Few intervals set a record, so a frame keeps the slowest calls back to the start or the reset. */
 static struct profile *to_show(const struct feed *feed, const struct profile *earlier)
 {
-	struct profile *profile = profile_copy(feed->latest);
-	uint32_t count = profile->nr_slow_calls;
-	g_autofree struct profile_slow_call *calls = NULL;
+	struct profile wanted = *feed->latest, *profile;
 
-	if (!earlier)
-		return profile;
-	calls = g_memdup2(profile->slow_calls, count * sizeof(*calls));
-	profile_subtract(profile, earlier);
-	profile->nr_slow_calls = 0;
-	for (uint32_t i = 0; i < count; i++)
-		if (!feed->reset || calls[i].when_ns >= feed->reset->duration_ns)
-			profile_add_slow_call(profile, &calls[i]);
+	wanted.nr_slow_calls = wanted.nr_pcs = wanted.nr_spans = 0;
+	profile = profile_copy(&wanted);
+	if (earlier)
+		profile_subtract(profile, earlier);
+
+	/* A copy has its paths in the same places. */
+	for (uint32_t i = 0; i < feed->latest->nr_slow_calls; i++)
+		if (!feed->reset || wanted.slow_calls[i].when_ns >= feed->reset->duration_ns)
+			profile_add_slow_call(profile, &wanted.slow_calls[i]);
 	return profile;
 }
 
@@ -289,9 +314,13 @@ struct feed *feed_live(struct session *session, double delay_s, bool eager, cons
 	feed->session = session;
 	feed->eager = eager;
 	feed->history = history_new();
-	feed->delay_us = delay_s * G_USEC_PER_SEC;
-	feed->next_delay_us = eager ? MIN(FIRST_DELAY_US, feed->delay_us) : feed->delay_us;
-	feed->due_us = g_get_monotonic_time() + feed->next_delay_us;
+	feed->chosen_delay_us = delay_s * G_USEC_PER_SEC;
+	feed->delay_us = feed->chosen_delay_us ?: USUAL_DELAY_US;
+	if (eager)
+		feed->delay_us = MIN(FIRST_DELAY_US, feed->delay_us);
+	feed->due_us = g_get_monotonic_time() + feed->delay_us;
+	mallopt(M_MMAP_THRESHOLD, KEPT_MEMORY);
+	mallopt(M_TRIM_THRESHOLD, KEPT_MEMORY);
 	return start(feed, wish);
 }
 

@@ -19,6 +19,7 @@ struct reply {
 
 /**
  * feed_live() - watch a session, which is the feed's to use until feed_stop()
+ * @delay_s:	between snapshots; or 0, for 1.5 s, and longer when they are costly
  * @eager:	someone is at the keys: make the first frames early, and prepare large ones
  */
 struct feed *feed_live(struct session *session, double delay_s, bool eager,

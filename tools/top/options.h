@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 struct top_options {
-	double delay_s;
+	double delay_s;				      /* 0: as the feed sees fit */
 	unsigned int count;			      /* of refreshes; 0: no limit */
 	unsigned int rows;			      /* in batch mode; 0: all */
 	const char *sort, *columns, *filter, *output; /* each may be NULL */
