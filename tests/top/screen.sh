@@ -61,7 +61,7 @@ matches() { [[ $("$1") =~ $2 ]]; }
 lacks() { ! matches "$@"; }
 
 # eventually NAME READER REGEX: what the function READER prints comes to match.
-eventually() { if wait_for ${PATIENCE:-30} matches "$2" "$3"; then pass "$1"; else fail "$1" "expected: /$3/" "$("$2")"; fi; }
+eventually() { if wait_for 30 matches "$2" "$3"; then pass "$1"; else fail "$1" "expected: /$3/" "$("$2")"; fi; }
 shows() { eventually "$1" screen "$2"; }
 hides() { if wait_for 30 lacks screen "$2"; then pass "$1"; else fail "$1" "unexpected: /$2/" "$(screen)"; fi; }
 await() { wait_for 60 matches screen "$1" || fail "waiting for /$1/" "$(screen)"; }
