@@ -6,7 +6,6 @@
 #include "lib/preload/preload.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -64,30 +63,21 @@ static void hide_variables(void)
 		hide(entry);
 }
 
-/* The tool gets the process ready meanwhile, and may answer with variables to set. */
-static void say_hello(void)
-{
-	static char variables[4096];
-	struct percall_link_message answer = { .data = variables, .size = sizeof(variables) - 1 };
-	int result = percall_link_request(PERCALL_LINK_HELLO, NULL, &answer);
-
-	if (result < 0)
-		return;
-	hide_adoption(result == PERCALL_HELLO_LAUNCHED);
-	for (char *entry = variables; *entry; entry += strlen(entry) + 1)
-		putenv(entry);
-}
-
 __attribute__((constructor(101))) static void start(void)
 {
 	Dl_info self;
+	int answer;
 
 	percall_preload_link = percall_link_variable();
 	if (!percall_preload_link || !dladdr(&own_path, &self))
 		return;
 	own_path = self.dli_fname;
 	hide_variables();
-	say_hello();
+
+	/* The tool gets the process ready meanwhile. */
+	answer = percall_link_request(PERCALL_LINK_HELLO, NULL, NULL);
+	if (answer >= 0)
+		hide_adoption(answer == PERCALL_HELLO_LAUNCHED);
 }
 
 static int ask_tool(struct follow *follow, int fd, const char *name)

@@ -133,8 +133,6 @@ static char **make_environment(struct session *session, const struct program *pr
 {
 	char **envp = g_get_environ();
 
-	for_each_way(session, i, environment)
-		ways[i]->environment(session->states[i], &envp);
 	if (how != PERCALL_FOLLOW_NOT) {
 		g_auto(GStrv) link = g_strsplit(server_variable(session), "=", 2);
 

@@ -97,8 +97,6 @@ void process_free(void *data)
 {
 	struct process *process = data;
 
-	if (process->variables)
-		g_string_free(process->variables, true);
 	g_free(process->command);
 	g_free(process);
 }
@@ -111,14 +109,6 @@ void **process_data(struct process *process, const struct way *way)
 		i++;
 	g_assert(ways[i]);
 	return &process->way_data[i];
-}
-
-void process_setenv(struct process *process, const char *name, const char *value)
-{
-	if (!process->variables)
-		process->variables = g_string_new("");
-	g_string_append_printf(process->variables, "%s=%s", name, value);
-	g_string_append_c(process->variables, '\0');
 }
 
 uint32_t process_intern(const struct process *process, struct profile *profile)

@@ -43,13 +43,10 @@ static struct ucred peer_of(int fd)
 	return peer;
 }
 
-static int greet(struct session *session, struct process *process, struct request *request)
+static int greet(struct session *session, struct process *process)
 {
 	for_each_way(session, i, started)
 		ways[i]->started(session->states[i], process);
-	if (process->variables)
-		g_byte_array_append(request->answer, (void *)process->variables->str,
-				    process->variables->len);
 	return process->pid == session->pid ? PERCALL_HELLO_LAUNCHED : 0;
 }
 
@@ -72,7 +69,7 @@ static int dispatch(struct session *session, const struct ucred *peer, struct re
 
 	process = process_get(session, peer->pid, server->buffer.header.image);
 	if (request->kind == PERCALL_LINK_HELLO)
-		return greet(session, process, request);
+		return greet(session, process);
 	for_each_way(session, i, request)
 		if (base && ways[i]->requests == base)
 			return ways[i]->request(session->states[i], process, request);

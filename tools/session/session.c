@@ -8,6 +8,7 @@
 #include "tools/util/message.h"
 #include "tools/util/output.h"
 
+#include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/resource.h>
 #include <sys/timerfd.h>
@@ -178,10 +179,14 @@ static void describe_start(const struct session *session, struct profile *profil
 		[SESSION_SAMPLE] = PROFILE_SAMPLE,
 	};
 
-	profile->mode = modes[session->settings.mode];
-	profile->source = profile_string(profile, percall_source_name(session->plan.source));
-	profile->tick_hz = session->plan.tick_hz;
-	profile->tick_step = session->plan.tick_step;
+	/* What a way has recorded with goes before what was planned. */
+	if (!profile->tick_hz) {
+		profile->mode = modes[session->settings.mode];
+		profile->source =
+			profile_string(profile, percall_source_name(session->plan.source));
+		profile->tick_hz = session->plan.tick_hz;
+		profile->tick_step = session->plan.tick_step;
+	}
 	profile->command = profile_string(profile, session->command);
 	profile->host = profile_string(profile, g_get_host_name());
 	profile->rank = output_rank();
@@ -339,6 +344,15 @@ const char *session_command(const struct session *session)
 bool session_ended(const struct session *session)
 {
 	return session->ended;
+}
+
+bool session_is_short_of_descriptors(const struct session *session)
+{
+	int lowest_free = fcntl(session->epoll, F_DUPFD_CLOEXEC, 0);
+
+	if (lowest_free >= 0)
+		close(lowest_free);
+	return lowest_free < 0 || lowest_free > getdtablesize() / 2;
 }
 
 bool session_is_blind(const struct session *session)

@@ -42,7 +42,6 @@ struct process {
 
 	/* private: */
 	uint64_t image;
-	GString *variables;
 	void *way_data[MAX_WAYS];
 };
 
@@ -67,8 +66,6 @@ struct request {
  * struct way - the operations of a way in; all but @open may be NULL
  * @requests:	the base, in enum percall_link_kind, of the requests that it answers; or 0
  * @open:	sets *@state, which the others get; or leaves it NULL to take no part
- * @environment: changes the launched program's environment, with g_environ_setenv(). Every
- *		descendant sees the change, so prefer process_setenv().
  * @spawned:	the launched process exists, and will exec once this returns
  * @appeared:	@process is new, by launch, exec or fork. It waits for the tool, except for a
  *		launched program that cannot load libpercall.
@@ -91,7 +88,6 @@ struct request {
 struct way {
 	uint32_t requests;
 	bool (*open)(struct session *session, void **state, GError **error);
-	void (*environment)(void *state, char ***envp);
 	bool (*spawned)(void *state, pid_t pid, GError **error);
 	void (*appeared)(void *state, struct process *process);
 	void (*started)(void *state, struct process *process);
@@ -132,15 +128,15 @@ void session_note(struct session *session, const char *format, ...) G_GNUC_PRINT
 /* The same for what goes unmeasured, which the user is told even under -q. */
 void session_warn(struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Whether half of the tool's descriptors are taken, so that no way should keep one a process. */
+bool session_is_short_of_descriptors(const struct session *session);
+
 /* Has the ways' @step called whenever @fd is readable, until session_unwatch(). */
 void session_watch(struct session *session, int fd);
 void session_unwatch(struct session *session, int fd);
 
 /* Where @way keeps what it knows about @process: NULL at first, and @way's to free. */
 void **process_data(struct process *process, const struct way *way);
-
-/* From @appeared or @started: sets a variable in this process before its main() runs. */
-void process_setenv(struct process *process, const char *name, const char *value);
 
 /* The index of @process among @profile's processes, where it is added if need be. */
 uint32_t process_intern(const struct process *process, struct profile *profile);
