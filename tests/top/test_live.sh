@@ -25,14 +25,16 @@ refreshes() {
 open_terminal 140 30 "$PERCALL" top -d 0.3 -o whole -- ./probed
 eventually "a launched program shows live" names '^parse '
 shows "the header says so" "probed +● live.*overhead [0-9.]+%.*last 0\.[0-9]+s"
-shows "there is a sparkline" "[▁▂▃▄▅▆▇] +probed +parse"
+shows "there is a sparkline" "[▁▂▃▄▅▆▇] +parse"
 hides "the program's output stays off the screen" listening
 press 7
 shows "and is in its own view, as plain text" "$NL listening"
 press 1 F7 L
 shows "F7 shows all since the start" 'since start'
 eventually "L brings the bad tail to the top" names '^lookup '
-eventually "where its p99 stands out" selected ' lookup'
+press j
+eventually "where its p99 is red" coloured_screen "38;5;167m[^$NL]* lookup"
+press k
 press Enter
 shows "its slowest calls are listed with their path" 'Slowest calls.*< main'
 press Escape F7 P
@@ -43,10 +45,11 @@ press Down
 await lookup
 held=$(names)
 touch slow
-until above render 1 "$(cell parse 1 | tr -d %)"; do
+overtaken() {
 	press Up Down
-	sleep 0.1
-done
+	above render 1 "$(cell parse 1 | tr -d %)"
+}
+must wait_for 30 overtaken
 is "rows hold still while the cursor moves" "$(names)" "$held"
 under=$(selected | awk '{ print $NF }')
 eventually "later they are sorted again" names '^render '
@@ -122,9 +125,9 @@ if [ "$(uname -m)" = x86_64 ]; then
 	open_terminal 140 30 "$PERCALL" top -d 0.3 -p $plain
 	shows "a program without probes is patched and counted" "% +[0-9.]+ [^$NL]* lookup"
 	press / l o o k u p Enter x
-	shows "x removes a function's probe" 'lookup (no probe|partial)'
+	shows "x removes a function's probe" "% +>0 [^$NL]* lookup partial"
 	press x
-	shows "and adds it again" 'Added a probe to lookup'
+	shows "and adds it again" "% +>[1-9][^$NL]* lookup partial"
 	press q
 	await 'status 0'
 else

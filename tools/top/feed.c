@@ -35,7 +35,6 @@ struct request {
 	enum span span;
 	char *path;
 	uint64_t key;
-	bool on;
 	struct frame *frame;
 };
 
@@ -48,6 +47,8 @@ struct feed {
 	/* The rest belongs to the thread. */
 	struct session *session; /* NULL for a saved profile */
 	struct history *history;
+	GHashTable
+		*probes; /* by function key: whether it is on, for those that the user switched */
 	struct wish wish;
 	struct profile *latest, *previous, *reset, *mark;
 	uint64_t snapshots;
@@ -188,23 +189,39 @@ static void save(struct feed *feed, const char *path)
 		reply(feed, true, "%s", error->message);
 }
 
-static void set_probe(struct feed *feed, uint64_t key, bool on)
+/* A function that is partial without the user's doing has lost its probe to the overhead budget. */
+static bool has_probe(const struct feed *feed, uint64_t key,
+		      const struct profile_function *function)
 {
-	g_autofree uint64_t *keys = frame_keys(feed->latest);
-	g_autoptr(GError) error = NULL;
+	void *on;
 
-	for (uint32_t i = 0; i < feed->latest->nr_functions; i++) {
-		if (keys[i] != key)
-			continue;
-		if (session_set_probe(feed->session, feed->latest, i, on, &error))
-			reply(feed, false, "%s %s",
-			      on ? "Added a probe to" : "Removed the probe of",
-			      feed->latest->functions[i].name);
-		else
-			reply(feed, true, "%s", error->message);
+	if (g_hash_table_lookup_extended(feed->probes, GSIZE_TO_POINTER(key), NULL, &on))
+		return on;
+	return !(function->flags & (FUNCTION_SKIPPED | FUNCTION_CALLS_UNKNOWN | FUNCTION_PARTIAL));
+}
+
+static void toggle_probe(struct feed *feed, uint64_t key)
+{
+	const struct profile *profile = feed->latest;
+	g_autofree uint64_t *keys = frame_keys(profile);
+	g_autoptr(GError) error = NULL;
+	uint32_t function = 0;
+	bool on;
+
+	while (function < profile->nr_functions && keys[function] != key)
+		function++;
+	if (function == profile->nr_functions) {
+		reply(feed, true, "That function is gone");
 		return;
 	}
-	reply(feed, true, "That function is gone");
+	on = !has_probe(feed, key, &profile->functions[function]);
+	if (!session_set_probe(feed->session, profile, function, on, &error)) {
+		reply(feed, true, "%s", error->message);
+		return;
+	}
+	g_hash_table_insert(feed->probes, GSIZE_TO_POINTER(key), GINT_TO_POINTER(on));
+	reply(feed, false, "%s %s", on ? "Added a probe to" : "Removed the probe of",
+	      profile->functions[function].name);
 }
 
 static void serve(struct feed *feed, struct request *request)
@@ -224,7 +241,7 @@ static void serve(struct feed *feed, struct request *request)
 		g_free(request->path);
 		break;
 	case VERB_PROBE:
-		set_probe(feed, request->key, request->on);
+		toggle_probe(feed, request->key);
 		break;
 	case VERB_RETIRE:
 		frame_unref(request->frame);
@@ -314,6 +331,7 @@ struct feed *feed_live(struct session *session, double delay_s, bool eager, cons
 	feed->session = session;
 	feed->eager = eager;
 	feed->history = history_new();
+	feed->probes = g_hash_table_new(NULL, NULL);
 	feed->chosen_delay_us = delay_s * G_USEC_PER_SEC;
 	feed->delay_us = feed->chosen_delay_us ?: USUAL_DELAY_US;
 	if (eager)
@@ -353,6 +371,7 @@ void feed_stop(struct feed *feed)
 	g_clear_pointer(&feed->reset, profile_free);
 	g_clear_pointer(&feed->mark, profile_free);
 	g_clear_pointer(&feed->history, history_free);
+	g_clear_pointer(&feed->probes, g_hash_table_unref);
 	g_async_queue_unref(feed->requests);
 	g_async_queue_unref(feed->replies);
 	close(feed->request_fd);
@@ -402,7 +421,7 @@ void feed_save(struct feed *feed, const char *path)
 	ask(feed, (struct request){ .verb = VERB_SAVE, .path = g_strdup(path) });
 }
 
-void feed_set_probe(struct feed *feed, uint64_t function_key, bool on)
+void feed_toggle_probe(struct feed *feed, uint64_t function_key)
 {
-	ask(feed, (struct request){ .verb = VERB_PROBE, .key = function_key, .on = on });
+	ask(feed, (struct request){ .verb = VERB_PROBE, .key = function_key });
 }

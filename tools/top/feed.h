@@ -49,6 +49,6 @@ void feed_count_from(struct feed *feed, enum span span);
 
 /* These are answered by a reply. What is saved runs from the start or the last reset. */
 void feed_save(struct feed *feed, const char *path);
-void feed_set_probe(struct feed *feed, uint64_t function_key, bool on);
+void feed_toggle_probe(struct feed *feed, uint64_t function_key);
 
 #endif

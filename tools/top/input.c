@@ -162,8 +162,7 @@ static void toggle_probe(struct top *top)
 	const struct profile_function *function = row ? view_function(frame->view, row) : NULL;
 
 	if (function && require_live(top))
-		feed_set_probe(top->feed, frame->keys[row->id],
-			       function->flags & (FUNCTION_SKIPPED | FUNCTION_CALLS_UNKNOWN));
+		feed_toggle_probe(top->feed, frame->keys[row->id]);
 }
 
 static void toggle_wish(struct top *top, bool *choice)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /*
  * A server that is mostly idle. One call in 25 of lookup() takes 100 times as long as the rest.
- * While the file "slow" exists, render() takes 20 times as long. It ends once "stop" exists.
+ * While the file "slow" exists, render() takes 50 times as long. It ends once "stop" exists.
  */
 #include <stdio.h>
 #include <unistd.h>
@@ -16,17 +16,17 @@ static inline __attribute__((always_inline, no_instrument_function)) void spin(l
 
 static OWN void parse(void)
 {
-	spin(60000);
+	spin(300000);
 }
 
 static OWN void lookup(long request)
 {
-	spin(request % 25 ? 5000 : 500000);
+	spin(request % 25 ? 25000 : 2500000);
 }
 
 static OWN void render(int slow)
 {
-	spin(slow ? 200000 : 10000);
+	spin(slow ? 1000000 : 20000);
 }
 
 int main(void)
