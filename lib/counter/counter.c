@@ -199,18 +199,12 @@ struct percall_time percall_ticker_sync(struct percall_ticker *ticker, int enter
 {
 	struct percall_counters *counters = (struct percall_counters *)ticker;
 	struct percall_time now;
-	uint64_t timer;
 
 	if (!counters->plan)
 		return (struct percall_time){};
 	now = sources[counters->source]->settle(counters);
-	if (!entering || counters->plan->no_timer)
+	if (!entering || counters->plan->no_timer ||
+	    percall_ticker_try(ticker, percall_timer(), &now))
 		return now;
-
-	timer = percall_timer();
-	now = (struct percall_time){ .ticks = timer - ticker->offset, .timer = timer };
-	if (percall_ticker_in_doubt(ticker, timer))
-		return sources[counters->source]->settle(counters);
-	ticker->last = timer;
-	return now;
+	return sources[counters->source]->settle(counters);
 }

@@ -69,7 +69,8 @@ int percall_counters_turn(struct percall_counters *counters, unsigned int turn);
 
 /*
  * One snapshot, unfenced: @values[i] for each event i in @counters->counted, and the timer in
- * *@timer. The other values are left alone. The number of instructions is the same at every call.
+ * *@timer. The other values are left alone. It counts the same instructions at every call,
+ * unless a switch falls inside it.
  * Returns 0, or -ENODATA when a hardware counter was taken away: then only ticks and *@timer are
  * good, until percall_counters_turn() gets the counters back.
  */

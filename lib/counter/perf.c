@@ -324,22 +324,43 @@ static int perf_open_turn(struct percall_counters *counters, unsigned int events
 	return err;
 }
 
+/*
+ * After a switch the ticker has work to do, and the events are read again. Whatever they counted
+ * between the two readings is percall's own and is left out for good, so that a call costs the same
+ * instructions whether or not it slept.
+ */
 static int perf_read(struct percall_counters *counters, uint64_t *values, uint64_t *timer)
 {
-	const struct percall_switches *switches = &counters->state.perf.switches;
-	uint64_t counts[PERCALL_EVENT_KINDS];
-	int tries = SNAPSHOT_TRIES, err;
-	struct percall_time now;
+	struct percall_perf_state *perf = &counters->state.perf;
+	uint64_t counts[PERCALL_EVENT_KINDS], kept[PERCALL_MAX_EVENTS];
+	unsigned int events = counters->counted & ~counters->state.software;
+	struct percall_ticker *ticker = &counters->ticker;
+	const uint64_t *first = values;
+	struct percall_time now = {};
+	int err;
 
-	do {
-		now = percall_ticker_at(&counters->ticker, percall_timer(), 0);
+	for (int tries = SNAPSHOT_TRIES;; tries--) {
 		err = read_events(counters, values);
-		counts[PERCALL_EVENT_VOLUNTARY] = switches->voluntary;
-		counts[PERCALL_EVENT_INVOLUNTARY] = switches->involuntary;
-		counts[PERCALL_EVENT_SWITCHES] = switches->voluntary + switches->involuntary;
+		counts[PERCALL_EVENT_VOLUNTARY] = perf->switches.voluntary;
+		counts[PERCALL_EVENT_INVOLUNTARY] = perf->switches.involuntary;
+		counts[PERCALL_EVENT_SWITCHES] =
+			perf->switches.voluntary + perf->switches.involuntary;
 		counts[PERCALL_EVENT_FAULTS] = percall_rings_faults(counters);
-	} while (*counters->ticker.watch != counters->ticker.seen && --tries);
+		if (!tries || percall_ticker_try(ticker, percall_timer(), &now))
+			break;
+		now = percall_rings_settle(counters);
+		for (unsigned int left = first == values && !err ? events : 0; left; first = kept) {
+			unsigned int i = percall_take_bit(&left);
 
+			kept[i] = values[i];
+		}
+	}
+	for (unsigned int left = err ? 0 : events; left;) {
+		unsigned int i = percall_take_bit(&left);
+
+		perf->left_out[i] += values[i] - first[i];
+		values[i] -= perf->left_out[i];
+	}
 	percall_store_software(counters, now.ticks, counts, values);
 	*timer = now.timer;
 	return err;

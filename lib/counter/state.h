@@ -38,6 +38,7 @@ struct percall_perf_state {
 	const volatile struct perf_event_mmap_page *fault_ring;
 	struct percall_switches switches;
 	uint64_t involuntary_at_open;
+	uint64_t left_out[PERCALL_MAX_EVENTS];
 	uint8_t group_count;
 	uint8_t counter_count;
 	struct percall_perf_group groups[PERCALL_MAX_CORE_TYPES];

@@ -65,6 +65,39 @@ turns() {
 	./percall stat -x, -o turns -e "instructions:u,$(cat crowding)" ./known 100000000 0
 	between 'stat scales up events that took turns' "$(head -n 1 turns | cut -d, -f1)" 570000000 630000000
 	between 'and gives their coverage' "$(head -n 1 turns | cut -d, -f5)" 20 90
+	./percall run -q -o p -e "instructions,$(cat crowding)" ./calls 1000
+	between 'so does a profile' "$(figure of_100000 instructions)" 95000000 105000000
+	between 'in which no call spans two turns' $(($(figure of_100000 instructions_max) - $(figure of_100000 instructions_min))) 0 400
+	like 'and which marks its estimates' "$(./percall report p)" '~.*of_100000.*instructions.* [0-9]+%'
+}
+
+# figure FUNCTION COLUMN: from the profile "p".
+figure() {
+	./percall report --format csv p | awk -F, -v name="$1" -v column="$2" '
+		NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
+		$at["name"] == name { print $at[column] }'
+}
+
+# Built with compiler hooks. Beside its loop, a function has two to four instructions of its own.
+profile() {
+	for source in module perf; do
+		for mode in exact auto; do
+			./percall run -q -o p --source $source --mode $mode -e instructions ./calls
+			base=$(figure of_2 instructions_min)
+			between "$source, $mode: the shortest function has its instructions" "$base" 0 6
+			for n in 100 2000 100000; do
+				between "$source, $mode: each call of a loop of $n has $((n - 2)) more" \
+					$(($(figure of_$n instructions_min) - base)) $((n - 2)) $((n - 2))
+			done
+			between "$source, $mode: so do 200 calls together" "$(figure of_100000 instructions)" 19999200 20001600
+			between "$source, $mode: a parent has its own loop and no more" "$(figure parent instructions)" 1996000 2004000
+			between "$source, $mode: a call that sleeps has only its own" "$(figure sleeper instructions_min)" 20 100
+		done
+	done
+	./percall run -q -o p -e ipc,os,interrupts,runqueue-wait,migrations ./calls
+	between 'software counts are charged to functions' "$(figure sleeper voluntary_switches)" 10 10
+	between 'interrupts too' "$(figure main interrupts_total)" 4 30
+	between 'a group brings its column' "$(figure of_100000 ipc)" 0.33 1.01
 }
 
 # The emulated counters also see the other CPU, so little else may run.

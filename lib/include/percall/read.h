@@ -164,13 +164,11 @@ PERCALL_INLINE int percall_snapshot(const struct percall_set *set, enum percall_
 
 PERCALL_INLINE int percall_ticks_read(const struct percall_set *set, uint64_t *value)
 {
-	struct percall_ticker *ticker = set->ticker;
-	uint64_t timer = percall_timer(), ticks = timer - ticker->offset;
+	struct percall_time now;
 
-	if (percall_ticker_in_doubt(ticker, timer))
+	if (!percall_ticker_try(set->ticker, percall_timer(), &now))
 		return 0;
-	ticker->last = timer;
-	*value = ticks - set->bias[0];
+	*value = now.ticks - set->bias[0];
 	return 1;
 }
 

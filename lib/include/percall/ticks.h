@@ -35,23 +35,30 @@ struct percall_time {
 /* Brings @ticker up to date. Its own cost falls before the moment if @entering, else after. */
 struct percall_time percall_ticker_sync(struct percall_ticker *ticker, int entering);
 
-/* Call it after loading @offset: a signal handler that changes that moves @last past @timer. */
-PERCALL_INLINE int percall_ticker_in_doubt(const struct percall_ticker *ticker, uint64_t timer)
+/* Gives the moment for @timer, which the caller has just read, unless it takes a sync: then 0. */
+PERCALL_INLINE int percall_ticker_try(struct percall_ticker *ticker, uint64_t timer,
+				      struct percall_time *now)
 {
+	now->ticks = timer - ticker->offset;
+	now->timer = timer;
+
+	/* Checked last: a signal handler that has changed @offset has moved @last past @timer. */
 	percall_barrier();
-	return *ticker->watch != ticker->seen || timer - ticker->last > ticker->gap;
+	if (__builtin_expect(*ticker->watch != ticker->seen || timer - ticker->last > ticker->gap,
+			     0))
+		return 0;
+	ticker->last = timer;
+	return 1;
 }
 
-/* The moment for @timer, which the caller has just read. Ticks never go back. */
+/* The same, with the sync if need be. Ticks never go back. */
 PERCALL_INLINE struct percall_time percall_ticker_at(struct percall_ticker *ticker, uint64_t timer,
 						     int entering)
 {
-	struct percall_time now = { timer - ticker->offset, timer };
+	struct percall_time now;
 
-	if (__builtin_expect(percall_ticker_in_doubt(ticker, timer), 0))
-		return percall_ticker_sync(ticker, entering);
-	ticker->last = timer;
-	return now;
+	return percall_ticker_try(ticker, timer, &now) ? now
+						       : percall_ticker_sync(ticker, entering);
 }
 
 #ifdef __cplusplus
