@@ -50,7 +50,8 @@ between 'and gives the mean' "$(column page-faults 1 <repeated)" 3000 3500
 like 'with its spread' "$(column page-faults 4 <repeated)" '^[0-4]\.[0-9][0-9]%$'
 like 'also in text' "$("$STAGED" stat -r 2 true 2>&1)" 'mean of 2 runs.*elapsed +\+- *[0-9.]+%'
 
-csv -I 20 -e faults sh -c 'sleep 0.3; ./known 1 5000' >intervals
+# The work waits for the first interval.
+"$STAGED" stat -x, -o intervals -I 20 -e faults sh -c 'until [ -s intervals ]; do :; done; ./known 1 5000'
 between 'intervals add up to the total' "$(awk -F, '{ sum += $2 } END { print sum }' intervals)" 15000 15600
 between 'and are many' "$(wc -l <intervals)" 2 10000
 is '--interval-count ends the program' "$(csv -I10 --interval-count 3 -e faults sleep 100 | wc -l)" 3

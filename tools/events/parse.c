@@ -7,6 +7,9 @@
 #include <linux/perf_event.h>
 #include <percall.h>
 
+/* Well past what any command takes, and short of PERCALL_EVERY_TURN. */
+#define LONGEST_LIST 200
+
 /* Splits a name from its modes, and returns those as ":u", ":k", ":uk" or "". */
 static const char *split_modes(char *name)
 {
@@ -81,6 +84,8 @@ static bool add_event(const char *name, const char *suffix, bool kernel, GArray 
 {
 	struct percall_event event;
 
+	if (events->len == LONGEST_LIST)
+		return fail(error, "too many events: over %d", LONGEST_LIST);
 	if (!encode(name, suffix, kernel, &event, error))
 		return false;
 	for (unsigned int i = 0; i < events->len; i++)
