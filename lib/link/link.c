@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,6 +20,8 @@ static enum {
 	ABSENT,
 	PRESENT
 } state;
+
+static volatile struct percall_link_misses *misses;
 
 /* Once the preload library has hidden the variable, a program's own libpercall.a finds it here. */
 extern const char *percall_preload_link __attribute__((weak));
@@ -168,7 +171,26 @@ int percall_link_request(uint32_t kind, const struct percall_link_message *reque
 	result = fd < 0 ? -errno : exchange(fd, kind, request, answer);
 	if (fd >= 0)
 		syscall(SYS_close, fd);
+	if (misses && result == -EMFILE)
+		misses->no_descriptor = 1;
+	if (misses && result == -ECONNREFUSED)
+		misses->unreachable = 1;
 	errno = saved_errno;
+	return result;
+}
+
+int percall_link_hello(void)
+{
+	struct percall_link_message answer = {};
+	int result = percall_link_request(PERCALL_LINK_HELLO, NULL, &answer);
+
+	if (answer.nr_fds) {
+		long page = syscall(SYS_mmap, NULL, sizeof(*misses), PROT_READ | PROT_WRITE,
+				    MAP_SHARED, answer.fds[0], 0L);
+
+		misses = page == -1 ? NULL : (void *)page;
+		syscall(SYS_close, answer.fds[0]);
+	}
 	return result;
 }
 
@@ -177,8 +199,6 @@ int percall_link_segment(void)
 	struct percall_link_message answer = {};
 	int result = percall_link_request(PERCALL_LINK_SEGMENT, NULL, &answer);
 
-	if (result == -EMFILE)
-		percall_link_request(PERCALL_LINK_STARVED, NULL, NULL);
 	if (result < 0)
 		return result;
 	return answer.nr_fds ? answer.fds[0] : -EPROTO;

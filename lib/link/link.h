@@ -21,7 +21,6 @@
 enum percall_link_kind {
 	PERCALL_LINK_HELLO = 0x000, /* the preload library is loaded, and main() has yet to run */
 	PERCALL_LINK_EXEC,	    /* what to preload into the program that is about to start */
-	PERCALL_LINK_STARVED,	    /* something goes unmeasured for want of a second descriptor */
 	PERCALL_LINK_SEGMENT = 0x100,
 	PERCALL_LINK_PATCH = 0x200,
 	PERCALL_LINK_SAMPLE = 0x300,

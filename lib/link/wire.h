@@ -36,6 +36,12 @@ struct percall_link_header {
 /* The result of PERCALL_LINK_HELLO for the process that the tool started itself. */
 #define PERCALL_HELLO_LAUNCHED 1
 
+/* Shared by all who said hello, and by their forks: why a request did not get through. */
+struct percall_link_misses {
+	uint8_t no_descriptor;
+	uint8_t unreachable;
+};
+
 /* PERCALL_LINK_EXEC comes with these flags, then the program's name; and with its descriptor. */
 #define PERCALL_EXEC_CANNOT_LOAD 1u /* percall's libraries are out of the caller's reach */
 
@@ -93,6 +99,9 @@ static inline unsigned int percall_link_get_fds(const struct msghdr *message, in
 		__builtin_memcpy(&fds[i], CMSG_DATA(header) + i * sizeof(int), sizeof(int));
 	return count;
 }
+
+/* Makes that request, and maps the struct percall_link_misses that comes with the answer. */
+int percall_link_hello(void);
 
 /* The variable as "NAME=value", or NULL when not under "percall run". */
 const char *percall_link_variable(void);

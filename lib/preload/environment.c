@@ -5,7 +5,6 @@
 #include "lib/preload/orphan.h"
 #include "lib/preload/preload.h"
 
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -75,7 +74,7 @@ __attribute__((constructor(101))) static void start(void)
 	hide_variables();
 
 	/* The tool gets the process ready meanwhile. */
-	answer = percall_link_request(PERCALL_LINK_HELLO, NULL, NULL);
+	answer = percall_link_hello();
 	if (answer >= 0)
 		hide_adoption(answer == PERCALL_HELLO_LAUNCHED);
 }
@@ -103,7 +102,6 @@ static int ask_tool(struct follow *follow, int fd, const char *name)
 	question.flags = access(own_path, R_OK) ? PERCALL_EXEC_CANNOT_LOAD : 0;
 	memcpy(question.name, name, length);
 	how = percall_link_request(PERCALL_LINK_EXEC, &request, &answer);
-	follow->starved = how == -EMFILE;
 	if (how < 0)
 		return PERCALL_FOLLOW_NOT;
 	follow->libraries[answer.size] = '\0';
@@ -118,7 +116,6 @@ void follow_ask(struct follow *follow, int fd, const char *name, char *const env
 	follow->envp = envp;
 	follow->how = PERCALL_FOLLOW_NOT;
 	follow->room = 1;
-	follow->starved = false;
 	/* Leave alone the program of another percall, and ldd's, which would list our libraries. */
 	if (!own_path || find(envp, PERCALL_LINK_VARIABLE) ||
 	    find(envp, "LD_TRACE_LOADED_OBJECTS="))

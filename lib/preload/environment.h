@@ -6,14 +6,12 @@
 #ifndef LIB_PRELOAD_ENVIRONMENT_H
 #define LIB_PRELOAD_ENVIRONMENT_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* What to pass on to one program. */
 struct follow {
 	char *const *envp;
-	int how;      /* enum percall_follow */
-	bool starved; /* no descriptor was left to ask with */
+	int how; /* enum percall_follow */
 	char libraries[1024];
 	size_t room; /* in bytes, for follow_environment() */
 };

@@ -3,7 +3,6 @@
  * Follows the exec and posix_spawn families. These may run after vfork(), so all that they need is
  * on the stack.
  */
-#include "lib/link/link.h"
 #include "lib/preload/environment.h"
 #include "lib/preload/preload.h"
 
@@ -80,8 +79,6 @@ static void ask_at(struct follow *follow, int folder, const char *path, bool sea
 	follow_ask(follow, fd, fd >= 0 ? path : "", envp);
 	if (fd >= 0)
 		syscall(SYS_close, fd);
-	if (follow->starved)
-		percall_link_request(PERCALL_LINK_STARVED, NULL, NULL);
 	errno = saved_errno;
 }
 

@@ -72,6 +72,9 @@ void process_free(void *process);
 bool server_open(struct session *session, GError **error);
 void server_close(struct session *session);
 
+/* Warns of the processes whose requests did not get through. */
+void server_report_misses(struct session *session);
+
 /* The variable that leads a process to the server, as "NAME=value". */
 const char *server_variable(const struct session *session);
 

@@ -5,6 +5,7 @@
 #include "tools/util/message.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
@@ -15,6 +16,7 @@ struct server {
 	int listener;
 	int file_listener, file; /* see struct percall_link_address */
 	int spare;		 /* given up to turn a connection away when no descriptor is left */
+	int misses;		 /* a memfd that holds a struct percall_link_misses */
 	struct percall_link_address address;
 	char *variable;
 	char *libraries;
@@ -43,10 +45,12 @@ static struct ucred peer_of(int fd)
 	return peer;
 }
 
-static int greet(struct session *session, struct process *process)
+static int greet(struct session *session, struct process *process, struct request *request)
 {
 	for_each_way(session, i, started)
 		ways[i]->started(session->states[i], process);
+	request->answer_fds[0] = fcntl(session->server->misses, F_DUPFD_CLOEXEC, 0);
+	request->nr_answer_fds = request->answer_fds[0] >= 0;
 	return process->pid == session->pid ? PERCALL_HELLO_LAUNCHED : 0;
 }
 
@@ -58,18 +62,13 @@ static int dispatch(struct session *session, const struct ucred *peer, struct re
 
 	session_step_ways(session);
 
-	/* These may come from a child of vfork(), which is no process to measure yet. */
+	/* This may come from a child of vfork(), which is no process to measure yet. */
 	if (request->kind == PERCALL_LINK_EXEC)
 		return follow_answer(session, server->libraries, peer, request);
-	if (request->kind == PERCALL_LINK_STARVED) {
-		session_warn(session, "some processes were not measured: they had no descriptors "
-				      "left; raise 'ulimit -n'");
-		return 0;
-	}
 
 	process = process_get(session, peer->pid, server->buffer.header.image);
 	if (request->kind == PERCALL_LINK_HELLO)
-		return greet(session, process);
+		return greet(session, process, request);
 	for_each_way(session, i, request)
 		if (base && ways[i]->requests == base)
 			return ways[i]->request(session->states[i], process, request);
@@ -206,6 +205,35 @@ static void listen_at_file(struct session *session, uint64_t random)
 	unlink(name.sun_path);
 }
 
+/* Sealed, or one process could shrink it and so crash another. */
+static int make_misses(void)
+{
+	int fd = memfd_create("percall-misses", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+
+	if (fd >= 0 && (pwrite(fd, &(struct percall_link_misses){},
+			       sizeof(struct percall_link_misses), 0) < 0 ||
+			fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL))) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+void server_report_misses(struct session *session)
+{
+	struct percall_link_misses misses = {};
+
+	if (!session->server || session->settings.mode == SESSION_SAMPLE ||
+	    pread(session->server->misses, &misses, sizeof(misses), 0) < 0)
+		return;
+	if (misses.no_descriptor)
+		session_warn(session, "some processes were not measured: they had no descriptors "
+				      "left; raise 'ulimit -n'");
+	if (misses.unreachable)
+		session_warn(session, "some processes were not measured: a sandbox keeps them from "
+				      "reaching percall; 'percall attach' and --mode sample work");
+}
+
 bool server_open(struct session *session, GError **error)
 {
 	struct server *server = session->server = g_new0(struct server, 1);
@@ -214,6 +242,7 @@ bool server_open(struct session *session, GError **error)
 	uint64_t random[4];
 
 	server->listener = server->file_listener = server->file = server->spare = -1;
+	server->misses = make_misses();
 	server->libraries = follow_libraries(error);
 	if (!server->libraries)
 		return false;
@@ -248,6 +277,7 @@ void server_close(struct session *session)
 
 	if (!server)
 		return;
+	server_report_misses(session);
 	while (server->waiting.length)
 		hang_up(session, GPOINTER_TO_INT(g_queue_peek_head(&server->waiting)));
 	while (server->strangers.length)
@@ -258,6 +288,8 @@ void server_close(struct session *session)
 		hang_up(session, server->file_listener);
 	if (server->file >= 0)
 		close(server->file);
+	if (server->misses >= 0)
+		close(server->misses);
 	if (server->spare >= 0)
 		close(server->spare);
 	g_free(server->variable);

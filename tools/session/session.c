@@ -91,6 +91,7 @@ static void tick(struct session *session, int fd)
 		attach_step(session, false);
 	else
 		process_end_gone(session);
+	server_report_misses(session);
 }
 
 void session_step(struct session *session)
