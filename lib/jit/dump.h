@@ -25,6 +25,7 @@ enum dump_kind {
 	DUMP_MOVE,
 	DUMP_LINES,
 	DUMP_CLOSE, /* in a log: another has taken its place */
+	DUMP_UNWINDING,
 	DUMP_REMOVE = 62,
 	DUMP_SOURCE,
 	DUMP_KINDS

@@ -21,6 +21,8 @@ struct start {
 	void *argument;
 };
 
+PRELOAD_EXPORT void v8_set_flags(const char *flags) __asm__(V8_SET_FLAGS) __attribute__((weak));
+
 static uint64_t period_ns; /* 0 unless timers are in use */
 
 PRELOAD_NEXT(pthread_create)
@@ -65,14 +67,11 @@ static bool mentions(char **argv, const char *text)
 /* Through V8 itself, since the program and its children could see a change to NODE_OPTIONS. */
 static void have_v8_name_code(char **argv)
 {
-	void (*set_flags)(const char *flags) = dlsym(RTLD_DEFAULT, V8_SET_FLAGS);
 	char path[32];
 
-	if (!set_flags) {
-		dlerror();
+	if (!v8_set_flags)
 		return;
-	}
-	set_flags("--interpreted-frames-native-stack");
+	v8_set_flags("--interpreted-frames-native-stack");
 	if (mentions(argv, "-prof") || mentions(argv, "_prof") || mentions(argv, "--log"))
 		return;
 
@@ -83,7 +82,7 @@ static void have_v8_name_code(char **argv)
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	if (hand_over(PERCALL_LINK_CODE_MAP,
 		      open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600)))
-		set_flags("--perf-basic-prof --no-logfile-per-isolate --logfile=+");
+		v8_set_flags("--perf-basic-prof --no-logfile-per-isolate --logfile=+");
 }
 
 __attribute__((constructor)) static void join_sampler(int argc, char **argv)

@@ -4,6 +4,8 @@
 
 #define RECORD_MAX (256 << 20)
 #define PADDING_MAX 256
+#define EARLIER_MAX (1ULL << 34) /* ns: 17 seconds */
+#define LATER_MAX (1ULL << 52)	 /* 52 days */
 
 enum verdict {
 	GOOD,
@@ -49,6 +51,13 @@ static enum verdict judge_load(const struct code_source *source, const uint8_t *
 	return GOOD;
 }
 
+/* Stray bytes may pass for a kind and a size, but hardly for a time as well. */
+static bool follows_in_time(const struct code_source *source, const struct dump_record *record)
+{
+	return !source->previous_time || source->header.flags & DUMP_FLAG_LOG ||
+	       record->time - (source->previous_time - EARLIER_MAX) < LATER_MAX;
+}
+
 static enum verdict judge(const struct code_source *source, const uint8_t *bytes, size_t have,
 			  struct dump_record *record)
 {
@@ -57,8 +66,10 @@ static enum verdict judge(const struct code_source *source, const uint8_t *bytes
 	if (have < sizeof(*record))
 		return UNFINISHED;
 	memcpy(record, bytes, sizeof(*record));
-	if (record->kind >= DUMP_KINDS || record->size < sizeof(*record) ||
-	    record->size > RECORD_MAX || (source->astray && record->kind != DUMP_LOAD))
+	if ((record->kind > DUMP_UNWINDING && record->kind < DUMP_REMOVE) ||
+	    record->kind >= DUMP_KINDS || record->size < sizeof(*record) ||
+	    record->size > RECORD_MAX ||
+	    (source->astray ? record->kind != DUMP_LOAD : !follows_in_time(source, record)))
 		return BAD;
 	if (record->kind == DUMP_LOAD || record->kind >= DUMP_REMOVE)
 		verdict = judge_load(source, bytes, record->size, have);
@@ -158,6 +169,7 @@ void dump_parse(struct code_source *source, uint64_t now_ns)
 		if (verdict == GOOD) {
 			take(source, &record, source->input->data + at, now_ns);
 			source->astray = false;
+			source->previous_time = record.time;
 			previous = at;
 			at += record.size;
 		} else {

@@ -26,6 +26,7 @@ struct code_change {
  * @header:	a dump's; its magic is 0 until it is read
  * @lines:	the source position for a dump's next DUMP_LOAD
  * @newest_ns:	the time of the latest record, or of the lines being read
+ * @previous_time: as the latest record gave it, by whatever clock
  * @astray:	a bad record or an overlong line is being skipped
  * @closed:	no more is to come
  */
@@ -41,7 +42,7 @@ struct code_source {
 	GTree *codes;
 	struct dump_header header;
 	struct jit_code lines;
-	uint64_t newest_ns;
+	uint64_t newest_ns, previous_time;
 	unsigned int bad_entries;
 	bool astray, closed;
 };

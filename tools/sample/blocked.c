@@ -80,7 +80,6 @@ static void poll_thread(struct blocked_source *source, pid_t pid, pid_t tid, uin
 	}
 	stack->base = sample.state.registers.value[REGISTER_SP];
 	stack->size = task_read(tid, stack->base, copy, sizeof(copy));
-	sample.state.cut = stack->size == sizeof(copy);
 	sample.time_ns = sample_clock_ns();
 
 	g_mutex_lock(&source->mutex);

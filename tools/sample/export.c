@@ -122,16 +122,16 @@ static void export_notes(const struct sampler *sampler, struct profile *profile)
 {
 	for (uint32_t i = 0; i < sampler->names->nr_notes; i++)
 		profile_note(profile, "%s", sampler->names->notes[i]);
-	if (sampler->completed)
+	if (sampler->completed > sampler->taken / 100 + 1)
 		profile_note(
 			profile,
-			"%" PRIu64
-			" stacks were too deep to copy, or on two stacks; their outer frames were read a moment after the sample.",
+			"The outer frames of %" PRIu64
+			" samples lay beyond what can be copied, and were read a moment later.",
 			sampler->completed);
 	if (sampler->bad_entries)
 		profile_note(profile,
-			     "%" PRIu64
-			     " malformed entries of a jitdump or perf map were left out.",
+			     "Malformed entries of a jitdump or perf map were left out: %" PRIu64
+			     ".",
 			     sampler->bad_entries);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/sample/kernel.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "tools/profile/profile.h"
@@ -32,15 +33,19 @@ static int by_address(const void *a, const void *b)
 static void *read_list(void *data)
 {
 	struct kernel_symbols *symbols = data;
+	FILE *file = fopen("/proc/kallsyms", "re");
 	char *rest, *line;
+	size_t room = 0;
 
 	symbols->entries = g_array_new(false, false, sizeof(struct entry));
-	g_file_get_contents("/proc/kallsyms", &symbols->text, NULL, NULL);
+	if (file && getdelim(&symbols->text, &room, '\0', file) < 0)
+		g_clear_pointer(&symbols->text, free);
+	g_clear_pointer(&file, fclose);
 	for (rest = symbols->text; (line = strsep(&rest, "\n"));) {
 		struct entry entry = { .address = strtoull(line, &line, 16) };
 
 		if (!entry.address || strlen(line) < 4 || !strchr("tTwW", line[1]) ||
-		    g_str_has_prefix(line + 3, "__pfx_"))
+		    g_str_has_prefix(line + 3, "__pfx_") || g_str_has_prefix(line + 3, "__cfi_"))
 			continue;
 		entry.text = line + 3;
 		g_array_append_val(symbols->entries, entry);
@@ -63,7 +68,7 @@ void kernel_symbols_free(struct kernel_symbols *symbols)
 {
 	g_clear_pointer(&symbols->reader, g_thread_join);
 	g_array_unref(symbols->entries);
-	g_free(symbols->text);
+	free(symbols->text);
 	g_free(symbols);
 }
 

@@ -108,6 +108,7 @@ static struct perf_event_attr describe(const struct perf_source *source, uint32_
 		attr.config2 = event->config2;
 		attr.exclude_user = !event->user;
 		attr.exclude_kernel = !event->kernel || (source->user_only && event->user);
+		attr.exclude_callchain_kernel = source->user_only;
 		attr.freq = 1;
 		attr.sample_freq = source->frequency_hz;
 		return attr;
@@ -115,7 +116,7 @@ static struct perf_event_attr describe(const struct perf_source *source, uint32_
 	attr.type = PERF_TYPE_SOFTWARE;
 	attr.config = PERF_COUNT_SW_CPU_CLOCK;
 	attr.sample_period = source->period_ns;
-	attr.exclude_kernel = source->user_only;
+	attr.exclude_kernel = attr.exclude_callchain_kernel = source->user_only;
 	attr.exclude_idle = 1;
 	attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = 1;
 	return attr;
@@ -291,18 +292,32 @@ bool perf_source_start(struct perf_source *source, enum perf_target target, pid_
 }
 
 /* The record of a loss is only written before the next sample, so the last one has none. */
-static void count_last_losses(struct perf_source *source)
+static void settle_accounts(struct perf_source *source)
 {
-	uint64_t values[2], lost = 0;
+	uint64_t lost = 0, cpu_ns = 0, sampled_ns = source->sampled_ns;
 	struct perf_counter *counter;
 	GHashTableIter each;
 
 	g_hash_table_iter_init(&each, source->counters);
-	while (source->counts_lost && g_hash_table_iter_next(&each, NULL, (void **)&counter)) {
-		if (read(counter->fd, values, sizeof(values)) == sizeof(values))
-			lost += values[1];
+	while (g_hash_table_iter_next(&each, NULL, (void **)&counter)) {
+		uint64_t values[2] = {};
+
+		if (read(counter->fd, values, sizeof(values)) < 0)
+			continue;
+		cpu_ns += counter->event ? 0 : values[0];
+		lost += values[1];
 	}
 	source->sampler->lost += lost - MIN(lost, source->lost);
+
+	if (source->target != PERF_MACHINE && !lost &&
+	    cpu_ns > sampled_ns * 1.25 + 100 * source->period_ns)
+		profile_note(
+			source->sampler->names,
+			"The samples cover %.0f%% of the %.2f s of CPU time. %s",
+			100.0 * sampled_ns / cpu_ns, cpu_ns / 1e9,
+			source->user_only
+				? "The rest was in the kernel, or in threads too brief for this -F."
+				: "Threads that run for less than one period are missed; a higher -F finds them.");
 }
 
 void perf_source_close(struct perf_source *source)
@@ -310,7 +325,7 @@ void perf_source_close(struct perf_source *source)
 	if (source->rings) {
 		tell_all(source, PERF_EVENT_IOC_DISABLE);
 		perf_source_drain(source);
-		count_last_losses(source);
+		settle_accounts(source);
 		rings_free(source->rings);
 	}
 	g_hash_table_unref(source->counters);

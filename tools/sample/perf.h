@@ -39,7 +39,7 @@ struct perf_source {
 	int cpu_count, *ring_fds;
 	size_t ring_size;
 	bool user_only, counts_lost;
-	uint64_t lost;
+	uint64_t lost, sampled_ns;
 };
 
 /* 0 if this user may sample their own processes, else the reason as an errno. */

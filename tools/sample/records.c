@@ -48,6 +48,7 @@ static void take_sample(struct perf_source *source, const struct sample_record *
 		return;
 	sample.event = counter->event;
 	sample.origin = counter->origin;
+	source->sampled_ns += counter->event ? 0 : sample.weight;
 	for (; sample.kernel_depth && *sample.kernel >= (uint64_t)PERF_CONTEXT_MAX;
 	     sample.kernel_depth--)
 		sample.kernel++;
@@ -61,7 +62,6 @@ static void take_sample(struct perf_source *source, const struct sample_record *
 			.bytes = (const uint8_t *)(word + 1),
 			.size = size - ((const uint8_t *)(word + 1) - (const uint8_t *)record),
 		};
-		sample.state.cut = sample.state.stack.size == *word;
 	}
 	sampler_add(source->sampler, &sample);
 }

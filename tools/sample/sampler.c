@@ -149,6 +149,7 @@ void sampler_add(struct sampler *sampler, const struct sample *sample)
 	if (!chain->whole)
 		push(sampler, profile_synthetic(sampler->names, "[broken stack]"));
 	if (sample->event == sampler->leading) {
+		sampler->taken++;
 		sampler->broken += !chain->whole;
 		sampler->completed += chain->completed;
 		if (chain->completed)

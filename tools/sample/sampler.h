@@ -26,7 +26,7 @@ struct sampler {
 	GStrv events;
 	uint32_t event_count, leading;
 	uint64_t batch, batch_ns, swept_ns, completed_ns;
-	uint64_t lost, broken, completed, bad_entries;
+	uint64_t taken, lost, broken, completed, bad_entries;
 	bool saw_runtime;
 };
 

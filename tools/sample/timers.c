@@ -173,7 +173,6 @@ static void take_slot(struct timer_source *source, const struct percall_slot *sl
 		sample.weight = MAX(sample.weight, 1000000000 / timer_highest_hz());
 	registers_from_context(&sample.state.registers, slot->context);
 	sample.state.stack.base = sample.state.registers.value[REGISTER_SP];
-	sample.state.cut = !size || size >= sizeof(slot->stack);
 	sampler_add(source->sampler, &sample);
 }
 

@@ -79,6 +79,7 @@ static void set_alarm(struct sampling *sampling)
 	bool deep = now_ns - sampling->sampler->completed_ns < DRAIN_NS;
 	uint64_t due_ns = now_ns + (deep ? DEEP_DRAIN_NS : DRAIN_NS);
 
+	sampling->due_ns = due_ns;
 	timerfd_settime(
 		sampling->alarm, TFD_TIMER_ABSTIME,
 		&(struct itimerspec){ .it_value = { due_ns / 1000000000, due_ns % 1000000000 } },

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "tools/unwind/guess.h"
 
+#include "tools/runtime/emulate.h"
+
 #define WORD sizeof(uint64_t)
+#define EMULATED_CALLS 8
+#define EMULATED_STEPS 64
 
 /* How far from where it is expected a return address is looked for. */
 #define SEARCH_SIZE 256
@@ -121,16 +125,64 @@ static bool step_by_prologue(struct cursor *cursor, uint64_t start, uint64_t siz
 		cursor, slot ?: search(cursor, sp + below, sp + below + SEARCH_SIZE, start, size));
 }
 
+/* Runs the code on paper, past any calls, to its return. */
+static bool run_to_return(struct cursor *cursor, struct machine *machine)
+{
+	const struct remote remote = { .memory = space_memory(cursor->space) };
+	const struct runtime_frame frame = { .pc = cursor->registers.pc,
+					     .sp = cursor->registers.value[REGISTER_SP],
+					     .fp = cursor->registers.value[REGISTER_FP] };
+	const struct mapping *mapping = maps_find(&cursor->space->maps, frame.pc);
+	uint8_t code[CALL_SIZE_MAX] = {};
+
+	machine_init(machine, &frame, &cursor->stack);
+	for (int calls = 0; mapping && calls <= EMULATED_CALLS; calls++) {
+		enum emulation_end end =
+			machine_run(machine, &remote, mapping->start, mapping->end, EMULATED_STEPS);
+
+		if (end != EMULATION_CALLED)
+			return end == EMULATION_RETURNED && machine->registers[X86_SP] > frame.sp &&
+			       may_return_to(cursor->space, machine->pc, 0, 0);
+		remote_read(&remote, machine->pc, code, sizeof(code));
+		machine->pc += machine_instruction_size(code, sizeof(code));
+	}
+	return false;
+}
+
+/* For code whose start is not known, as when its JIT has yet to write its name out. */
+static bool step_by_epilogue(struct cursor *cursor)
+{
+	struct registers *registers = &cursor->registers;
+	uint64_t *in_vain = space_in_vain(cursor->space, registers->pc);
+	struct machine machine;
+
+	if (*in_vain == registers->pc)
+		return false;
+	/* It is slow, so it is not tried again where it fails or the frame pointer does as well. */
+	if (!run_to_return(cursor, &machine) ||
+	    (!cursor->interrupted &&
+	     machine.registers[X86_SP] == registers->value[REGISTER_FP] + 2 * WORD)) {
+		*in_vain = registers->pc;
+		return false;
+	}
+	registers->pc = machine.pc;
+	registers->value[REGISTER_SP] = machine.registers[X86_SP];
+	registers->value[REGISTER_FP] = machine.registers[X86_BP];
+	cursor->slot = machine.registers[X86_SP] - WORD;
+	return true;
+}
+
 bool step_by_guess(struct cursor *cursor, uint64_t start, uint64_t size)
 {
 	uint64_t below;
 
 	/* V8 always chains its frames, but makes them in stubs, and enters much code by jumps. */
-	if (size && space_runs_v8(cursor->space))
+	if (space_runs_v8(cursor->space))
 		size = 0;
-	if (CALL_PUSHES_RETURN && size &&
-	    !keeps_frame_pointer(cursor->space, start, size, &below) &&
-	    step_by_prologue(cursor, start, size))
+	else if (CALL_PUSHES_RETURN &&
+		 (size ? !keeps_frame_pointer(cursor->space, start, size, &below) &&
+				  step_by_prologue(cursor, start, size)
+		       : step_by_epilogue(cursor)))
 		return true;
 	return (cursor->interrupted && step_frameless(cursor, start, size)) ||
 	       step_by_frame_pointer(cursor);

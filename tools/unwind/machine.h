@@ -63,6 +63,9 @@ void registers_from_context(struct registers *registers, const uint64_t *words);
  */
 bool machine_ends_with_call(const uint8_t *code, uint64_t address, uint64_t *target);
 
+/* The size of the instruction that @code starts with; 0 if it is none. */
+size_t machine_instruction_size(const uint8_t *code, size_t size);
+
 /* Whether the function in @size bytes of @code may jump to @target, counted from its start. */
 bool machine_may_jump_to(const uint8_t *code, size_t size, uint64_t target);
 

@@ -28,6 +28,12 @@ bool machine_ends_with_call(const uint8_t *code, uint64_t address, uint64_t *tar
 	return true;
 }
 
+size_t machine_instruction_size(const uint8_t *code, size_t size)
+{
+	(void)code;
+	return size < sizeof(uint32_t) ? 0 : sizeof(uint32_t);
+}
+
 bool machine_may_jump_to(const uint8_t *code, size_t size, uint64_t target)
 {
 	uint32_t word;

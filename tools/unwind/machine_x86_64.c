@@ -60,6 +60,14 @@ bool machine_ends_with_call(const uint8_t *code, uint64_t address, uint64_t *tar
 	return false;
 }
 
+size_t machine_instruction_size(const uint8_t *code, size_t size)
+{
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	ZydisDecodedInstruction instruction;
+
+	return decode(code, size, &instruction, operands) ? instruction.length : 0;
+}
+
 bool machine_may_jump_to(const uint8_t *code, size_t size, uint64_t target)
 {
 	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];

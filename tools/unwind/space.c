@@ -1,16 +1,24 @@
 // SPDX-License-Identifier: MIT
 #include "tools/unwind/space.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "lib/jit/v8.h"
 #include "tools/util/task.h"
 
+#define IN_VAIN_SIZE 8191
+
 static void announce(struct space *space, const struct mapping *mapping)
 {
-	if (mapping->binary)
-		runtime_walker_mapped(space->walker, mapping->path, mapping->start, mapping->end,
-				      mapping->offset);
-	else
+	if (!mapping->binary) {
 		jit_mapped(space->jit, mapping->path);
+		return;
+	}
+	runtime_walker_mapped(space->walker, mapping->path, mapping->start, mapping->end,
+			      mapping->offset);
+	if (!space->runs_v8 && g_str_has_prefix(binary_name(mapping->binary), "libnode"))
+		space->runs_v8 = -1;
 }
 
 void space_init(struct space *space, pid_t pid, const struct space *parent)
@@ -20,6 +28,7 @@ void space_init(struct space *space, pid_t pid, const struct space *parent)
 		.jit = jit_new(pid, parent ? parent->jit : NULL),
 		.walker = runtime_walker_new(pid),
 		.methods = g_hash_table_new(NULL, NULL),
+		.memory = -1,
 		.runs_v8 = -1,
 	};
 	if (parent)
@@ -32,6 +41,9 @@ void space_init(struct space *space, pid_t pid, const struct space *parent)
 
 void space_clear(struct space *space)
 {
+	if (space->memory >= 0)
+		close(space->memory);
+	g_free(space->in_vain);
 	maps_clear(&space->maps);
 	jit_release(space->jit);
 	runtime_walker_free(space->walker);
@@ -93,4 +105,21 @@ bool space_runs_v8(struct space *space)
 		}
 	}
 	return space->runs_v8;
+}
+
+int space_memory(struct space *space)
+{
+	if (space->memory < 0) {
+		g_autofree char *path = g_strdup_printf("/proc/%d/mem", space->pid);
+
+		space->memory = open(path, O_RDONLY | O_CLOEXEC);
+	}
+	return space->memory;
+}
+
+uint64_t *space_in_vain(struct space *space, uint64_t pc)
+{
+	if (!space->in_vain)
+		space->in_vain = g_new0(uint64_t, IN_VAIN_SIZE);
+	return &space->in_vain[pc % IN_VAIN_SIZE];
 }

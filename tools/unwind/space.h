@@ -18,7 +18,8 @@ struct space {
 	struct jit *jit;
 	struct runtime_walker *walker;
 	GHashTable *methods;
-	int runs_v8;
+	uint64_t *in_vain;
+	int memory, runs_v8;
 };
 
 /* Empty, or with what @parent had when it forked. */
@@ -37,5 +38,11 @@ bool space_has_code(const struct space *space, uint64_t address);
 bool space_read_code(const struct space *space, uint64_t address, void *bytes, size_t size);
 
 bool space_runs_v8(struct space *space);
+
+/* /proc/PID/mem, or -1. */
+int space_memory(struct space *space);
+
+/* A small cache of addresses: the one entry that @pc may be kept in. */
+uint64_t *space_in_vain(struct space *space, uint64_t pc);
 
 #endif

@@ -21,6 +21,7 @@ struct unwinder {
  * @site:	the latest, with its @site_pc; recursion meets it again and again
  * @stepped:	the site of this step, and @callee that of the one before; NULL for other code
  * @witnesses:	the slots of the latest return addresses in the sample's own copy
+ * @cut:	the stack may go on past the window
  * @jumped:	the latest step may have led to another stack
  * @sure_frames: how many frames come from the sample alone
  */
@@ -335,7 +336,7 @@ void unwind(struct unwinder *unwinder, struct space *space, const struct thread_
 			    .stack = state->stack,
 			    .registers = state->registers,
 			    .interrupted = true },
-		.cut = state->cut,
+		.cut = true,
 	};
 
 	*chain = (struct chain){ .frames = chain->frames, .leaf = PROFILE_NONE };

@@ -15,13 +15,13 @@
 
 /**
  * struct thread_state - a thread at the moment of a sample
- * @cut:	the stack may go on past the copy
+ * @stack:	may stop short at any size, since perf gives up at a page that was never touched
  * @fresh:	it is recent enough for what is missing to be read from the process
  */
 struct thread_state {
 	struct registers registers;
 	struct runtime_stack stack;
-	bool cut, fresh;
+	bool fresh;
 };
 
 /**

@@ -105,6 +105,15 @@ static FRAME void deep(void)
 	descend(10000);
 }
 
+/* Its frame has pages that were never touched, where the kernel's copy stops. */
+static FRAME void hollow(void)
+{
+	char block[40000];
+
+	__asm__ volatile("" : : "r"(block) : "memory");
+	leaf(1);
+}
+
 static FRAME void pong(int depth);
 
 static FRAME void ping(int depth)
@@ -259,7 +268,8 @@ int main(int argc, char **argv)
 	} shapes[] = { SHAPE(split),	SHAPE(aligned), SHAPE(callback), SHAPE(interrupted),
 		       SHAPE(vdso),	SHAPE(tall),	SHAPE(deep),	 SHAPE(mutual),
 		       SHAPE(fiber),	SHAPE(threads), SHAPE(reloaded), SHAPE(forked),
-		       SHAPE(syscalls), SHAPE(faults),	SHAPE(naps),	 SHAPE(churn) };
+		       SHAPE(syscalls), SHAPE(faults),	SHAPE(naps),	 SHAPE(churn),
+		       SHAPE(hollow) };
 
 	for (size_t i = 0; argc == 3 && i < sizeof(shapes) / sizeof(*shapes); i++) {
 		if (strcmp(argv[1], shapes[i].name) != 0)

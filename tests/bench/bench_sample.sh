@@ -1,0 +1,57 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Sampling at 1 kHz beside perf: whole stacks, overhead and file size, on Duktape at -O2.
+# shellcheck source=tests/lib/bench.sh
+. "$(dirname "$0")/../lib/bench.sh"
+
+ROUNDS=7
+program=$CACHE/sample-bench/script-$(cksum <"$ROOT/tests/sample/programs/script.c" | cut -d' ' -f1)
+if [ ! -x "$program" ]; then
+	mkdir -p "${program%/*}"
+	gcc -O2 -g -I/usr/share/duktape -o script "$ROOT/tests/sample/programs/script.c" \
+		/usr/share/duktape/duktape.c -lm && mv script "$program" || exit 1
+fi
+
+if ! perf record -q -N -e cpu-clock -o probe.data true 2>/dev/null; then
+	echo "skipped: perf_event_open is denied, so there is nothing to compare with"
+	exit 0
+fi
+
+# measure NAME [COMMAND...]: keeps the program's own figure for its work, and the time of it all.
+measure() {
+	seconds "${@:2}" "$program" >>"$1.all" || exit 1
+	cat last.out >>"$1.own"
+}
+PERF=(perf record -q -N -e cpu-clock -F 1000)
+for ((round = 0; round < ROUNDS; round++)); do
+	measure plain
+	measure percall "$PERCALL" run -q --mode sample -o percall.out --
+	measure timers "$PERCALL" run -q --mode sample --source clock -o timers.out --
+	measure perf "${PERF[@]}" --call-graph dwarf -o dwarf.data --
+done
+"${PERF[@]}" --call-graph fp -o fp.data -- "$program" >/dev/null
+
+# overhead NAME KIND: the median, over the rounds, of the percentage added.
+overhead() {
+	paste "$1.$2" "plain.$2" | awk '{ print 100 * ($1 / $2 - 1) }' >ratios
+	median ratios
+}
+whole() { "$PERCALL" report --format json "$1" | jq '100 - 100 * .samples_broken / .samples'; }
+whole_in_perf() {
+	perf script -i "$1" -F tid,ip,sym --no-inline 2>/dev/null |
+		awk -v RS= '/ (main|_start)(\n|$)/ { whole++ } END { print 100 * whole / NR }'
+}
+
+target "sample: whole stacks" "$(whole percall.out)" % '>=' 99
+target "sample: whole stacks, on timer signals" "$(whole timers.out)" % '>=' 99
+row "sample: whole stacks, perf by DWARF" "$(whole_in_perf dwarf.data)" %
+row "sample: whole stacks, perf by frame pointers" "$(whole_in_perf fp.data)" %
+target "sample: overhead in the program" "$(overhead percall own)" % '<=' 5 "plain $(spread plain.own)"
+row "sample: overhead in the program, on timer signals" "$(overhead timers own)" %
+row "sample: overhead in the program, perf by DWARF" "$(overhead perf own)" %
+target "sample: program's time, over that with perf" "$(calc "$(median percall.own) / $(median perf.own)")" x '<=' 1
+target "sample: time to the saved profile, over perf's" "$(calc "$(median percall.all) / $(median perf.all)")" x '<=' 1
+target "sample: file size, over perf's" "$(calc "$(stat -c %s percall.out) / $(stat -c %s dwarf.data)")" x '<=' 0.05
+ours=$(seconds "$PERCALL" report --format folded percall.out)
+theirs=$(seconds perf script -i dwarf.data --no-inline)
+target "sample: time to print the stacks, over perf's" "$(calc "$ours / $theirs")" x '<=' 0.5

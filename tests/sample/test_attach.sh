@@ -1,0 +1,50 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Sampling a process that is already running.
+# shellcheck source=tests/lib/tap.sh
+. "$(dirname "$0")/../lib/tap.sh"
+# shellcheck source=tests/sample/stacks.sh
+. "$HERE/stacks.sh"
+
+build server
+
+# The ring is mapped in the tool, by either source, once sampling has begun.
+sampling() { grep -qs 'perf_event\|percall-samples' "/proc/$1/maps"; }
+
+attach() {
+	local source=$1 server tool
+	./server >log &
+	server=$!
+	wait_for 30 grep -q ready log
+
+	must "$PERCALL" attach -q --blocked --source "$source" -p "$server" --for 1.5 -o p
+	between "$source: a thread that was running has whole stacks" "$(share p '^[^[].*;early')" 85 100
+	between "$source: one that was asleep all along has its blocked time" \
+		"$(figure p wait_for_order '.off_cpu_ns / 1e9')" 0.5 10
+	is "$source: under its caller" "$(callers p wait_for_order)" main:null
+
+	"$PERCALL" attach -q --mode sample --source "$source" -p "$server" -o p &
+	tool=$!
+	wait_for 30 sampling "$tool"
+	sleep 0.5
+	kill -USR1 "$server"
+	wait_for 60 grep -q 'late done' log
+	kill -TERM "$tool"
+	wait "$tool"
+	between "$source: attaching again finds a thread that starts later" "$(share p '^[^[].*;late')" 15 90
+
+	"$PERCALL" attach -q --mode sample --source "$source" -p "$server" -o p &
+	tool=$!
+	wait_for 30 sampling "$tool"
+	sleep 0.5
+	stop "$tool"
+	: >log
+	kill -USR1 "$server"
+	check "$source: the process outlives a tool that is killed" wait_for 60 grep -q 'late done' log
+
+	like "$source: top shows it live" \
+		"$("$PERCALL" top -b -n 1 -d 1 --mode sample --source "$source" -p "$server")" ' spin'
+	is "$source: no descriptor of a ring is left in it" "$(find "/proc/$server/fd" -lname '*percall-samples*')" ""
+	stop "$server"
+}
+each_source attach
