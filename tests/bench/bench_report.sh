@@ -33,6 +33,7 @@ target "most memory of any of them" "$most_mib" MiB '<=' 300
 target "ten times the paths, the worst of them" "$worst_growth" times '<=' 12 "about ten"
 
 # Ten runs on different inputs, a hundred times over.
+# shellcheck disable=SC2016 # the $1 is JavaScript's
 script='function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2) }
 for (var i = 0; i < ROUNDS; i++) try {
 	var o = JSON.parse(JSON.stringify({ a: [1, 2, { b: "x" + i }] }));

@@ -51,8 +51,9 @@ static void insert_missing(struct histogram *histogram, const struct histogram_b
 	uint32_t from = histogram->nr_bins, to = from + missing;
 
 	histogram->bins = g_renew(struct histogram_bin, histogram->bins, to);
+	memset(histogram->bins + from, 0, missing * sizeof(*bins));
 	histogram->nr_bins = to;
-	while (to > from) {
+	while (count && to > from) {
 		const struct histogram_bin *bin = &bins[--count];
 
 		while (from && histogram->bins[from - 1].bucket > bin->bucket)
