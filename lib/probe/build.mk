@@ -1,2 +1,4 @@
 # SPDX-License-Identifier: MIT
 LIB_DIRS += lib/probe
+
+$(B)/lib/probe/rehearse.o: PART_FLAGS += -finstrument-functions

@@ -10,6 +10,7 @@
 #include "lib/record/timing.h"
 #include "lib/record/tree.h"
 
+#include <linux/perf_event.h>
 #include <string.h>
 
 #define BATCHES 11
@@ -34,10 +35,17 @@ static struct rehearsal {
 	void (*rehearse)(unsigned long steps);
 	struct segment_node *node;
 	int64_t outside[PERCALL_MAX_EVENTS][BATCHES], inside[PERCALL_MAX_EVENTS][BATCHES];
-	/* Without probes: a batch of nothing, a call, and STEPS of work. */
+	/* Without probes: a batch of no calls, one call, its caller's part, and its STEPS of work.
+	 */
+	int64_t caller[PERCALL_MAX_EVENTS];
 	int64_t idle[PERCALL_MAX_EVENTS], call[PERCALL_MAX_EVENTS], work[PERCALL_MAX_EVENTS];
 	struct record_cost costs[PERCALL_MAX_EVENTS];
 } stage;
+
+static __attribute__((noinline)) void nothing(unsigned long steps)
+{
+	__asm__ __volatile__("" : : "r"(steps));
+}
 
 static __attribute__((noinline)) void unprobed(unsigned long steps)
 {
@@ -75,7 +83,8 @@ static int64_t middle(int64_t values[BATCHES])
 }
 
 /* Fills in what one call of @function costs its caller, and itself if it is timed. */
-static void run(void (*function)(unsigned long), unsigned long steps, int64_t calls)
+static __attribute__((noinline)) void run(void (*volatile function)(unsigned long),
+					  unsigned long steps, int64_t calls)
 {
 	struct record_thread *thread = stage.thread;
 	struct segment_figures *root = figures_of(thread, thread->root);
@@ -96,10 +105,11 @@ static void run(void (*function)(unsigned long), unsigned long steps, int64_t ca
 			const struct segment_sum *sum = &own->sums[i];
 
 			stage.outside[i][batch] =
-				root->sums[i].charged[thread->sampling] * ONE / calls;
+				root->sums[i].charged[thread->sampling] * ONE / (calls ?: 1);
 			stage.inside[i][batch] =
-				own->subset_weight ? sum->subset * ONE / (int64_t)own->subset_weight
-						   : sum->charged[thread->sampling] * ONE / calls;
+				own->subset_weight
+					? sum->subset * ONE / (int64_t)own->subset_weight
+					: sum->charged[thread->sampling] * ONE / (calls ?: 1);
 		}
 	}
 }
@@ -113,17 +123,42 @@ static int32_t whole(int64_t fixed)
 	for (unsigned int i = 0; i < stage.thread->counters->plan->count; i++) \
 		if (stage.thread->counters->counted & 1U << (i))
 
+static bool counts_instructions(unsigned int event)
+{
+	const struct percall_event *planned = &stage.thread->counters->plan->events[event];
+
+	return planned->kind == PERCALL_EVENT_PERF && planned->type == PERF_TYPE_HARDWARE &&
+	       (uint32_t)planned->config == PERF_COUNT_HW_INSTRUCTIONS;
+}
+
+static int64_t per_call(unsigned int event, int64_t calls)
+{
+	return middle(stage.outside[event]) - stage.idle[event] / calls;
+}
+
 static void measure_plain(void)
 {
 	run(unprobed, 0, 1);
 	for_each_counted(i)
 		stage.idle[i] = middle(stage.outside[i]);
+	run(unprobed, LONG_STEPS, 1);
+	for_each_counted(i)
+		stage.work[i] = per_call(i, 1) * STEPS / LONG_STEPS;
+	run(unprobed, 0, 0);
+	for_each_counted(i)
+		stage.idle[i] = middle(stage.outside[i]);
 	run(unprobed, 0, UNTIMED_CALLS);
 	for_each_counted(i)
-		stage.call[i] = middle(stage.outside[i]) - stage.idle[i] / UNTIMED_CALLS;
-	run(unprobed, LONG_STEPS, 1);
+		stage.call[i] = stage.caller[i] = per_call(i, UNTIMED_CALLS);
+
+	/* Instructions can be told apart exactly: the caller's are those of an empty call, less
+	 * one. */
+	run(nothing, 0, UNTIMED_CALLS);
 	for_each_counted(i) {
-		stage.work[i] = (middle(stage.outside[i]) - stage.idle[i]) * STEPS / LONG_STEPS;
+		if (!counts_instructions(i))
+			continue;
+		stage.caller[i] = per_call(i, UNTIMED_CALLS) - ONE;
+		stage.work[i] += stage.call[i] - stage.caller[i];
 	}
 }
 
@@ -136,8 +171,7 @@ static void measure_whole(void)
 		struct record_cost *cost = &stage.costs[i];
 
 		cost->inner[0] = cost->inner[1] = whole(middle(stage.inside[i]) - stage.work[i]);
-		cost->outer = whole(middle(stage.outside[i]) - stage.idle[i] / WHOLE_CALLS -
-				    stage.call[i]);
+		cost->outer = whole(per_call(i, WHOLE_CALLS) - stage.caller[i]);
 	}
 }
 
@@ -158,8 +192,7 @@ static void measure_subset(void)
 	stage.node->due = UINT64_MAX;
 	run(stage.rehearse, 0, UNTIMED_CALLS);
 	for_each_counted(i) {
-		int64_t cost =
-			middle(stage.outside[i]) - stage.idle[i] / UNTIMED_CALLS - stage.call[i];
+		int64_t cost = per_call(i, UNTIMED_CALLS) - stage.call[i];
 
 		stage.costs[i].untimed = cost > 0 ? cost : 0;
 	}

@@ -122,6 +122,17 @@ static void add_events(struct record_thread *thread, struct segment_function *fu
 	}
 }
 
+/* A bit for each cause that has struck since @frame began. */
+static uint32_t call_causes(const struct record_thread *thread, const struct record_frame *frame)
+{
+	uint32_t causes = 0;
+
+	for (int cause = 0; cause < SEGMENT_CAUSES; cause++)
+		causes |= (frame->causes[cause] != percall_disturbance(thread->counters, cause))
+			  << cause;
+	return causes;
+}
+
 static void add_call(struct record_thread *thread, const struct record_frame *frame, int64_t net,
 		     uint64_t weight)
 {

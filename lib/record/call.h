@@ -23,9 +23,11 @@ void percall_call_start_events(struct record_thread *thread, const struct record
 
 #pragma GCC visibility pop
 
-/* @frame has its node, kind and stride. The node and its context have figures. */
-PERCALL_INLINE void call_start(struct record_thread *thread, struct record_frame *frame)
+/* @frame has its node and stride. The node and its context have figures. */
+PERCALL_INLINE void call_start(struct record_thread *thread, struct record_frame *frame,
+			       enum call_kind kind, bool plain)
 {
+	frame->kind = kind;
 	frame->start = thread->clocks.slots[0].now;
 	frame->local = thread->clocks.slots[0].local;
 	frame->calls = thread->clocks.calls;
@@ -37,10 +39,10 @@ PERCALL_INLINE void call_start(struct record_thread *thread, struct record_frame
 	frame->all_timed = false;
 	for (int cause = 0; cause < SEGMENT_CAUSES; cause++)
 		frame->causes[cause] = percall_disturbance(thread->counters, cause);
-	if (unlikely(thread->many))
+	if (!plain && thread->many)
 		percall_call_start_events(thread, frame);
 	frame->outer_anchor = thread->anchor;
-	if (frame->kind != CALL_SUBSET)
+	if (kind != CALL_SUBSET)
 		clock_set_anchor(thread, frame->context);
 	frame->sp |= RECORD_TIMED;
 }
@@ -64,28 +66,26 @@ PERCALL_INLINE bool histogram_try_add(struct record_thread *thread, uint32_t off
 	return true;
 }
 
-/* A bit for each cause that has struck since @frame began. */
-PERCALL_INLINE uint32_t call_causes(const struct record_thread *thread,
-				    const struct record_frame *frame)
+PERCALL_INLINE bool call_disturbed(const struct record_thread *thread,
+				   const struct record_frame *frame)
 {
-	uint32_t causes = 0;
+	uint32_t changes = 0;
 
+#pragma GCC unroll 3
 	for (int cause = 0; cause < SEGMENT_CAUSES; cause++)
-		causes |= (frame->causes[cause] != percall_disturbance(thread->counters, cause))
-			  << cause;
-	return causes;
+		changes |= frame->causes[cause] ^ percall_disturbance(thread->counters, cause);
+	return changes;
 }
 
-/* percall_call_finish() for the commonest call while all are timed; else does nothing. */
+/* percall_call_finish() for the commonest call of a plain recorder; else does nothing. */
 PERCALL_INLINE bool call_try_finish(struct record_thread *thread, const struct record_frame *frame)
 {
 	struct segment_function *function = function_of(thread, frame->context);
 	int64_t net = thread->clocks.slots[0].now - frame->start;
 	uint64_t ticks = net < 0 ? 0 : net;
 
-	if (unlikely(frame->kind != CALL_WHOLE || !thread->plain ||
-		     frame->calls != thread->clocks.calls || ticks >= function->slow_threshold ||
-		     call_causes(thread, frame) ||
+	if (unlikely(frame->kind != CALL_WHOLE || frame->calls != thread->clocks.calls ||
+		     ticks >= function->slow_threshold || call_disturbed(thread, frame) ||
 		     !histogram_try_add(thread, function->histograms[0], ticks, 1)))
 		return false;
 	thread->clocks.slots[0].local = frame->local;

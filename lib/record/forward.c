@@ -9,24 +9,34 @@
 
 const struct record_forward *percall_forward;
 
+/* The other copy may run its inline probes on this recorder, but nothing more. */
+static struct record_hot *hand_back(void)
+{
+	struct record_thread *thread = percall_thread_current();
+
+	if (thread)
+		thread->way = NULL;
+	return percall_record_hot;
+}
+
 static struct record_hot *take_enter(struct record_way *way, uintptr_t key, uintptr_t sp,
 				     uintptr_t probe, uintptr_t caller)
 {
 	percall_record_enter(way, key, sp, probe, caller);
-	return percall_record_hot;
+	return hand_back();
 }
 
 static struct record_hot *take_exit(struct record_way *way, uintptr_t key, uintptr_t sp)
 {
 	percall_record_exit(way, key, sp);
-	return percall_record_hot;
+	return hand_back();
 }
 
 static struct record_hot *take_end(struct record_way *way, const struct percall_site *site,
 				   uintptr_t sp)
 {
 	percall_record_end(way, site, sp);
-	return percall_record_hot;
+	return hand_back();
 }
 
 static const struct record_forward own = {

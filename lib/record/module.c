@@ -13,12 +13,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+static char program[PATH_MAX];
+
 static struct segment_module *module_number(struct segment_header *header, uint32_t number)
 {
 	return (void *)((char *)header + header->modules[number]);
 }
 
-uint32_t percall_module_known(uintptr_t address)
+static uint32_t known_module(uintptr_t address)
 {
 	struct segment_header *header = percall_process->header;
 
@@ -74,21 +76,26 @@ static void read_headers(struct segment_module *module, const struct dl_find_obj
 	}
 }
 
-/* Writes the absolute path of the file that the loader calls @name. */
-static void find_path(char path[PATH_MAX], const char *name)
+/* Writes the absolute path for @name, which is zeroed. */
+static void make_absolute(char path[PATH_MAX], const char *name)
 {
-	long length = 0;
+	long length = name[0] == '/' ? 0 : syscall(SYS_getcwd, path, PATH_MAX - 1);
 
-	if (!name[0]) {
-		length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX - 1);
-		if (length > 0)
-			return;
-		name = (const char *)getauxval(AT_EXECFN);
-	}
-	if (name[0] != '/' && (length = syscall(SYS_getcwd, path, PATH_MAX - 1)) > 0)
+	if (length > 0)
 		path[length - 1] = '/';
-	length = length > 0 ? length : 0;
+	else
+		length = 0;
 	memcpy(path + length, name, strnlen(name, PATH_MAX - 1 - length));
+}
+
+/* Found at load, before the program can change its root or its directory. */
+__attribute__((constructor(101))) static void find_program(void)
+{
+	/* With no loader of its own it may be the loader itself, started by hand on a program. */
+	if (!program[0] &&
+	    (!getauxval(AT_BASE) ||
+	     syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", program, PATH_MAX - 1) < 0))
+		make_absolute(program, (const char *)getauxval(AT_EXECFN));
 }
 
 static void add_module(struct segment_header *header, struct segment_module *found)
@@ -118,38 +125,48 @@ static void add_module(struct segment_header *header, struct segment_module *fou
 	__atomic_store_n(&header->nr_modules, header->nr_modules + 1, __ATOMIC_RELEASE);
 }
 
-static void look_up_module(void *address)
+struct request {
+	uintptr_t address;
+	const struct record_way *way;
+};
+
+static void look_up_module(void *context)
 {
+	const struct request *request = context;
 	struct record_process *process = percall_process;
 	struct dl_find_object object;
 	struct segment_module *found;
 
-	if (_dl_find_object(address, &object))
+	if (_dl_find_object((void *)request->address, &object))
 		return;
+	if (request->way && request->way->meet)
+		request->way->meet(object.dlfo_link_map);
 	found = percall_memory_map(sizeof(*found) + PATH_MAX);
 	if (!found)
 		return;
 	found->start = (uintptr_t)object.dlfo_map_start;
 	found->end = (uintptr_t)object.dlfo_map_end;
 	found->bias = object.dlfo_link_map->l_addr;
-	find_path(found->path, object.dlfo_link_map->l_name);
+	find_program();
+	make_absolute(found->path,
+		      object.dlfo_link_map->l_name[0] ? object.dlfo_link_map->l_name : program);
 	read_headers(found, &object);
 
 	percall_process_lock(&process->lock);
-	if (!percall_module_known((uintptr_t)address))
+	if (!known_module(request->address))
 		add_module(process->header, found);
 	percall_process_unlock(&process->lock);
 	percall_memory_unmap(found, sizeof(*found) + PATH_MAX);
 }
 
-uint32_t percall_module_at(uintptr_t address)
+uint32_t percall_module_at(uintptr_t address, const struct record_way *way)
 {
-	uint32_t module = percall_module_known(address);
+	uint32_t module = known_module(address);
 
 	if (module)
 		return module;
-	percall_shield(look_up_module, (void *)address);
-	return percall_module_known(address);
+	percall_shield(look_up_module, &(struct request){ address, way });
+	return known_module(address);
 }
 
 void percall_record_unloaded(void)

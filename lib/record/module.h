@@ -5,10 +5,8 @@
 
 #include "lib/record/thread.h"
 
-/* The offset of the struct segment_module that holds @address, added if need be; or 0. */
-__attribute__((visibility("hidden"))) uint32_t percall_module_at(uintptr_t address);
-
-/* The same, among those that have been added. */
-__attribute__((visibility("hidden"))) uint32_t percall_module_known(uintptr_t address);
+/* The offset of the struct segment_module that holds @address, or 0. @way meets it if it is new. */
+__attribute__((visibility("hidden"))) uint32_t percall_module_at(uintptr_t address,
+								 const struct record_way *way);
 
 #endif

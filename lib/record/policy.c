@@ -15,9 +15,9 @@
 #include "lib/record/sampler.h"
 
 /* Tick counts here are for a timer of a few GHz, and are scaled to a slower one by ticks(). */
-#define LONG_TICKS 8192
+#define LONG_TICKS 24576
 #define TICKS_PER_CREDIT 4096
-#define TICKS_PER_SUBSET_CALL 16384
+#define TICKS_PER_SUBSET_CALL 49152
 #define LEAST_INTERVAL (1U << 12)
 #define MOST_INTERVAL (1U << 26)
 
@@ -71,7 +71,7 @@ RECORD_TIMING void percall_policy_draw(struct record_thread *thread, struct segm
 	if (bits) {
 		uint64_t limit = ticks(thread, LONG_TICKS);
 
-		while (bits && (recent >= limit || (uint64_t)recent << bits > 4 * limit))
+		while (bits && (recent >= limit || (uint64_t)recent << bits > 8 * limit))
 			bits--;
 	}
 	node->stride_bits = bits;
@@ -143,7 +143,6 @@ RECORD_TIMING int64_t percall_policy_correct(struct record_thread *thread,
 void percall_policy_set_sampling(struct record_thread *thread, bool sampling)
 {
 	thread->sampling = sampling;
-	thread->plain = !sampling && !thread->many && !thread->trace_ticks;
 	thread->pace.calm_reviews = 0;
 	percall_sampler_watch(thread);
 }
@@ -165,7 +164,10 @@ static unsigned int wanted_hz(const struct record_thread *thread)
 		      (all_overhead(thread) - pace->review_overhead);
 	uint64_t limit = ticks(thread, VERY_HOT_TICKS);
 
-	if (thread->tree->sampled_ticks > FAST_SECONDS * thread->counters->plan->tick_hz)
+	/* A burst of calls is often followed by a long one, in which no probe could slow them
+	 * again. */
+	if (!thread->sampling ||
+	    thread->tree->sampled_ticks > FAST_SECONDS * thread->counters->plan->tick_hz)
 		return SLOW_HZ;
 	/* Changing costs a system call or two, so it takes more to leave than to stay. */
 	if (thread->sampler.hz == FAST_HZ)
@@ -202,8 +204,10 @@ void percall_policy_pace(struct record_thread *thread)
 		pace->credit += passed / ticks(thread, TICKS_PER_CREDIT) - timed;
 		if (pace->credit > FULL_CREDIT)
 			pace->credit = FULL_CREDIT;
-		if (pace->credit < 0)
+		if (pace->credit < 0) {
+			percall_policy_review(thread);
 			start_sampler(thread);
+		}
 	} else if (timed > budget && pace->interval < ticks(thread, MOST_INTERVAL)) {
 		pace->interval += pace->interval / 4 + 1;
 	} else if (timed < budget / 2 && pace->interval > ticks(thread, LEAST_INTERVAL)) {

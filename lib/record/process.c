@@ -146,6 +146,9 @@ static struct segment_header *header_from_tool(void)
 	if (fd < 0)
 		return NULL;
 	header = mmap(NULL, SEGMENT_HEADER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (header == MAP_FAILED)
+		syscall(SYS_pwrite64, fd, &(uint32_t){ SEGMENT_NO_MEMORY }, sizeof(uint32_t),
+			offsetof(struct segment_header, troubles));
 	syscall(SYS_close, fd);
 	return header == MAP_FAILED ? NULL : header;
 }

@@ -16,6 +16,7 @@ PERCALL_INLINE void use_way(struct record_thread *thread, struct record_way *way
 		percall_calibrate(thread, way);
 	}
 	thread->costs = percall_costs[way->index];
+	thread->way = way;
 }
 
 /* Samples belong to the calls that were open when they came, so take them before any change. */
@@ -84,48 +85,59 @@ PERCALL_INLINE bool count(struct record_thread *thread, struct segment_node *nod
 	return false;
 }
 
-PERCALL_INLINE void time_call(struct record_thread *thread, struct segment_node *node, uintptr_t sp)
+/* With @plain a constant, the compiler drops what a plain recorder never needs. */
+PERCALL_INLINE void time_call(struct record_thread *thread, struct segment_node *node, uintptr_t sp,
+			      bool plain)
 {
 	struct segment_figures *figures = segment_at(thread, node->figures);
+	struct segment_node *caller = thread->hot.top->context;
 	struct record_frame *frame = thread->hot.top + 1;
+	enum call_kind kind = CALL_WHOLE;
 
 	frame->node = node;
-	frame->kind = CALL_WHOLE;
-	if (thread->sampling) {
+	if (!plain && thread->sampling) {
 		frame->stride_bits = node->stride_bits;
-		frame->kind = node->stride_bits ? CALL_SUBSET : CALL_WHOLE;
+		kind = node->stride_bits ? CALL_SUBSET : CALL_WHOLE;
 		percall_policy_draw(thread, node, figures->recent);
 	}
-	figures->whole_calls += frame->kind == CALL_WHOLE;
+	figures->whole_calls += kind == CALL_WHOLE;
 	thread->timed_calls++;
 
-	if (likely(!thread->many)) {
+	if (plain || !thread->many) {
 		uint64_t passed;
 
-		if (unlikely(thread->paused))
+		if (!plain && thread->paused)
 			percall_clock_resume(thread);
-		passed = clock_charge(thread, percall_ticks_enter(thread->counters), EDGE_ENTER,
-				      thread->hot.top->context);
-		if (unlikely(thread->last_ticks >= thread->upkeep_at))
+		/* Calls that were not timed may still be in flight. */
+		if (!plain && thread->sampling)
+			percall_fence();
+		passed = clock_charge(
+			thread, percall_ticker_at(&thread->counters->ticker, percall_timer(), 1),
+			EDGE_ENTER, caller);
+		if (unlikely(thread->last_ticks >= thread->upkeep_at)) {
 			percall_clock_tend(thread, passed);
+			percall_clock_resume(thread);
+		}
 	}
-	call_start(thread, stack_push(thread, node, sp));
+	call_start(thread, stack_push(thread, node, sp), kind, plain);
 }
 
-RECORD_TIMING void percall_record_enter(struct record_way *way, uintptr_t key, uintptr_t sp,
-					uintptr_t probe, uintptr_t caller)
+/* Returns whether the call is being timed. */
+RECORD_TIMING static __attribute__((noinline)) bool
+enter_any(struct record_way *way, uintptr_t key, uintptr_t sp, uintptr_t probe, uintptr_t caller)
 {
 	struct record_thread *thread;
 	struct record_frame *top;
 	struct segment_node *node;
+	bool timed;
 
 	if (unlikely(percall_forward)) {
 		percall_record_hot = percall_forward->enter(way, key, sp, probe, caller);
-		return;
+		return false;
 	}
 	thread = record_claim(sp);
 	if (unlikely(!thread))
-		return;
+		return false;
 	use_way(thread, way);
 	if (unlikely(thread->many))
 		percall_clock_stop_at(thread, EDGE_ENTER);
@@ -135,31 +147,72 @@ RECORD_TIMING void percall_record_enter(struct record_way *way, uintptr_t key, u
 	node = record_find(&thread->hot, top->context, key);
 	if (unlikely(!node || !record_gap_known(node, top, sp) || top == thread->hot.last))
 		node = place(thread, way, key, sp, probe, caller);
-	if (likely(node)) {
-		if (count(thread, node))
-			time_call(thread, node, sp);
-		else
-			stack_push(thread, node, sp);
-	}
+	timed = node && count(thread, node);
+	if (timed)
+		time_call(thread, node, sp, false);
+	else if (node)
+		stack_push(thread, node, sp);
 	leave(thread);
+	return timed;
 }
 
-/* Ends the timed call on top, with as little as possible before the read. */
-PERCALL_INLINE void end_timed(struct record_thread *thread, struct record_frame *frame)
+/* Claims the recorder if it is plain, and its latest probe was of the same way. */
+PERCALL_INLINE bool claim_plain(struct record_thread *thread, const struct record_way *way,
+				uintptr_t sp)
 {
-	enum clock_edge edge = frame->kind == CALL_SUBSET ? EDGE_SUBSET_EXIT : EDGE_EXIT;
+	if (unlikely(thread->hot.seen != SEEN_PLAIN || thread->header->epoch != thread->epoch ||
+		     way != thread->way))
+		return false;
+	thread->hot.seen = ~sp;
+	percall_barrier();
+	return true;
+}
 
-	if (unlikely(thread->many | thread->paused)) {
+/*
+ * The timer is read early, and the fence comes last: the probe's own work is then done while the
+ * read is under way, and is over before the function starts, so it adds the same to every call.
+ */
+RECORD_TIMING void percall_record_enter(struct record_way *way, uintptr_t key, uintptr_t sp,
+					uintptr_t probe, uintptr_t caller)
+{
+	struct record_thread *thread = (struct record_thread *)percall_record_hot;
+
+	if (claim_plain(thread, way, sp)) {
+		struct record_frame *top = thread->hot.top;
+		struct segment_node *node = record_find(&thread->hot, top->context, key);
+
+		if (likely(node && record_gap_known(node, top, sp) && top != thread->hot.last &&
+			   node->figures && node->context->figures)) {
+			node->calls++;
+			time_call(thread, node, sp, true);
+			record_release(thread);
+			percall_fence();
+			return;
+		}
+		record_release(thread);
+	}
+	if (enter_any(way, key, sp, probe, caller))
+		percall_fence();
+}
+
+/* Ends the timed call on top, which ended at @timer. */
+PERCALL_INLINE void end_timed(struct record_thread *thread, uint64_t timer, bool plain)
+{
+	struct record_frame *frame = thread->hot.top;
+	enum clock_edge edge = !plain && frame->kind == CALL_SUBSET ? EDGE_SUBSET_EXIT : EDGE_EXIT;
+
+	if (!plain && thread->many) {
 		percall_clock_stop_at(thread, edge);
 	} else {
 		uint64_t passed =
-			clock_charge(thread, percall_ticks_exit(thread->counters),
-				     frame->kind == CALL_LATE ? EDGE_OTHER : edge, frame->context);
+			clock_charge(thread, percall_ticker_at(&thread->counters->ticker, timer, 0),
+				     edge, frame->context);
 
-		if (unlikely(thread->last_ticks >= thread->upkeep_at || clock_alarmed(thread)))
+		if (unlikely(thread->last_ticks >= thread->upkeep_at) ||
+		    (!plain && clock_alarmed(thread)))
 			percall_clock_tend(thread, passed);
 	}
-	if (!call_try_finish(thread, frame))
+	if (!plain || !call_try_finish(thread, frame))
 		percall_call_finish(thread, frame);
 	thread->hot.top = frame - 1;
 }
@@ -179,11 +232,20 @@ end_other(struct record_thread *thread, const struct record_way *way, uintptr_t 
 		percall_stack_close(thread, true);
 }
 
-RECORD_TIMING void percall_record_exit(struct record_way *way, uintptr_t key, uintptr_t sp)
+PERCALL_INLINE bool ends_timed_top(const struct record_thread *thread, const struct record_way *way,
+				   uintptr_t key, uintptr_t sp)
+{
+	const struct record_frame *top = thread->hot.top;
+	uintptr_t above = sp - ((top->sp ^ RECORD_TIMED) & ~RECORD_TAIL);
+
+	return way->match == RECORD_MATCH_KEY ? above < 4096 && top->context->key == key : !above;
+}
+
+/* @timer is 0 if it has not been read. */
+RECORD_TIMING static __attribute__((noinline)) void exit_any(struct record_way *way, uintptr_t key,
+							     uintptr_t sp, uint64_t timer)
 {
 	struct record_thread *thread;
-	struct record_frame *top;
-	uintptr_t above;
 
 	if (unlikely(percall_forward)) {
 		percall_record_hot = percall_forward->exit(way, key, sp);
@@ -192,20 +254,49 @@ RECORD_TIMING void percall_record_exit(struct record_way *way, uintptr_t key, ui
 	thread = record_claim(sp);
 	if (unlikely(!thread))
 		return;
-	thread->costs = percall_costs[way->index];
-	top = thread->hot.top;
-	above = sp - ((top->sp ^ RECORD_TIMED) & ~RECORD_TAIL);
-
-	if (way->match == RECORD_MATCH_KEY ? likely(above < 4096 && top->context->key == key)
-					   : likely(!above)) {
-		end_timed(thread, top);
-		if (unlikely(top[-1].sp & RECORD_TAIL) && way->match == RECORD_MATCH_SP)
-			while (frame_sp(thread->hot.top) == sp)
-				percall_stack_close(thread, true);
+	if (way->calibrated_in == thread->generation)
+		use_way(thread, way);
+	if (ends_timed_top(thread, way, key, sp)) {
+		end_timed(thread, timer || thread->many ? timer : percall_timer_exit(), false);
+		while (way->match == RECORD_MATCH_SP && frame_sp(thread->hot.top) == sp)
+			percall_stack_close(thread, true);
 	} else {
 		end_other(thread, way, key, sp);
 	}
 	leave(thread);
+}
+
+RECORD_TIMING static __attribute__((noinline)) void
+exit_plain(struct record_way *way, uintptr_t key, uintptr_t sp, uint64_t timer)
+{
+	struct record_thread *thread = (struct record_thread *)percall_record_hot;
+
+	if (likely(claim_plain(thread, way, sp))) {
+		if (likely(ends_timed_top(thread, way, key, sp) &&
+			   !(thread->hot.top[-1].sp & RECORD_TAIL))) {
+			end_timed(thread, timer, true);
+			if (unlikely(thread->paused))
+				percall_clock_resume(thread);
+			record_release(thread);
+			return;
+		}
+		record_release(thread);
+	}
+	exit_any(way, key, sp, timer);
+}
+
+/* The timer is read before anything else is done, if the call on top is being timed. */
+RECORD_TIMING void percall_record_exit(struct record_way *way, uintptr_t key, uintptr_t sp)
+{
+	const struct record_thread *thread = (struct record_thread *)percall_record_hot;
+	int64_t seen = thread->hot.seen;
+
+	if (seen == SEEN_PLAIN)
+		exit_plain(way, key, sp, percall_timer_exit());
+	else if (seen > 0 && !thread->many && thread->hot.top->sp & RECORD_TIMED)
+		exit_any(way, key, sp, percall_timer_exit());
+	else
+		exit_any(way, key, sp, 0);
 }
 
 RECORD_TIMING void percall_record_tail(uintptr_t sp)

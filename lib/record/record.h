@@ -30,6 +30,8 @@
 #define RECORD_TAIL 1ULL
 #define RECORD_TIMED (1ULL << 63)
 
+struct link_map;
+
 enum record_match {
 	/* @sp is exact, such as the address of the return address. An exit's key is ignored. */
 	RECORD_MATCH_SP,
@@ -41,11 +43,13 @@ enum record_match {
  * struct record_way - one kind of probe; static, with the rest zeroed
  * @rehearse:	makes one call, through real probes, of a function whose body is
  *record_burn(@steps). It runs inside the first real probe, with signals blocked and every register
- *saved. If NULL, the probes are taken to cost what compiler hooks do.
+ *saved. If NULL, plain calls of the functions below stand in for the probes.
+ * @meet:	NULL, or called in the same way when a probe is the first to run in @module
  */
 struct record_way {
 	enum record_match match;
 	void (*rehearse)(unsigned long steps);
+	void (*meet)(const struct link_map *module);
 
 	/* private: */
 	uint32_t index;
@@ -116,8 +120,13 @@ PERCALL_INLINE struct segment_node *record_find(const struct record_hot *hot,
 {
 	struct segment_node *node = *record_bucket(hot, parent, key);
 
-	while (__builtin_expect(node && (node->key != key || node->parent != parent), 0))
+	if (__builtin_expect(!node, 0))
+		return node;
+	if (__builtin_expect(node->key == key, 1) && __builtin_expect(node->parent == parent, 1))
+		return node;
+	do
 		node = node->chain;
+	while (node && (node->key != key || node->parent != parent));
 	return node;
 }
 

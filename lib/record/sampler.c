@@ -227,7 +227,10 @@ void percall_sampler_watch(struct record_thread *thread)
 		calm = sampler->signals_seen;
 	}
 	thread->hot.alarm = (const char *)word - (const char *)&thread->hot;
-	thread->calm = thread->sampling ? calm + 1ULL : SEEN_TIME_ALL;
+	if (thread->sampling)
+		thread->calm = calm + 1ULL;
+	else
+		thread->calm = thread->many || thread->trace_ticks ? SEEN_TIME_ALL : SEEN_PLAIN;
 }
 
 static uintptr_t next_in_ring(struct record_sampler *sampler)

@@ -31,7 +31,7 @@
 #define SEGMENT_LEASE_SECONDS 10
 #define SEGMENT_SQUARE_SHIFT 4
 
-/* Ticks, the other events, and for each turn the ticks that passed during it. */
+/* Ticks, the other events, and for each turn a measure of how much ran during it. */
 #define SEGMENT_MAX_SLOTS (2 * PERCALL_MAX_EVENTS)
 
 /* Costs of probes are fixed-point numbers with this many binary places. */

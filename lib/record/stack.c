@@ -223,6 +223,5 @@ void percall_stack_inherit(struct record_thread *thread, uintptr_t key, uintptr_
 		return;
 	frame = stack_push(thread, node, sp);
 	frame->node = node;
-	frame->kind = CALL_INHERITED;
-	call_start(thread, frame);
+	call_start(thread, frame, CALL_INHERITED, false);
 }

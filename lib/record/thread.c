@@ -96,6 +96,7 @@ static bool start(struct record_thread *thread)
 	tree->causes = thread->counters->knowable;
 	tree->lacks |= thread->counters->missing;
 	tree->error = thread->counters->error;
+	thread->way = NULL;
 	thread->costs = percall_costs[0];
 	thread->generation = header->generation;
 	percall_policy_start(thread);

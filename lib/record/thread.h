@@ -15,7 +15,10 @@
 #define RECORD_TIMING __attribute__((section("percall_timing")))
 
 /* In hot.seen: recording, and every call goes the long way. 0 is not recording; below 0, busy. */
-#define SEEN_TIME_ALL (1ULL << 40)
+#define SEEN_TIME_ALL (1LL << 40)
+
+/* The same, in a plain recorder: one with ticks alone, and no timeline. */
+#define SEEN_PLAIN (1LL << 41)
 
 #define RECORD_WAYS 16
 
@@ -101,7 +104,7 @@ struct record_pace {
  * @upkeep_at:	the ticks at which to see to the things that are not urgent
  * @sampling:	1 while only a subset of calls is timed
  * @many:	there are events besides ticks; then all of a probe's work is done @paused
- * @plain:	neither @sampling nor @many, and there is no timeline
+ * @way:	that of the latest probe, which @costs are for
  * @paused:	the clocks stand still until percall_clock_resume()
  * @busy_since_calm: the samples that are waiting came while a probe was at work
  * @turn:	counts the changes of turn, and each loss of a counter
@@ -117,11 +120,12 @@ struct record_thread {
 	uint32_t epoch;
 	uint32_t generation;
 	uint8_t sampling;
-	bool many, plain, paused, evicted, busy_since_calm;
+	bool many, paused, evicted, busy_since_calm;
 	struct percall_counters *counters;
 	struct segment_tree *tree;
 	struct segment_node *anchor;
 	struct segment_figures *anchor_figures;
+	const struct record_way *way;
 	const struct record_cost *costs;
 	uint64_t last_ticks;
 	uint64_t special;

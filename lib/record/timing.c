@@ -1,8 +1,37 @@
 // SPDX-License-Identifier: MIT
 #include "lib/record/timing.h"
+#include "lib/counter/sys.h"
 #include "lib/record/samples.h"
 #include "lib/record/tree.h"
 #include "lib/record/upkeep.h"
+
+#include <time.h>
+
+/* Under 100 microseconds, a difference between the two clocks may be only drift. */
+#define LEAST_STEAL_HZ 10000
+
+/*
+ * A turn's share of a path is by ticks, with each stretch between two probes counted as a
+ * millisecond longer. So short calls, whose ticks are mostly doubt, are scaled by their number.
+ */
+#define STRETCH_HZ 1000
+
+static uint64_t ticks_in(uint64_t hz, uint64_t ns)
+{
+	return ns / PERCALL_NS_PER_SECOND * hz +
+	       ns % PERCALL_NS_PER_SECOND * hz / PERCALL_NS_PER_SECOND;
+}
+
+static bool read_cpu_clock(struct record_thread *thread)
+{
+	struct timespec cpu;
+
+	if (percall_syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &cpu))
+		return false;
+	thread->tree->cpu_ns = cpu.tv_sec * PERCALL_NS_PER_SECOND + cpu.tv_nsec;
+	thread->tree->cpu_ticks = thread->tree->ticks;
+	return true;
+}
 
 static bool is_nested(const struct record_thread *thread)
 {
@@ -92,13 +121,39 @@ static uint64_t charge_all(struct record_thread *thread, enum clock_edge edge)
 					  untimed_cost(&thread->costs[i], calls));
 	if (plan->turns > 1)
 		clock_add(thread, plan->count + thread->counters->turn,
-			  thread->clocks.slots[0].now - before);
+			  thread->clocks.slots[0].now - before + plan->tick_hz / STRETCH_HZ);
 	return passed;
+}
+
+/*
+ * A hypervisor that takes the CPU away tells no counter, but the kernel's CPU clock leaves it out.
+ * Any such pause of note ends in upkeep, and lies within the @passed ticks just charged.
+ */
+static uint64_t take_off_steal(struct record_thread *thread, uint64_t passed)
+{
+	struct segment_tree *tree = thread->tree;
+	uint64_t hz = thread->counters->plan->tick_hz, before_ns = tree->cpu_ns;
+	uint64_t ticks = tree->ticks - tree->cpu_ticks;
+	int64_t stolen;
+
+	if (!read_cpu_clock(thread))
+		return 0;
+	stolen = ticks - ticks_in(hz, tree->cpu_ns - before_ns);
+	if (stolen < (int64_t)(hz / LEAST_STEAL_HZ) || passed < (uint64_t)stolen / 2)
+		return 0;
+	if ((uint64_t)stolen > passed)
+		stolen = passed;
+	clock_add(thread, 0, -stolen);
+	charge_off_cpu(thread, thread->hot.top->context, stolen);
+	tree->cpu_ticks = tree->ticks -= stolen;
+	return stolen;
 }
 
 void percall_clock_tend(struct record_thread *thread, uint64_t passed)
 {
 	thread->paused = true;
+	if (thread->last_ticks >= thread->upkeep_at)
+		passed -= take_off_steal(thread, passed);
 	if (thread->sampler.period)
 		percall_samples_take(thread, passed);
 	if (thread->last_ticks >= thread->upkeep_at)
@@ -142,14 +197,14 @@ void percall_clock_start(struct record_thread *thread)
 	thread->hot.calls = thread->stolen = 0;
 	thread->special = is_nested(thread);
 	thread->evicted = false;
+	read_cpu_clock(thread);
 	thread->last_ticks = percall_ticks_exit(thread->counters).ticks;
 	percall_clock_resume(thread);
 }
 
 void percall_clock_charge_past(struct record_thread *thread)
 {
-	uint64_t hz = thread->counters->plan->tick_hz;
-	uint64_t ticks = thread->tree->cpu_ns / 1000 * (hz / 1000) / 1000;
+	uint64_t ticks = ticks_in(thread->counters->plan->tick_hz, thread->tree->cpu_ns);
 
 	clock_add(thread, 0, ticks);
 	thread->tree->ticks += ticks;

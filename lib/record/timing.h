@@ -67,7 +67,7 @@ PERCALL_INLINE uint64_t clock_charge(struct record_thread *thread, struct percal
 	int32_t cost = edge_cost(thread->costs, edge);
 	int64_t net = passed - cost;
 
-	if (unlikely((thread->hot.calls | thread->special) || now.timer - tree->timer != passed))
+	if (unlikely(thread->hot.calls | thread->special | ((now.timer - tree->timer) ^ passed)))
 		net = percall_clock_unusual(thread, now, net, running);
 	clock_add(thread, 0, net);
 	thread->last_ticks = now.ticks;

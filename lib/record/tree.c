@@ -115,11 +115,12 @@ static void describe_site(struct record_thread *thread, struct segment_function 
 	function->site_flags = site->flags;
 }
 
-static uint32_t module_of(uintptr_t key)
+static uint32_t module_of(const struct record_thread *thread, uintptr_t key)
 {
 	const struct percall_site *site = (const void *)(key & ~RECORD_SITE);
 
-	return key & RECORD_SITE && site->module ? 0 : percall_module_at((uintptr_t)site);
+	return key & RECORD_SITE && site->module ? 0
+						 : percall_module_at((uintptr_t)site, thread->way);
 }
 
 static bool is_unloaded(const struct record_thread *thread, const struct segment_function *function)
@@ -139,7 +140,7 @@ static struct segment_function *find_function(struct record_thread *thread, uint
 	if (function && !is_unloaded(thread, function))
 		return function;
 	/* It may be back after other code has had its address. An odd word is no node. */
-	module = module_of(key);
+	module = module_of(thread, key);
 	function = (void *)percall_map_find(&thread->map, module | 1, key);
 	if (function)
 		return percall_map_put(&thread->map, 0, key, (uintptr_t)function) ? function : NULL;

@@ -5,7 +5,6 @@
 #include "lib/record/process.h"
 
 #include <sys/prctl.h>
-#include <time.h>
 
 #define UPKEEP_HZ 2000
 #define TURN_HZ 250
@@ -13,14 +12,7 @@
 
 void percall_upkeep_describe(struct record_thread *thread)
 {
-	struct segment_tree *tree = thread->tree;
-	struct timespec cpu;
-
-	percall_syscall(SYS_prctl, PR_GET_NAME, tree->name);
-	if (!percall_syscall(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &cpu)) {
-		tree->cpu_ns = cpu.tv_sec * PERCALL_NS_PER_SECOND + cpu.tv_nsec;
-		tree->cpu_ticks = tree->ticks;
-	}
+	percall_syscall(SYS_prctl, PR_GET_NAME, thread->tree->name);
 }
 
 /* Switches recording off for the whole process when the viewers have gone without a word. */

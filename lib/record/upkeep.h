@@ -10,7 +10,7 @@
 void percall_upkeep_start(struct record_thread *thread);
 void percall_upkeep(struct record_thread *thread);
 
-/* Publishes the thread's name and CPU clock. */
+/* Publishes the thread's name. */
 void percall_upkeep_describe(struct record_thread *thread);
 
 #pragma GCC visibility pop

@@ -107,12 +107,21 @@ static uint32_t turn_slot(const struct live *live, unsigned int event)
 		       : plan->count + plan->events[event].turn;
 }
 
+static double all_turns(const struct live *live, const double *events)
+{
+	double sum = 0;
+
+	for (uint32_t slot = live->settings.plan.count; slot < live->slots; slot++)
+		sum += events[slot];
+	return sum;
+}
+
 static void add_up_turns(const struct live *live, struct estimate *estimate)
 {
 	for (uint32_t i = 0; i < estimate->count; i++) {
 		const double *events = events_of(live, estimate, i);
 
-		estimate->turn_ticks[0] += estimate->rows[i].measured + estimate->rows[i].timed;
+		estimate->turn_ticks[0] += all_turns(live, events);
 		for (unsigned int event = 1; event < live->settings.plan.count; event++) {
 			estimate->turn_counts[event] += events[event];
 			estimate->turn_ticks[event] += events[turn_slot(live, event)];
@@ -269,14 +278,17 @@ struct profile_cost estimate_event(const struct live *live, const struct estimat
 	uint32_t turn = turn_slot(live, event);
 
 	if (turn && events[turn] > 0) {
-		/* As if its turns were so many samples of a few milliseconds. */
-		error += (1 - MIN(events[turn] / ticks, 1)) /
-			 (1 + live_ns(live, events[turn]) / 4e6) / 4;
-		value *= MAX(ticks / events[turn], 1);
+		double share = MIN(events[turn] / all_turns(live, events), 1);
+
+		/* As if each millisecond of its measure were a sample, half as varied as it is
+		 * large. */
+		error += (1 - share) / (1 + live_ns(live, events[turn]) / 1e6) / 4;
+		value /= share;
 	} else if (turn && estimate->turn_ticks[event] > 0) {
 		/* It never ran in this event's turn; the thread's own rate is all there is to go
 		 * by. */
-		value = row->self.self * estimate->turn_counts[event] / estimate->turn_ticks[event];
+		value = all_turns(live, events) * estimate->turn_counts[event] /
+			estimate->turn_ticks[event];
 		error = 1;
 	}
 	return (struct profile_cost){ .self = live_count(value),
