@@ -85,8 +85,10 @@ static bool send_off(const struct target *target, struct moment *moment, uint64_
 	registers->rip = stub;
 	registers->rsp = address;
 
-	/* After an exec the memory is another, and these writes fail. */
-	return target_write(target, stub, inject_stub, inject_stub_end - inject_stub) &&
+	/* The memory of before an exec can live on in another process, so a write proves nothing.
+	 */
+	return proc_image(target->pid) == target->image &&
+	       target_write(target, stub, inject_stub, inject_stub_end - inject_stub) &&
 	       target_write(target, address, order, sizeof(*order)) &&
 	       thread_set_registers(moment->thread.tid, registers);
 }

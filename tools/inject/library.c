@@ -152,7 +152,8 @@ static bool open_when_loaded(struct target *target, pid_t pid, GError **error)
 	int64_t deadline_us = g_get_monotonic_time() + LOADER_WAIT_US;
 
 	while (target_open(target, pid, error)) {
-		if (target_symbol(target, target_object(target, LIBC_SONAME), "malloc") ||
+		if ((target_symbol(target, target_object(target, LIBC_SONAME), "malloc") &&
+		     target->image == proc_image(pid)) ||
 		    g_get_monotonic_time() > deadline_us)
 			return true;
 		target_close(target);

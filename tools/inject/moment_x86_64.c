@@ -203,6 +203,9 @@ bool moment_find(const struct target *target, struct moment *moment, GError **er
 			return true;
 		if (err != EAGAIN || !proc_is_alive(target->pid))
 			return refusal_fail(target->pid, err, error);
+		if (proc_image(target->pid) != target->image)
+			return fail(error, "process %d exec'd while percall was attaching",
+				    target->pid);
 		if (state_of(target->pid) == 'T')
 			return fail(error,
 				    "process %d is stopped; continue it with 'kill -CONT %d'",

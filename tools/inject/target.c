@@ -107,7 +107,8 @@ bool target_open(struct target *target, pid_t pid, GError **error)
 {
 	char *rest, *line;
 
-	*target = (struct target){ .pid = pid, .memory = inject_open_memory(pid, error) };
+	*target = (struct target){ .pid = pid, .image = proc_image(pid) };
+	target->memory = inject_open_memory(pid, error);
 	if (target->memory < 0)
 		return false;
 	target->regions = g_array_new(false, false, sizeof(struct region));

@@ -27,6 +27,7 @@ struct object {
 
 struct target {
 	pid_t pid;
+	uint64_t image; /* proc_image(), from before @memory was opened */
 	int memory;
 	GArray *regions;
 	GArray *objects;

@@ -12,17 +12,7 @@
 #include <unistd.h>
 
 #define DEFAULT_OVERHEAD_PERCENT 10
-
-/* The addresses in the auxiliary vector change with each exec, and not with fork. 0: unknown. */
-static uint64_t image_of(pid_t pid)
-{
-	size_t size = 0;
-	g_autofree char *vector = proc_read(proc_live_thread(pid), "auxv", &size);
-	g_autoptr(GBytes) bytes = g_bytes_new_static(vector, size);
-
-	/* In the middle of an exec it holds only its end mark. */
-	return size > 16 ? g_bytes_hash(bytes) | 1ULL << 32 : 0;
-}
+#define MAX_TRIES 5
 
 /* The latest pid that the kernel gave out. */
 static pid_t newest_pid(void)
@@ -53,7 +43,7 @@ static struct process *take(struct session *session, pid_t pid)
 	struct process *parent = find(session, process->parent_pid);
 
 	process->attached = true;
-	process->image = image_of(pid);
+	process->image = proc_image(pid);
 	program_examine_process(pid, &process->program);
 	if (parent && parent->image == process->image)
 		process->forked_from = parent;
@@ -67,7 +57,7 @@ static void follow(struct session *session, pid_t pid)
 
 	/* The sampler follows by itself. A failure is no news if the process has moved on. */
 	if (session->settings.mode != SESSION_SAMPLE && !attach_ways(session, process, &error) &&
-	    image_of(pid) == process->image && proc_is_alive(pid))
+	    proc_image(pid) == process->image && proc_is_alive(pid))
 		session_warn(session, "%s", error->message);
 }
 
@@ -84,7 +74,7 @@ static void follow_children(struct session *session, bool last)
 		    !proc_is_alive(pid))
 			continue;
 		/* At the end, only a fork matters: it has a copy of the probes to take out. */
-		if (!last || image_of(pid) == parent->image)
+		if (!last || proc_image(pid) == parent->image)
 			follow(session, pid);
 	}
 	session->pids_seen = to;
@@ -99,7 +89,7 @@ void attach_step(struct session *session, bool last)
 		follow_children(session, last);
 	for (unsigned int i = session->running->len; i--;) {
 		struct process *process = session->running->pdata[i];
-		uint64_t image = image_of(process->pid);
+		uint64_t image = proc_image(process->pid);
 
 		if (!image && !proc_is_alive(process->pid)) {
 			process_end(session, process);
@@ -177,9 +167,16 @@ static bool attach(struct session *session, pid_t pid, GError **error)
 
 struct session *session_attach(const struct session_settings *settings, pid_t pid, GError **error)
 {
-	struct session *session = session_new(settings);
+	/* A process that has just been started may exec under our hands, through a few wrappers. */
+	for (int tries = 1;; tries++) {
+		struct session *session = session_new(settings);
+		uint64_t image = proc_image(pid);
 
-	if (!attach(session, pid, error))
-		g_clear_pointer(&session, session_free);
-	return session;
+		if (attach(session, pid, error))
+			return session;
+		session_free(session);
+		if (tries == MAX_TRIES || proc_image(pid) == image || !proc_is_alive(pid))
+			return NULL;
+		g_clear_error(error);
+	}
 }

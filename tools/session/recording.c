@@ -60,8 +60,11 @@ static bool wait_for_daemon(struct recording *recording, struct progress *progre
 		progress->program_ended_us = now_us;
 	if (now_us - progress->program_ended_us < LINGER_US)
 		return true;
-	if (recording->signals.interrupted)
+	if (recording->signals.interrupted) {
+		if (!progress->daemon_announced)
+			message("the program has ended and left processes behind, which go on unmeasured");
 		return false;
+	}
 	if (!progress->daemon_announced)
 		message("the program has ended and left a daemon behind; measuring until that ends, "
 			"or until Ctrl-C, which leaves it running");

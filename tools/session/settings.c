@@ -83,7 +83,9 @@ OPTION_PARSER(parse_trace)
 			return true;
 		}
 	}
-	return fail(error, "--trace takes a time with its unit, as in --trace=10us, not '%s'",
+	return fail(error,
+		    "--trace takes a time with its unit, as in --trace=10us, not '%s'; "
+		    "put -- before a program",
 		    text);
 }
 

@@ -18,6 +18,8 @@ void signals_hold(struct signals *signals)
 	sigemptyset(&set);
 	for (size_t i = 0; i < G_N_ELEMENTS(held); i++)
 		sigaddset(&set, held[i]);
+	for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+		sigaddset(&set, number);
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	*signals = (struct signals){ .fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK) };
 

@@ -108,6 +108,16 @@ pid_t proc_live_thread(pid_t pid)
 	return tids->len > 1 ? g_array_index(tids, pid_t, 1) : pid;
 }
 
+uint64_t proc_image(pid_t pid)
+{
+	size_t size = 0;
+	g_autofree char *vector = proc_read(proc_live_thread(pid), "auxv", &size);
+	g_autoptr(GBytes) bytes = g_bytes_new_static(vector, size);
+
+	/* In the middle of an exec it holds only its end mark. */
+	return size > 2 * sizeof(uint64_t) ? g_bytes_hash(bytes) | 1ULL << 32 : 0;
+}
+
 GArray *proc_children(pid_t pid)
 {
 	GArray *pids = list_numbers("/proc");

@@ -5,6 +5,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* The contents of /proc/@pid/@name. @size may be NULL. */
@@ -19,6 +20,9 @@ bool proc_is_alive(pid_t pid);
 
 /* @pid itself, unless its main thread has exited: then only another's /proc shows its memory. */
 pid_t proc_live_thread(pid_t pid);
+
+/* A number that changes with each exec, where addresses are randomised, and not with fork; or 0. */
+uint64_t proc_image(pid_t pid);
 
 /* The command line, as command_line() puts it; or else the name. */
 char *proc_command(pid_t pid);
