@@ -21,9 +21,11 @@ target "known call graph: impossible stacks" "$(impossible_layers p | wc -l)" st
 for jar in fop batik-all commons-io commons-logging xmlgraphics-commons xml-apis-ext fontbox2; do
 	CLASSPATH+=:/usr/share/java/$jar.jar
 done
+CLASSPATH+=:.
+javac -nowarn -d . "$ROOT/tests/runtime/bench/WarmFop.java" || exit 1
 coproc java -Djava.awt.headless=true -Xms512m -Xmn64m -XX:+AlwaysPreTouch \
 	-Dorg.apache.commons.logging.Log=org.apache.commons.logging.impl.NoOpLog \
-	WarmFop "$FOP_EXAMPLE" book.pdf
+	WarmFop "$FOP_EXAMPLE"
 jvm=$COPROC_PID
 
 # render COUNT FILE: adds the time of each to FILE.

@@ -9,6 +9,7 @@
 #define INTERVAL_US 400000
 #define AIM 0.5
 #define MIN_TICKS 50000000
+#define MIN_CALLS 20000 /* fewer cost less than rewriting their class does */
 
 struct candidate {
 	const struct profile_function *function;
@@ -27,6 +28,7 @@ static void shed(const struct profile *recent, double share, struct agent *agent
 {
 	g_autofree struct candidate *candidates =
 		g_new0(struct candidate, recent->nr_functions + 1);
+	bool changed = false;
 	double excess = 0;
 
 	for (uint32_t i = 0; i < recent->nr_paths; i++) {
@@ -37,16 +39,19 @@ static void shed(const struct profile *recent, double share, struct agent *agent
 		excess += share * path->calls;
 	}
 	qsort(candidates, recent->nr_functions, sizeof(*candidates), most_calls_first);
-	for (const struct candidate *next = candidates; excess > 0 && next->calls; next++) {
+	for (const struct candidate *next = candidates; excess > 0 && next->calls >= MIN_CALLS;
+	     next++) {
 		const struct profile_function *function = next->function;
 
 		if (!strcmp(recent->modules[function->module].name, JVM_MODULE) &&
 		    !agent_has_changed(agent, function->name, function->signature))
-			agent_set_probe(agent, function->name, function->signature, false,
-					"it is called too often for the overhead budget");
+			changed |=
+				agent_set_probe(agent, function->name, function->signature, false,
+						"it is called too often for the overhead budget");
 		excess -= next->calls;
 	}
-	agent_wake(agent);
+	if (changed)
+		agent_wake(agent);
 }
 
 void method_budget_step(struct method_budget *budget, double percent, struct live *live,

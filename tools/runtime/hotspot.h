@@ -9,12 +9,15 @@
 
 #include "tools/runtime/remote.h"
 
+/* No offset into a ConstMethod or a Symbol is larger, nor the size of one. */
+#define HOTSPOT_SMALL_BYTES 128
+
 /* Offsets of fields, addresses of statics and sizes of types; -1 where this version lacks one. */
 struct hotspot_layout {
 	int64_t version, call_stub_return, interpreter_queue, heaps, only_heap;
 	int64_t flags, nr_flags, flag_size, flag_name, flag_address;
 	int64_t array_length, array_data, space_low, space_high;
-	int64_t heap_memory, heap_segment_map, heap_segment_shift, block_size;
+	int64_t heap_memory, heap_segment_map, heap_segment_shift, block_size, block_used;
 	int64_t queue_buffer, queue_end, codelet_size, codelet_description;
 	int64_t blob_name, blob_size, blob_frame_size, blob_code_begin, blob_code_offset;
 	int64_t blob_data_offset, blob_mutable_data, blob_relocation_size;

@@ -139,13 +139,30 @@ static bool holds(const struct blob *blob, uint64_t pc)
 	return blob && pc >= blob->code && pc < blob->end;
 }
 
+/* One read, where finding and describing the blob again takes several. */
+static bool is_unchanged(const struct hotspot *vm, struct blob *blob)
+{
+	const struct hotspot_layout *at = &vm->at;
+	uint8_t block[BLOB_HEADER_BYTES];
+
+	if (vm->now_ns - blob->checked_ns < BLOB_TRUSTED_NS)
+		return true;
+	if (blob->kind != BLOB_NMETHOD || !blob->method ||
+	    !remote_read(&vm->remote, blob->start - at->block_size, block, sizeof(block)) ||
+	    !field(block, at->block_used, 1) ||
+	    field(block, at->block_size + at->nmethod_id, 4) != blob->id)
+		return false;
+	blob->checked_ns = vm->now_ns;
+	return true;
+}
+
 struct blob *hotspot_blob(struct hotspot *vm, uint64_t pc)
 {
 	void *segment = GSIZE_TO_POINTER(pc >> SEGMENT_SHIFT);
 	struct blob *blob = g_hash_table_lookup(vm->segments, segment);
 	uint64_t start;
 
-	if (holds(blob, pc) && vm->now_ns - blob->checked_ns < BLOB_TRUSTED_NS)
+	if (holds(blob, pc) && is_unchanged(vm, blob))
 		return blob;
 	start = find_start(vm, pc);
 	if (start) {

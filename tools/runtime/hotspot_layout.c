@@ -10,24 +10,16 @@
 /* One member of struct hotspot_layout, under each name that it has had. Types stand for sizes. */
 struct wanted {
 	size_t member;
-	bool needed;
+	int64_t least, most;
 	const char *names[3];
 };
 
-#define NEED(name, ...)                                      \
-	{                                                    \
-		offsetof(struct hotspot_layout, name), true, \
-		{                                            \
-			__VA_ARGS__                          \
-		}                                            \
-	}
-#define MAYBE(name, ...)                                      \
-	{                                                     \
-		offsetof(struct hotspot_layout, name), false, \
-		{                                             \
-			__VA_ARGS__                           \
-		}                                             \
-	}
+/* clang-format off */
+#define WANT(name, least, most, ...) { offsetof(struct hotspot_layout, name), least, most, { __VA_ARGS__ } }
+/* clang-format on */
+#define NEED(name, ...) WANT(name, 0, INT64_MAX, __VA_ARGS__)
+#define MAYBE(name, ...) WANT(name, -1, INT64_MAX, __VA_ARGS__)
+#define SMALL(name, ...) WANT(name, 0, HOTSPOT_SMALL_BYTES, __VA_ARGS__)
 
 static const struct wanted wanted[] = {
 	NEED(version, "Abstract_VM_Version::_vm_major_version"),
@@ -48,6 +40,7 @@ static const struct wanted wanted[] = {
 	NEED(heap_segment_map, "CodeHeap::_segmap"),
 	NEED(heap_segment_shift, "CodeHeap::_log2_segment_size"),
 	NEED(block_size, "HeapBlock"),
+	NEED(block_used, "HeapBlock::Header::_used"),
 	NEED(queue_buffer, "StubQueue::_stub_buffer"),
 	NEED(queue_end, "StubQueue::_queue_end"),
 	NEED(codelet_size, "InterpreterCodelet::_size"),
@@ -77,18 +70,18 @@ static const struct wanted wanted[] = {
 	MAYBE(nmethod_deopt_mh_offset, "nmethod::_deopt_mh_handler_offset",
 	      "nmethod::_deoptimize_mh_offset"),
 	NEED(method_const, "Method::_constMethod"),
-	NEED(const_size, "ConstMethod"),
-	NEED(const_pool, "ConstMethod::_constants"),
-	NEED(const_flags, "ConstMethod::_flags", "ConstMethod::_flags._flags"),
-	NEED(const_code_size, "ConstMethod::_code_size"),
-	NEED(const_name, "ConstMethod::_name_index"),
-	NEED(const_signature, "ConstMethod::_signature_index"),
+	SMALL(const_size, "ConstMethod"),
+	SMALL(const_pool, "ConstMethod::_constants"),
+	SMALL(const_flags, "ConstMethod::_flags", "ConstMethod::_flags._flags"),
+	SMALL(const_code_size, "ConstMethod::_code_size"),
+	SMALL(const_name, "ConstMethod::_name_index"),
+	SMALL(const_signature, "ConstMethod::_signature_index"),
 	NEED(pool_size, "ConstantPool"),
 	NEED(pool_holder, "ConstantPool::_pool_holder"),
 	MAYBE(pool_source_file, "ConstantPool::_source_file_name_index"),
 	NEED(class_name, "Klass::_name"),
-	NEED(symbol_length, "Symbol::_length"),
-	NEED(symbol_body, "Symbol::_body"),
+	SMALL(symbol_length, "Symbol::_length"),
+	SMALL(symbol_body, "Symbol::_body"),
 };
 
 static uint64_t exported(const struct hotspot *vm, const char *name)
@@ -135,9 +128,12 @@ static void read_tables(struct hotspot *vm)
 
 static const char *missing_name(const struct hotspot *vm)
 {
-	for (const struct wanted *one = wanted; one < wanted + G_N_ELEMENTS(wanted); one++)
-		if (one->needed && G_STRUCT_MEMBER(int64_t, &vm->at, one->member) < 0)
+	for (const struct wanted *one = wanted; one < wanted + G_N_ELEMENTS(wanted); one++) {
+		int64_t value = G_STRUCT_MEMBER(int64_t, &vm->at, one->member);
+
+		if (value < one->least || value > one->most)
 			return one->names[0];
+	}
 	return NULL;
 }
 

@@ -8,7 +8,7 @@
 /* A class can be unloaded and its memory used again, so names are read afresh this often. */
 #define METHOD_TRUSTED_NS 1000000000
 #define MAX_CACHED_METHODS (1 << 18)
-#define MAX_CONST_METHOD_BYTES 128
+#define SHORT_SYMBOL_BYTES 256
 #define HAS_LINE_TABLE 1
 #define LONG_LINE_ENTRY 0xff
 
@@ -32,12 +32,24 @@ uint32_t hotspot_unpack(const struct hotspot *vm, const uint8_t **stream)
 	return sum;
 }
 
+static uint16_t short_at(const uint8_t *bytes)
+{
+	return bytes[0] | bytes[1] << 8;
+}
+
 static char *read_symbol(const struct hotspot *vm, uint64_t symbol)
 {
-	size_t length = remote_number(&vm->remote, symbol + vm->at.symbol_length, 2);
-	g_autofree char *text = remote_copy(&vm->remote, symbol + vm->at.symbol_body, length);
+	uint8_t head[SHORT_SYMBOL_BYTES] = { 0 };
+	g_autofree char *copy = NULL;
+	const char *text = (const char *)head + vm->at.symbol_body;
+	size_t length;
 
-	return text && !memchr(text, 0, length) ? g_strndup(text, length) : NULL;
+	/* A short read leaves zeros, which no symbol holds. */
+	remote_read(&vm->remote, symbol, head, sizeof(head));
+	length = short_at(head + vm->at.symbol_length);
+	if (vm->at.symbol_body + length > sizeof(head))
+		text = copy = remote_copy(&vm->remote, symbol + vm->at.symbol_body, length);
+	return text && length && !memchr(text, 0, length) ? g_strndup(text, length) : NULL;
 }
 
 static char *pool_symbol(const struct hotspot *vm, uint64_t pool, uint16_t index)
@@ -45,11 +57,6 @@ static char *pool_symbol(const struct hotspot *vm, uint64_t pool, uint16_t index
 	if (!index)
 		return NULL;
 	return read_symbol(vm, remote_word(&vm->remote, pool + vm->at.pool_size + 8 * index));
-}
-
-static uint16_t short_at(const uint8_t *bytes)
-{
-	return bytes[0] | bytes[1] << 8;
 }
 
 /* The line table follows the bytecodes, as pairs of differences: one byte, or an escape. */
@@ -74,14 +81,10 @@ static const struct runtime_method *read_method(struct hotspot *vm, uint64_t add
 	const struct remote *remote = &vm->remote;
 	g_autofree char *owner = NULL, *name = NULL, *signature = NULL, *file = NULL, *full = NULL;
 	uint64_t constant = remote_word(remote, address + at->method_const), pool;
-	uint8_t header[MAX_CONST_METHOD_BYTES];
+	uint8_t header[HOTSPOT_SMALL_BYTES + 8] = { 0 };
 	char *hidden;
 
-	if (MAX(MAX(at->const_size, at->const_pool + 8),
-		MAX(MAX(at->const_name, at->const_signature),
-		    MAX(at->const_flags, at->const_code_size)) +
-			2) > MAX_CONST_METHOD_BYTES ||
-	    !remote_read(remote, constant, header, at->const_size))
+	if (!remote_read(remote, constant, header, at->const_size))
 		return NULL;
 	memcpy(&pool, header + at->const_pool, sizeof(pool));
 	signature = pool_symbol(vm, pool, short_at(header + at->const_signature));

@@ -154,6 +154,7 @@ static bool is_native_caller(const struct walk *walk)
 static bool step_stub(struct walk *walk, const struct blob *blob)
 {
 	const struct runtime_frame *frame = walk->frame;
+	bool is_adapter = blob->method && strstr(blob->method->name, "adapter");
 	enum emulation_end end;
 	struct machine machine;
 
@@ -162,10 +163,13 @@ static bool step_stub(struct walk *walk, const struct blob *blob)
 	machine_init(&machine, frame, walk->stack);
 	if (!frame->interrupted && try_built(walk, &machine, blob))
 		return true;
-	if (blob->method && strstr(blob->method->name, "adapter") &&
-	    try_interpreter_call(walk, frame->sp))
+	if (is_adapter && try_interpreter_call(walk, frame->sp))
 		return true;
 	end = machine_run(&machine, &walk->vm->remote, blob->code, blob->end, STUB_STEPS);
+	/* An adapter that calls the VM on its way has not yet put the caller's place in %r13. */
+	if (is_adapter && end == EMULATION_LEFT && machine_caller_on_top(&machine, &walk->caller) &&
+	    try_frame(walk, walk->caller.pc, machine.registers[X86_R13], walk->caller.fp))
+		return true;
 	if (try_machine(walk, &machine, end) || try_built(walk, &machine, blob))
 		return true;
 	walk->caller = machine_frame(&machine);
