@@ -16,7 +16,8 @@ $(B)/lib/%.o: PART_FLAGS += -fPIC -fno-semantic-interposition
 $(B)/$(SONAME): $(LIB_OBJECTS) lib/libpercall.map
 	$(call say,LD)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(LIB_OBJECTS) -Wl,-soname,$(SONAME) \
-		-Wl,--version-script=lib/libpercall.map -Wl,-z,now,-z,nodelete,-z,noexecstack
+		-Wl,--version-script=lib/libpercall.map -Wl,-z,now,-z,nodelete,-z,noexecstack \
+		-Wl,--defsym=percall_is_shared=percall_process
 
 $(B)/libpercall.so: $(B)/$(SONAME)
 	$(Q)ln -sf $(SONAME) $@

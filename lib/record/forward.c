@@ -49,11 +49,14 @@ static const struct record_forward own = {
 
 extern const struct record_forward percall_record_forward __attribute__((alias("own")));
 
+/* Defined when the shared library is linked. */
+extern const char percall_is_shared[] __attribute__((weak, visibility("hidden")));
+
 bool percall_forward_start(void)
 {
 	const struct record_forward *shared;
 
-	if (!percall_link_present() || !getauxval(AT_BASE))
+	if (percall_is_shared || !percall_link_present() || !getauxval(AT_BASE))
 		return false;
 	/* Only the shared library gives its symbols versions. */
 	shared = dlvsym(RTLD_NEXT, "percall_record_forward", "PERCALL_PRIVATE");

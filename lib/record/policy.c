@@ -35,6 +35,13 @@
 #define SLOW_HZ 1000
 #define FAST_SECONDS 10
 
+/*
+ * While every call is timed, samples only serve "percall annotate". They are given up by a thread
+ * that sleeps this often in one review, since the kernel sets its timer anew each time it wakes.
+ */
+#define QUIET_HZ 250
+#define QUIET_SWITCHES 200
+
 static uint64_t ticks(const struct record_thread *thread, uint64_t at_2_ghz)
 {
 	uint64_t hz = thread->counters->plan->tick_hz;
@@ -166,7 +173,7 @@ static unsigned int wanted_hz(const struct record_thread *thread)
 
 	/* A burst of calls is often followed by a long one, in which no probe could slow them
 	 * again. */
-	if (!thread->sampling ||
+	if (thread->sampler.hz < SLOW_HZ ||
 	    thread->tree->sampled_ticks > FAST_SECONDS * thread->counters->plan->tick_hz)
 		return SLOW_HZ;
 	/* Changing costs a system call or two, so it takes more to leave than to stay. */
@@ -178,10 +185,10 @@ static unsigned int wanted_hz(const struct record_thread *thread)
 
 static void start_sampler(struct record_thread *thread)
 {
+	percall_policy_set_sampling(thread, true);
 	percall_sampler_start(thread, wanted_hz(thread));
 	if (!thread->sampler.period)
 		record_trouble(thread, SEGMENT_NO_SAMPLER);
-	percall_policy_set_sampling(thread, true);
 }
 
 static void stop_sampler(void *context)
@@ -228,10 +235,14 @@ void percall_policy_review(struct record_thread *thread)
 		if (pace->calm_reviews == CALM_REVIEWS) {
 			pace->credit = FULL_CREDIT / 4;
 			percall_shield(stop_sampler, thread);
+			percall_sampler_start(thread, QUIET_HZ);
 		} else if (percall_sampler_outdated(thread, wanted_hz(thread))) {
 			start_sampler(thread);
 		}
+	} else if (thread->sampler.period && pace->switches > QUIET_SWITCHES) {
+		percall_shield(stop_sampler, thread);
 	}
+	pace->switches = 0;
 	pace->review_ticks = thread->last_ticks;
 	pace->review_calls = all_calls(thread);
 	pace->review_overhead = all_overhead(thread);
@@ -254,6 +265,8 @@ void percall_policy_start(struct record_thread *thread)
 		.mark = thread->pace.mark,
 	};
 	percall_policy_set_sampling(thread, false);
+	if (thread->header->settings.mode == SEGMENT_AUTO && !thread->outer)
+		percall_sampler_start(thread, QUIET_HZ);
 }
 
 void percall_policy_stop(struct record_thread *thread)

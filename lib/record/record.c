@@ -109,7 +109,7 @@ PERCALL_INLINE void time_call(struct record_thread *thread, struct segment_node 
 		if (!plain && thread->paused)
 			percall_clock_resume(thread);
 		/* Calls that were not timed may still be in flight. */
-		if (!plain && thread->sampling)
+		if (!plain)
 			percall_fence();
 		passed = clock_charge(
 			thread, percall_ticker_at(&thread->counters->ticker, percall_timer(), 1),

@@ -93,17 +93,31 @@ static bool start_perf(struct record_thread *thread, unsigned int hz)
 
 	if (thread->counters->source == PERCALL_SOURCE_CLOCK || plan->no_timer)
 		return false;
-	if (!sample_cost)
-		sample_cost = measure_sample_cost(plan->tick_hz);
-	ring = open_ring(hz, true, &thread->tree->flags);
+	ring = open_ring(hz, thread->sampling, &thread->tree->flags);
 	if (!ring)
 		return sampler->ring;
 
 	percall_sampler_stop(thread);
 	sampler->ring = ring;
 	sampler->period = plan->tick_hz / 1000 * period_ns(hz) / 1000000;
-	sampler->cost = sample_cost < sampler->period / 2 ? sample_cost : sampler->period / 2;
 	return true;
+}
+
+static void measure_shielded(void *thread)
+{
+	sample_cost =
+		measure_sample_cost(((struct record_thread *)thread)->counters->plan->tick_hz) | 1;
+}
+
+uint64_t percall_sampler_cost(struct record_thread *thread)
+{
+	uint64_t most = thread->sampler.period / 2;
+
+	if (thread->sampler.ring && !sample_cost)
+		percall_shield(measure_shielded, thread);
+	if (thread->sampler.ring)
+		thread->sampler.cost = sample_cost < most ? sample_cost : most;
+	return thread->sampler.cost;
 }
 
 static bool signal_is_blocked(void)
@@ -168,7 +182,7 @@ static void start_shielded(void *context)
 {
 	const struct request *request = context;
 
-	if (!start_perf(request->thread, request->hz))
+	if (!start_perf(request->thread, request->hz) && request->thread->sampling)
 		start_timer(request->thread, request->blocked);
 	percall_sampler_watch(request->thread);
 }
@@ -177,7 +191,7 @@ void percall_sampler_start(struct record_thread *thread, unsigned int hz)
 {
 	percall_shield(start_shielded, &(struct request){ thread, hz, signal_is_blocked() });
 	thread->sampler.hz = hz;
-	if (thread->sampler.period)
+	if (thread->sampler.period && thread->sampling)
 		thread->tree->sample_period = thread->sampler.period;
 }
 
@@ -227,10 +241,14 @@ void percall_sampler_watch(struct record_thread *thread)
 		calm = sampler->signals_seen;
 	}
 	thread->hot.alarm = (const char *)word - (const char *)&thread->hot;
+	thread->taken = calm + 1ULL;
 	if (thread->sampling)
-		thread->calm = calm + 1ULL;
+		thread->calm = thread->taken;
+	else if (thread->header->settings.mode == SEGMENT_EXACT && !thread->many &&
+		 !thread->trace_ticks)
+		thread->calm = SEEN_PLAIN;
 	else
-		thread->calm = thread->many || thread->trace_ticks ? SEEN_TIME_ALL : SEEN_PLAIN;
+		thread->calm = SEEN_TIME_ALL;
 }
 
 static uintptr_t next_in_ring(struct record_sampler *sampler)

@@ -11,7 +11,8 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Starts or restarts the sampler, at about @hz where that is possible. */
+/* Starts or restarts the sampler, at about @hz where that is possible. Only a thread that times a
+ * subset has its switches reported too, or falls back on a timer signal. */
 void percall_sampler_start(struct record_thread *thread, unsigned int hz);
 
 /* Call it shielded. */
@@ -19,6 +20,9 @@ void percall_sampler_stop(struct record_thread *thread);
 
 /* Whether it should be restarted: the rate differs, or the program has taken over the signal. */
 bool percall_sampler_outdated(struct record_thread *thread, unsigned int hz);
+
+/* The ticks that one sample takes from the program. The clocks must be stopped. */
+uint64_t percall_sampler_cost(struct record_thread *thread);
 
 /* Points the probes at the word to watch, and sets what they take for calm. */
 void percall_sampler_watch(struct record_thread *thread);

@@ -179,7 +179,7 @@ static void charge(struct record_thread *thread, struct segment_node *node, uint
 
 void percall_samples_take(struct record_thread *thread, uint64_t passed)
 {
-	uint64_t period = thread->sampler.period, each = period - thread->sampler.cost, ticks, cost;
+	uint64_t period = thread->sampler.period, each, ticks, cost;
 	uint32_t all = 0, own = 0, in_probes = 0;
 	uintptr_t address;
 
@@ -203,6 +203,7 @@ void percall_samples_take(struct record_thread *thread, uint64_t passed)
 			add_pc(thread, module, address);
 	}
 	thread->busy_since_calm = false;
+	each = period - (all ? percall_sampler_cost(thread) : 0);
 
 	/* A long stretch without a probe has more samples than the ring holds, or than perf shows.
 	 */
@@ -218,6 +219,10 @@ void percall_samples_take(struct record_thread *thread, uint64_t passed)
 
 	clock_add(thread, 0, -cost);
 	thread->tree->overhead += cost;
+	if (!thread->sampling) {
+		charge(thread, thread->hot.top->context, own, 0);
+		return;
+	}
 	thread->tree->sampled_probes += in_probes * each;
 	thread->tree->sampled_ticks += in_probes * each;
 	thread->samples++;

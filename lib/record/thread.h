@@ -17,7 +17,7 @@
 /* In hot.seen: recording, and every call goes the long way. 0 is not recording; below 0, busy. */
 #define SEEN_TIME_ALL (1LL << 40)
 
-/* The same, in a plain recorder: one with ticks alone, and no timeline. */
+/* The same, in a plain recorder: one in exact mode, with ticks alone, and no timeline. */
 #define SEEN_PLAIN (1LL << 41)
 
 #define RECORD_WAYS 16
@@ -92,12 +92,14 @@ struct record_pace {
 	uint32_t causes[SEGMENT_CAUSES];
 	uint32_t most_stride_bits;
 	uint32_t calm_reviews;
+	uint32_t switches;
 	uint32_t mark;
 };
 
 /**
  * struct record_thread - one thread's recorder
  * @calm:	what a probe puts back in hot.seen when it is done
+ * @taken:	the alarm's word plus 1, as of the latest samples that were taken
  * @anchor:	the innermost call that is timed for itself, which is charged as time passes
  * @last_ticks:	as of the latest read of the counters
  * @special:	not 0 if this is a nested recorder, or has @stolen ticks to take off
@@ -114,7 +116,7 @@ struct record_pace {
  */
 struct record_thread {
 	struct record_hot hot;
-	uint64_t calm;
+	uint64_t calm, taken;
 	struct segment_header *header;
 	char *base;
 	uint32_t epoch;

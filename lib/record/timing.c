@@ -55,6 +55,7 @@ static void charge_off_cpu(struct record_thread *thread, struct segment_node *ru
 	figures = figures_of(thread, running);
 	(figures ? figures : thread->anchor_figures)->off_cpu += off;
 	thread->clocks.off_cpu += off;
+	thread->pace.switches++;
 }
 
 RECORD_TIMING int64_t percall_clock_unusual(struct record_thread *thread, struct percall_time now,

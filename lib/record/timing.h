@@ -80,7 +80,7 @@ PERCALL_INLINE uint64_t clock_charge(struct record_thread *thread, struct percal
 /* Whether samples or switches have come in since they were last taken. */
 PERCALL_INLINE bool clock_alarmed(const struct record_thread *thread)
 {
-	return thread->sampling && !record_calm(&thread->hot, thread->calm);
+	return !record_calm(&thread->hot, thread->taken);
 }
 
 PERCALL_INLINE void clock_set_anchor(struct record_thread *thread, struct segment_node *node)
