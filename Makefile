@@ -31,7 +31,7 @@ TOOL_PACKAGES := glib-2.0	# pkg-config names for the percall command
 TOOL_LIBS := -lm -pthread
 TIDY_FLAGS :=		# what clang-tidy needs beyond the flags above
 
-include $(sort $(wildcard kmod/build.mk lib/*/build.mk tools/*/build.mk tests/*/build.mk))
+include $(sort $(wildcard demo/build.mk kmod/build.mk lib/*/build.mk tools/*/build.mk tests/*/build.mk))
 include mk/lib.mk mk/tools.mk mk/check.mk
 
 all: lib $(TARGETS)

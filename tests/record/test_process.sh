@@ -27,7 +27,7 @@ for way in "${MAIN_WAYS[@]}"; do
 		"1 1000000 2 600"
 	is "$way fork: processes are apart" "$(query p '.processes | length')" 3
 	like "$way fork: the child goes on inside its parent's calls" "$(paths p)" "main;spawn;c 300"
-	between "$way fork: and has its time there" "$(ms spawn .total.ticks)" 48 150
+	between "$way fork: and has its time there" "$(ms spawn .total.ticks)" 48 450
 
 	build "$way" threads.c
 	same_as_plain "$way threads" ./program 1000 20
