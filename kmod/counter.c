@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The counters behind the slots: their perf events, values and overflow signals. */
-#include <linux/mmap_lock.h>
+#include <linux/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 

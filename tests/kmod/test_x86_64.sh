@@ -5,4 +5,4 @@
 . "$(dirname "$0")/guests.sh"
 
 both_kernels x86_64 '' 64
-both_kernels x86_64 --no-pmu 24
+both_kernels x86_64 --no-pmu 25

@@ -22,6 +22,7 @@ enum {
 	EXACT = 1 << 4, /* counters see no other CPU's instructions, however busy it is */
 	ARM64 = 1 << 5,
 	DEEP = 1 << 6, /* asked for with --deep */
+	FAST = 1 << 7, /* not that: the case would crawl on the debug kernel, and show no more */
 };
 
 struct test_case {

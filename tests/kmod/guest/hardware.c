@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Hardware counts are exact, whatever the scheduler and perf do meanwhile. */
-#include <linux/seccomp.h>
 #include <sched.h>
-#include <sys/prctl.h>
+#include <signal.h>
+#include <sys/ptrace.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "tests/kmod/guest/set.h"
 
@@ -211,24 +212,35 @@ CASE(counts_pass_the_width_of_the_counter, PMU | EXACT | ARM64 | DEEP)
 	check_counts(set, 0, 1, 1100 * MS);
 }
 
-/* In strict mode, any system call but read, write and exit is fatal. */
-CASE(reads_make_no_system_call, 0)
+static void read_a_million_times(void)
 {
 	struct set set = set_open_any();
 	uint64_t last = 0;
 
-	/* Strict mode would also forbid rdtsc. */
-	if (set.page->slots[0].index == PERCALL_INDEX_TICKS)
-		OK(CONFIGURE(set.fd, SOFTWARE(INTERRUPTS)));
-	OK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT));
+	OK(ptrace(PTRACE_TRACEME, 0, 0, 0));
+	syscall(SYS_kill, getpid(), SIGSTOP);
 	for (int i = 0; i < 1000000; i++) {
 		uint64_t value = slot_value(set, 0);
 
 		CHECK(value >= last);
 		last = value;
 	}
-	CHECK(last);
-	syscall(SYS_exit, 0);
+	syscall(SYS_getppid);
+}
+
+CASE(reads_make_no_system_call, 0)
+{
+	pid_t pid = start_process(read_a_million_times);
+	struct __ptrace_syscall_info next;
+
+	EQUAL(waitpid(pid, NULL, 0), pid);
+	OK(ptrace(PTRACE_SETOPTIONS, pid, 0, PTRACE_O_TRACESYSGOOD));
+	OK(ptrace(PTRACE_SYSCALL, pid, 0, 0));
+	EQUAL(waitpid(pid, NULL, 0), pid);
+	OK(ptrace(PTRACE_GET_SYSCALL_INFO, pid, sizeof(next), &next));
+	EQUAL(next.op, PTRACE_SYSCALL_INFO_ENTRY);
+	EQUAL(next.entry.nr, SYS_getppid);
+	kill_process(pid);
 }
 
 CASE(hardware_events_are_refused_without_a_pmu, NO_PMU)

@@ -20,7 +20,7 @@ static unsigned int guest_features(void)
 	return (flags & PERCALL_INFO_PMU ? PMU : NO_PMU) |
 	       (flags & PERCALL_INFO_HYBRID ? HYBRID : 0) | (cpu_count() > 1 ? SMP : 0) |
 	       (counts_are_exact() ? EXACT : 0) | (RAW_INSTRUCTIONS == 0x08 ? ARM64 : 0) |
-	       (scale > 1 ? DEEP : 0);
+	       (scale > 1 ? DEEP : FAST);
 }
 
 static bool is_chosen(const char *name, char **choices)

@@ -162,7 +162,8 @@ CASE(a_user_can_pin_only_so_much_memory, 0)
 	OK(write_number(USER_LIMIT, limit));
 }
 
-CASE(all_users_together_can_pin_only_a_share_of_memory, DEEP)
+/* One guest is enough for this. */
+CASE(all_users_together_can_pin_only_a_share_of_memory, FAST | NO_PMU)
 {
 	long pages = sysconf(_SC_PHYS_PAGES);
 

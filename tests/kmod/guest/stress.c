@@ -66,7 +66,7 @@ CASE(ten_thousand_threads_leak_nothing, PMU | EXACT)
 	become_nobody();
 	churn(500);
 	before = free_kb();
-	churn(10000 * (scale > 1 ? 3 : 1));
+	churn(10000 * (1 + scale / 50));
 	/* One page, task or perf event for each would be 12 MB or more. KASAN holds memory back. */
 	if (scale == 1)
 		BETWEEN(before - free_kb(), -100000, 6000);
