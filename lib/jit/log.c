@@ -233,7 +233,7 @@ static int append(enum dump_kind kind, const void *start, size_t size, uint64_t 
 		err = renew();
 		pthread_setcancelstate(cancel_state, NULL);
 	}
-	if (!err) {
+	if (!err && current.bytes) {
 		load.record.time = now_ns();
 		memcpy(current.bytes + current.used, &load, sizeof(load));
 		memcpy(current.bytes + current.used + sizeof(load), text, length);

@@ -151,7 +151,7 @@ PRELOAD_EXPORT int sigaction(int signal, const struct sigaction *action, struct 
 {
 	struct sigaction guarded;
 
-	if (!period_ns || !action || !(action->sa_flags & SA_ONSTACK))
+	if (!period_ns || !action || !(action->sa_flags & SA_ONSTACK) || !percall_sample_cramped())
 		return next_sigaction()(signal, action, old);
 	guarded = *action;
 	guarded.sa_mask.__val[0] |= 1UL << (PERCALL_SAMPLE_SIGNAL - 1);

@@ -20,6 +20,7 @@
 
 #define THREADS_MAX 65536
 #define SWEEP_SLACK 64
+#define ROOMY_STACK (64 << 10)
 #define COOKIE 0x7063616c
 
 /* After this many samples in a row found no room, the tool is taken for dead. */
@@ -158,6 +159,14 @@ int percall_sample_claim(void)
 	return set_action(PERCALL_SAMPLE_SIGNAL, &action, NULL);
 }
 
+bool percall_sample_cramped(void)
+{
+	stack_t stack;
+
+	return sigaltstack(NULL, &stack) || stack.ss_flags & SS_DISABLE ||
+	       stack.ss_size < ROOMY_STACK;
+}
+
 /* An alternate stack may have no room for a second signal frame, so its handlers hold ours off. */
 static void spare_alternate_stacks(void)
 {
@@ -213,7 +222,8 @@ int percall_sample_start(uint64_t period_ns)
 		return err;
 	}
 	madvise(shared, sizeof(*ring), MADV_DONTDUMP);
-	spare_alternate_stacks();
+	if (percall_sample_cramped())
+		spare_alternate_stacks();
 	ring = shared;
 	misses = 0;
 	period.it_interval = (struct timespec){ period_ns / 1000000000, period_ns % 1000000000 };

@@ -27,6 +27,9 @@ int percall_sample_start(uint64_t period_ns);
 /* Starts a timer on the CPU time of each of these threads that is not 0. */
 int percall_sample_arm(int tid1, int tid2, int tid3, int tid4, int tid5, int tid6);
 
+/* Whether this thread's alternate stack, now or to come, may be too small for a sample on top. */
+bool percall_sample_cramped(void);
+
 /* Installs the handler again, after glibc has put its own in that place. */
 int percall_sample_claim(void);
 

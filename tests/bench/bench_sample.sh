@@ -31,6 +31,14 @@ for ((round = 0; round < ROUNDS; round++)); do
 done
 "${PERF[@]}" --call-graph fp -o fp.data -- "$program" >/dev/null
 
+# The same cost without the noise of other programs, but also without that to the caches.
+gcc -O2 -o gaps "$ROOT/tests/sample/programs/gaps.c" || exit 1
+for ((round = 0; round < 5; round++)); do
+	plain=$(./gaps)
+	calc "$("$PERCALL" run -q --mode sample -o gaps.out -- ./gaps) - $plain" >>percall.gaps
+	calc "$("${PERF[@]}" --call-graph dwarf -o gaps.data -- ./gaps) - $plain" >>perf.gaps
+done
+
 # overhead NAME KIND: the median, over the rounds, of the percentage added.
 overhead() {
 	paste "$1.$2" "plain.$2" | awk '{ print 100 * ($1 / $2 - 1) }' >ratios
@@ -49,6 +57,8 @@ row "sample: whole stacks, perf by frame pointers" "$(whole_in_perf fp.data)" %
 target "sample: overhead in the program" "$(overhead percall own)" % '<=' 5 "plain $(spread plain.own)"
 row "sample: overhead in the program, on timer signals" "$(overhead timers own)" %
 row "sample: overhead in the program, perf by DWARF" "$(overhead perf own)" %
+target "sample: time spent interrupted" "$(median percall.gaps)" % '<=' 5 "$(spread percall.gaps)"
+row "sample: time spent interrupted, perf by DWARF" "$(median perf.gaps)" % "$(spread perf.gaps)"
 target "sample: program's time, over that with perf" "$(calc "$(median percall.own) / $(median perf.own)")" x '<=' 1
 target "sample: time to the saved profile, over perf's" "$(calc "$(median percall.all) / $(median perf.all)")" x '<=' 1
 target "sample: file size, over perf's" "$(calc "$(stat -c %s percall.out) / $(stat -c %s dwarf.data)")" x '<=' 0.05

@@ -13,6 +13,7 @@ sampling() { grep -qs 'perf_event\|percall-samples' "/proc/$1/maps"; }
 
 attach() {
 	local source=$1 server tool
+	: >log
 	./server >log &
 	server=$!
 	wait_for 30 grep -q ready log
@@ -48,3 +49,24 @@ attach() {
 	stop "$server"
 }
 each_source attach
+
+# The program's path means nothing outside its own mount namespace, and its ids differ inside.
+contained() {
+	local outer pid
+	mkdir -p hidden
+	: >log
+	unshare --pid --fork --kill-child --mount-proc \
+		sh -c 'mount -t tmpfs none hidden && cp server hidden/ && exec hidden/server' >log &
+	outer=$!
+	wait_for 30 grep -q ready log
+	pid=$(pgrep -P "$outer")
+	must "$PERCALL" attach -q --mode sample --source "$1" -p "$pid" --for 1.5 -o p
+	between "$1: into a container, with its own files" "$(share p '^[^[].*;early')" 80 100
+	check "$1: and its threads by their ids outside" test -d "/proc/$pid/task/$(query p '.threads | max_by(.total.ticks) | .tid')"
+	stop "$outer"
+}
+if unshare --pid --fork --mount-proc true 2>/dev/null; then
+	each_source contained
+else
+	skip "containers" "cannot make namespaces"
+fi

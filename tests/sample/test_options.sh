@@ -37,6 +37,10 @@ must ./deny_perf "$PERCALL" run -q --mode sample -o p -- ./shapes split 300
 is "without perf, timer signals take over" "$(query p .source)" clock
 like "and a note gives the cause" "$(query p '.notes[]')" 'timer signals, because .*seccomp'
 between "with whole stacks" "$(share p '^_start;.*;main;split;')" 85 100
+build shapes -static 2>/dev/null
+like "a static program is told what it lacks" "$(./deny_perf "$PERCALL" run -q -o p -- ./shapes split 10 2>&1)" \
+	'is statically linked, so only perf can sample it'
+build shapes
 like "an event needs perf" "$(refusal ./deny_perf "$PERCALL" run --mode sample -e page-faults -- true)" \
 	'^percall: sampling on an event needs perf, but .*seccomp'
 like "so does -a" "$(refusal ./deny_perf "$PERCALL" run -a -- true)" '^percall: -a needs perf'

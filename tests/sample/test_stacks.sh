@@ -60,6 +60,10 @@ shapes() {
 	is "$source: the rest are counted as broken" "$(count p '^\[broken stack\]')" "$(query p .samples_broken)"
 	all_match "$source: and none is cut silently" p "^\\[broken stack\\];descend|${MAIN}deep;descend" ';descend(;|$)'
 
+	sample ./shapes elsewhere 1000
+	between "$source: from an alternate signal stack back to the thread's" \
+		"$(share p "${MAIN}elsewhere;.*\\[signal\\];handler;leaf")" 30 100
+
 	sample ./shapes reloaded 1000
 	between "$source: a library that was unloaded keeps its samples" "$(share p 'work;hidden_work')" 25 75
 	between "$source: and so does the next one at its address" "$(share p 'work;other_work')" 25 75
@@ -74,6 +78,19 @@ shapes() {
 	between "$source: and keep their samples" "$(share p ';brief')" 85 100
 }
 each_source shapes
+
+goroutines() {
+	for flags in '' '-s -w'; do
+		must env GOCACHE="$CACHE/go" go build -ldflags="$flags" -o goroutines "$PROGRAMS/goroutines.go"
+		is "$1, Go ($flags): same output" \
+			"$("$PERCALL" run -q --source "$1" -o p -- ./goroutines 2>/dev/null)" "$(./goroutines)"
+		between "$1, Go ($flags): whole stacks into a leaf without a frame" \
+			"$(share p '^runtime.goexit;runtime.main;main.main;main.shallow;main.leaf' 'main.leaf')" 40 100
+		all_match "$1, Go ($flags): no impossible stack" p \
+			'^(\[broken stack\]|runtime.goexit;main.main.func1);main.descend;main.leaf|main.shallow;main.leaf' main.leaf
+	done
+}
+each_source goroutines
 
 if ! has_perf; then
 	skip "other compilers and ways of linking" "perf_event_open is denied"
@@ -92,12 +109,3 @@ shape split "with frame pointers alone" "${MAIN}split;(heavy|light);leaf"
 build shapes -s
 shape split "stripped" '^shapes\+0x.*;shapes\+0x[0-9a-f]+;shapes\+0x[0-9a-f]+'
 like "which a note says" "$(query p '.notes[]')" 'shapes is stripped'
-
-for flags in '' '-s -w'; do
-	must env GOCACHE="$CACHE/go" go build -ldflags="$flags" -o goroutines "$PROGRAMS/goroutines.go"
-	is "Go ($flags): same output" "$("$PERCALL" run -q -o p -- ./goroutines 2>/dev/null)" "$(./goroutines)"
-	between "Go ($flags): whole stacks into a leaf without a frame" \
-		"$(share p '^runtime.goexit;runtime.main;main.main;main.shallow;main.leaf' 'main.leaf')" 70 99
-	all_match "Go ($flags): no impossible stack" p \
-		'^(\[broken stack\]|runtime.goexit;main.main.func1);main.descend;main.leaf' 'main.descend;main.leaf'
-done

@@ -28,8 +28,8 @@ static void fill(struct tree *tree, struct figures *truth, uint32_t seed)
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
 
 	for (int i = 0; i < STACKS; i++) {
-		uint32_t stack[200], depth = g_rand_int_range(random, 1, G_N_ELEMENTS(stack));
-		unsigned int seen = 0, weight = g_rand_int_range(random, 1, 100);
+		uint32_t stack[200] = {}, depth = g_rand_int_range(random, 1, G_N_ELEMENTS(stack));
+		unsigned int seen = 0, last = 0, weight = g_rand_int_range(random, 1, 100);
 
 		/* Each function calls only itself and two others, so a false edge would show. */
 		for (uint32_t at = 0; at < depth; at++) {
@@ -37,11 +37,12 @@ static void fill(struct tree *tree, struct figures *truth, uint32_t seed)
 					  g_rand_int_range(random, FUNCTIONS - 1, FUNCTIONS + 2)) %
 						    FUNCTIONS
 				       : 0;
-			seen |= 1 << stack[at];
+			last = stack[at];
+			seen |= 1 << last;
 			if (at)
 				truth->edges[stack[at - 1]][stack[at]] = true;
 		}
-		truth->self[stack[depth - 1]] += weight;
+		truth->self[last] += weight;
 		add_totals(truth, seen, weight);
 		tree_add(tree, i % 2, stack, depth, 0, weight);
 	}

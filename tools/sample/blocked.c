@@ -7,8 +7,6 @@
 #include "tools/sample/blocked.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "tools/profile/profile.h"
@@ -21,7 +19,6 @@
 	    */
 #define COPY_SIZE (32 << 10)
 #define BACKLOG_MAX (64 << 20)
-#define LINE_SIZE 256
 
 /* The mutex guards everything after it. */
 struct blocked_source {
@@ -36,30 +33,6 @@ struct blocked_source {
 	bool stop, refused;
 };
 
-/* "running"; or the call and its arguments, if any, then the stack pointer and the pc. */
-static bool read_position(pid_t pid, pid_t tid, struct registers *registers)
-{
-	char line[LINE_SIZE], *pc, *sp;
-	ssize_t length;
-	int fd;
-
-	snprintf(line, sizeof(line), "/proc/%d/task/%d/syscall", pid, tid);
-	fd = open(line, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return false;
-	length = read(fd, line, sizeof(line) - 1);
-	close(fd);
-
-	line[MAX(length, 0)] = '\0';
-	pc = strrchr(line, ' ');
-	sp = pc ? memrchr(line, ' ', pc - line) : NULL;
-	if (!sp)
-		return false;
-	register_set(registers, REGISTER_SP, g_ascii_strtoull(sp, NULL, 16));
-	registers->pc = g_ascii_strtoull(pc, NULL, 16);
-	return registers->pc;
-}
-
 static void poll_thread(struct blocked_source *source, pid_t pid, pid_t tid, uint64_t weight)
 {
 	struct sample sample = { .pid = pid,
@@ -72,13 +45,13 @@ static void poll_thread(struct blocked_source *source, pid_t pid, pid_t tid, uin
 	uint8_t copy[COPY_SIZE];
 
 	errno = 0;
-	if (!read_position(pid, tid, &sample.state.registers)) {
+	if (!task_blocked_at(pid, tid, &stack->base, &sample.state.registers.pc)) {
 		/* A zombie's files belong to root. */
 		if ((errno == EACCES || errno == EPERM) && proc_status_number(tid, "VmSize") > 0)
 			__atomic_store_n(&source->refused, true, __ATOMIC_RELAXED);
 		return;
 	}
-	stack->base = sample.state.registers.value[REGISTER_SP];
+	register_set(&sample.state.registers, REGISTER_SP, stack->base);
 	stack->size = task_read(tid, stack->base, copy, sizeof(copy));
 	sample.time_ns = sample_clock_ns();
 

@@ -114,6 +114,7 @@ static void unwind_sample(struct sampler *sampler, struct task *task, const stru
 		profile_note(sampler->names, "The stacks of 32-bit programs are not unwound.");
 		state = (struct thread_state){ .registers.pc = state.registers.pc };
 	}
+	state.tid = sample->tid;
 	state.fresh = state.stack.bytes && sample_clock_ns() - sample->time_ns < FRESH_NS;
 	unwind(sampler->unwinder, &task->space, &state, chain);
 	if (!chain->whole && between_programs) {

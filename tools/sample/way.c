@@ -9,6 +9,7 @@
 #include "tools/events/events.h"
 #include "tools/profile/profile.h"
 #include "tools/sample/blocked.h"
+#include "tools/sample/pauses.h"
 #include "tools/sample/perf.h"
 #include "tools/sample/plan.h"
 #include "tools/sample/timers.h"
@@ -25,6 +26,7 @@
 /**
  * struct sampling - the state of the way
  * @perf:	NULL when sampling on timer signals, and after the end
+ * @pauses:	the struct pause_source of each Go process, if perf is denied; polled at @pause_ns
  * @arrivals:	processes whose command lines the sampler has yet to be told
  * @alarm:	a timerfd for the next drain, at @due_ns
  */
@@ -38,9 +40,10 @@ struct sampling {
 	bool on_timers;
 	struct perf_source *perf;
 	struct blocked_source *blocked;
+	GHashTable *pauses;
 	GPtrArray *arrivals;
 	int alarm;
-	uint64_t due_ns;
+	uint64_t due_ns, pause_ns;
 };
 
 extern const struct way sample_way;
@@ -73,12 +76,20 @@ static bool choose_source(struct sampling *sampling, GError **error)
 	return true;
 }
 
+static unsigned int rate_hz(const struct sampling *sampling)
+{
+	return sampling->on_timers ? MIN(sampling->frequency_hz, timer_highest_hz())
+				   : sampling->frequency_hz;
+}
+
 static void set_alarm(struct sampling *sampling)
 {
 	uint64_t now_ns = sample_clock_ns();
 	bool deep = now_ns - sampling->sampler->completed_ns < DRAIN_NS;
 	uint64_t due_ns = now_ns + (deep ? DEEP_DRAIN_NS : DRAIN_NS);
 
+	if (g_hash_table_size(sampling->pauses))
+		due_ns = MIN(due_ns, sampling->pause_ns);
 	sampling->due_ns = due_ns;
 	timerfd_settime(
 		sampling->alarm, TFD_TIMER_ABSTIME,
@@ -98,6 +109,31 @@ static void name_arrivals(struct sampling *sampling)
 	g_ptr_array_set_size(sampling->arrivals, 0);
 }
 
+static void poll_pauses(struct sampling *sampling)
+{
+	uint64_t period_ns = 1000000000 / rate_hz(sampling), now_ns = sample_clock_ns();
+	struct pause_source *source;
+	GHashTableIter each;
+
+	if (now_ns < sampling->pause_ns)
+		return;
+	g_hash_table_iter_init(&each, sampling->pauses);
+	while (g_hash_table_iter_next(&each, NULL, (void **)&source))
+		pause_source_poll(source, period_ns);
+	sampling->pause_ns = now_ns + period_ns * g_random_double_range(0.75, 1.25);
+}
+
+/* Returns why @process cannot be sampled without perf, or NULL. */
+static const char *choose_fallback(struct sampling *sampling, struct process *process)
+{
+	if (!process->program.go || process->program.foreign)
+		return program_obstacle(&process->program);
+	g_hash_table_insert(sampling->pauses, process,
+			    pause_source_new(sampling->sampler, process->pid, process->attached));
+	set_alarm(sampling);
+	return NULL;
+}
+
 static void drain(struct sampling *sampling)
 {
 	const GPtrArray *processes = session_processes(sampling->session);
@@ -110,6 +146,7 @@ static void drain(struct sampling *sampling)
 		if (*timers_of(processes->pdata[i]))
 			timer_source_drain(*timers_of(processes->pdata[i]));
 	}
+	poll_pauses(sampling);
 	if (sampling->blocked)
 		blocked_source_drain(sampling->blocked);
 	set_alarm(sampling);
@@ -142,6 +179,8 @@ static bool sampling_open(struct session *session, void **state, GError **error)
 	for (uint32_t i = 0; i < sampling->plan.count; i++)
 		names[i] = g_strdup(sampling->plan.events[i].name);
 	sampling->sampler = sampler_new(names, session_filter(session), settings->max_paths);
+	sampling->pauses =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)pause_source_free);
 	sampling->arrivals = g_ptr_array_new();
 	session_watch(session, sampling->alarm);
 	set_alarm(sampling);
@@ -182,27 +221,29 @@ static bool sampling_attach(void *state, struct process *process, GError **error
 	if (!sampling->on_timers)
 		return start_perf(sampling, PERF_RUNNING, process ? process->pid : 0, error) &&
 		       start_blocked(sampling, error);
-	obstacle = program_obstacle(&process->program);
+	obstacle = choose_fallback(sampling, process);
 	if (obstacle)
 		return fail(
 			error,
 			"process %d %s, so only perf can sample it; see kernel.perf_event_paranoid",
 			process->pid, obstacle);
-	*timers_of(process) =
-		timer_source_attach(sampling->sampler, process->pid, sampling->period_ns, error);
 	tasks_get(&sampling->sampler->tasks, process->pid);
-	return *timers_of(process) && start_blocked(sampling, error);
+	if (!process->program.go)
+		*timers_of(process) = timer_source_attach(sampling->sampler, process->pid,
+							  sampling->period_ns, error);
+	return (process->program.go || *timers_of(process)) && start_blocked(sampling, error);
 }
 
 static void sampling_appeared(void *state, struct process *process)
 {
 	struct sampling *sampling = state;
 	struct tasks *tasks = &sampling->sampler->tasks;
-	const char *obstacle = program_obstacle(&process->program);
+	const char *obstacle;
 
 	g_ptr_array_add(sampling->arrivals, process);
 	if (!sampling->on_timers)
 		return;
+	obstacle = choose_fallback(sampling, process);
 	if (obstacle)
 		session_warn(sampling->session,
 			     "%s %s, so only perf can sample it; see kernel.perf_event_paranoid",
@@ -276,16 +317,17 @@ static void sampling_snapshot(void *state, struct profile *profile)
 	struct sampling *sampling = state;
 
 	profile->source = profile_string(profile, sampling->on_timers ? "clock" : "perf");
-	profile->sample_hz = sampling->on_timers ? MIN(sampling->frequency_hz, timer_highest_hz())
-						 : sampling->frequency_hz;
+	profile->sample_hz = rate_hz(sampling);
 	profile->off_cpu_unknown = !sampling->settings->blocked;
 	sampler_export(sampling->sampler, profile);
 }
 
 static void sampling_ended(void *state, struct process *process, struct profile *totals)
 {
-	(void)state;
+	struct sampling *sampling = state;
+
 	(void)totals;
+	g_hash_table_remove(sampling->pauses, process);
 	g_clear_pointer(timers_of(process), timer_source_close);
 }
 
@@ -313,6 +355,7 @@ static void sampling_close(void *state)
 	struct sampling *sampling = state;
 
 	close(sampling->alarm);
+	g_hash_table_unref(sampling->pauses);
 	g_ptr_array_unref(sampling->arrivals);
 	sampler_free(sampling->sampler);
 	g_free(sampling);

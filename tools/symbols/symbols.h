@@ -63,9 +63,9 @@ struct symbol_name {
 struct source_frame {
 	struct symbol_name function;
 	const char *file;
-	unsigned int line;
 	const char *linkage;
 	const char *defined_in;
+	unsigned int line;
 	unsigned int defined_at;
 };
 

@@ -30,7 +30,7 @@ static uint32_t rank_of(const GElf_Sym *entry, const char *name, bool outdated)
 
 static bool read_candidates(Elf *elf, GElf_Word type, GArray *candidates)
 {
-	GElf_Shdr header, text = {}, unused;
+	GElf_Shdr header = {}, text = {}, unused;
 	Elf_Data *table = elf_getdata(section_of_type(elf, type, &header), NULL);
 	Elf_Data *strings = table ? elf_getdata(elf_getscn(elf, header.sh_link), NULL) : NULL;
 	Elf_Data *versions = NULL;
@@ -296,7 +296,7 @@ const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address)
 
 static uint64_t lookup_in(Elf *elf, GElf_Word type, const char *linkage)
 {
-	GElf_Shdr header;
+	GElf_Shdr header = {};
 	Elf_Data *table = elf_getdata(section_of_type(elf, type, &header), NULL);
 	GElf_Sym entry;
 

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/user.h>
 
 #if defined(__x86_64__)
 #define NR_REGISTERS 16
@@ -53,6 +54,8 @@ static inline void register_set(struct registers *registers, unsigned int number
 
 /* From the words that perf gives for PERF_REGISTERS. */
 void registers_from_perf(struct registers *registers, const uint64_t *words);
+
+void registers_from_ptrace(struct registers *registers, const struct user_regs_struct *from);
 
 /* From the PERCALL_CONTEXT_WORDS of a signal context; see lib/sample/ring.h. */
 void registers_from_context(struct registers *registers, const uint64_t *words);

@@ -10,6 +10,14 @@ void registers_from_perf(struct registers *registers, const uint64_t *words)
 	registers->known = ALL_REGISTERS;
 }
 
+void registers_from_ptrace(struct registers *registers, const struct user_regs_struct *from)
+{
+	uint64_t words[NR_REGISTERS + 1];
+
+	memcpy(words, from, sizeof(words));
+	registers_from_perf(registers, words);
+}
+
 void registers_from_context(struct registers *registers, const uint64_t *words)
 {
 	/* The same order, after the fault address. */

@@ -17,6 +17,17 @@ void registers_from_perf(struct registers *registers, const uint64_t *words)
 	registers->known = ALL_REGISTERS;
 }
 
+void registers_from_ptrace(struct registers *registers, const struct user_regs_struct *from)
+{
+	*registers = (struct registers){
+		.value = { from->rax, from->rdx, from->rcx, from->rbx, from->rsi, from->rdi,
+			   from->rbp, from->rsp, from->r8, from->r9, from->r10, from->r11,
+			   from->r12, from->r13, from->r14, from->r15 },
+		.pc = from->rip,
+		.known = ALL_REGISTERS,
+	};
+}
+
 void registers_from_context(struct registers *registers, const uint64_t *words)
 {
 	static const uint8_t from[NR_REGISTERS] = {

@@ -240,6 +240,15 @@ static enum cfi_result step(struct walk *walk)
 /* Whether the calls at the end of the sample's copy are still, or again, on the stack. */
 static bool still_there(const struct walk *walk)
 {
+	const struct runtime_stack *copy = &walk->state->stack;
+	uint64_t sp, pc;
+
+	/* What a thread has returned from stays in memory, so see where it is, if that can be seen.
+	 */
+	if (task_blocked_at(walk->cursor.space->pid, walk->state->tid, &sp, &pc) &&
+	    (sp > copy->base + copy->size ||
+	     sp + (walk->jumped ? FIRST_READ_SIZE : UNWIND_BYTES_MAX) < copy->base))
+		return false;
 	for (size_t i = 0; i < WITNESSES; i++) {
 		uint64_t then, now;
 

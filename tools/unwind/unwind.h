@@ -19,6 +19,7 @@
  * @fresh:	it is recent enough for what is missing to be read from the process
  */
 struct thread_state {
+	pid_t tid;
 	struct registers registers;
 	struct runtime_stack stack;
 	bool fresh;

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "tools/util/task.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -30,6 +32,30 @@ time_t task_start_time(pid_t id)
 	clock_gettime(CLOCK_BOOTTIME, &up);
 	return time(NULL) - up.tv_sec +
 	       g_ascii_strtoll(fields[START_TIME_FIELD], NULL, 10) / sysconf(_SC_CLK_TCK);
+}
+
+bool task_blocked_at(pid_t pid, pid_t tid, uint64_t *sp, uint64_t *pc)
+{
+	char line[256], *last, *before;
+	ssize_t length;
+	int fd;
+
+	snprintf(line, sizeof(line), "/proc/%d/task/%d/syscall", pid, tid);
+	fd = open(line, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	length = read(fd, line, sizeof(line) - 1);
+	close(fd);
+
+	/* "running"; or the call and its arguments, if any, then the stack pointer and the pc. */
+	line[MAX(length, 0)] = '\0';
+	last = strrchr(line, ' ');
+	before = last ? memrchr(line, ' ', last - line) : NULL;
+	if (!before)
+		return false;
+	*sp = g_ascii_strtoull(before, NULL, 16);
+	*pc = g_ascii_strtoull(last, NULL, 16);
+	return *pc;
 }
 
 size_t task_read(pid_t id, uint64_t address, void *bytes, size_t size)

@@ -140,9 +140,8 @@ int main(int argc, char **argv)
 	churn(code + 1024);
 	printf("%d\n", getpid());
 	fflush(stdout);
-	do
+	for (int rounds = argc > 2 ? 10000 : 1; rounds--;)
 		enter(code, code + 64);
-	while (argc > 2);
 
 	emit(code + 64, loop, sizeof(loop), "second");
 	enter(code, code + 64);

@@ -71,6 +71,16 @@ static FRAME void interrupted(void)
 	raise(SIGUSR1);
 }
 
+static FRAME void elsewhere(void)
+{
+	static char stack[1 << 16];
+
+	sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) }, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_ONSTACK },
+		  NULL);
+	raise(SIGUSR1);
+}
+
 static FRAME void vdso(void)
 {
 	struct timespec now;
@@ -265,11 +275,11 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} shapes[] = { SHAPE(split),	SHAPE(aligned), SHAPE(callback), SHAPE(interrupted),
-		       SHAPE(vdso),	SHAPE(tall),	SHAPE(deep),	 SHAPE(mutual),
-		       SHAPE(fiber),	SHAPE(threads), SHAPE(reloaded), SHAPE(forked),
-		       SHAPE(syscalls), SHAPE(faults),	SHAPE(naps),	 SHAPE(churn),
-		       SHAPE(hollow) };
+	} shapes[] = { SHAPE(split),	SHAPE(aligned),	 SHAPE(callback), SHAPE(interrupted),
+		       SHAPE(vdso),	SHAPE(tall),	 SHAPE(deep),	  SHAPE(mutual),
+		       SHAPE(fiber),	SHAPE(threads),	 SHAPE(reloaded), SHAPE(forked),
+		       SHAPE(syscalls), SHAPE(faults),	 SHAPE(naps),	  SHAPE(churn),
+		       SHAPE(hollow),	SHAPE(elsewhere) };
 
 	for (size_t i = 0; argc == 3 && i < sizeof(shapes) / sizeof(*shapes); i++) {
 		if (strcmp(argv[1], shapes[i].name) != 0)

@@ -20,16 +20,21 @@ static inline double cpu_ms(void)
 	return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
-/* A hypervisor's pauses can pass for CPU time, so no one round counts for much. */
-static inline double round_ms(double *last)
-{
-	double now = cpu_ms(), round = now - *last;
+struct budget {
+	double left, last;
+};
 
-	*last = now;
-	return round < 2 ? round : 2;
+/* A hypervisor's pauses can pass for CPU time, so no one round counts for much. */
+static inline int spend(struct budget *budget)
+{
+	double now = cpu_ms(), round = now - budget->last;
+
+	budget->last = now;
+	budget->left -= round < 2 ? round : 2;
+	return budget->left > 0;
 }
 
-#define FOR_CPU_MS(ms) for (double left = (ms), last = cpu_ms(); left > 0; left -= round_ms(&last))
+#define FOR_CPU_MS(ms) for (struct budget budget = { (ms), cpu_ms() }; spend(&budget);)
 
 static inline __attribute__((always_inline)) void spin(double ms)
 {
