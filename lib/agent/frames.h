@@ -8,7 +8,6 @@
 
 #include "lib/record/record.h"
 
-#define MANAGED_BASE (1ULL << 48) /* above every real stack */
 #define MANAGED_GAP 16
 
 extern const char __start_percall_probes[] __attribute__((visibility("hidden")));
@@ -21,10 +20,16 @@ static inline void managed_declare_probes(void)
 				   (uintptr_t)__stop_percall_probes);
 }
 
-/* Returns the call's place. */
-PERCALL_INLINE uintptr_t managed_enter(struct record_way *way, uintptr_t key)
+/* Where a thread's outermost call goes: on its own stack, above any native code that it calls. */
+PERCALL_INLINE uintptr_t managed_base(void)
 {
-	uintptr_t place = (record_top_sp() ?: MANAGED_BASE) - MANAGED_GAP;
+	return (uintptr_t)__builtin_frame_address(0) + 1024;
+}
+
+/* Returns the call's place. @base is used if no call is open. */
+PERCALL_INLINE uintptr_t managed_enter(struct record_way *way, uintptr_t key, uintptr_t base)
+{
+	uintptr_t place = (record_top_sp() ?: base) - MANAGED_GAP;
 
 	if (!record_try_enter(key, place))
 		percall_record_enter(way, key, place, 0, 0);

@@ -16,6 +16,9 @@
 #define WAITING_SHIFT 57
 #define PLACE_MASK ((1ULL << WAITING_SHIFT) - 1)
 
+/* Virtual threads have no stack of their own, so their calls go above every real one. */
+#define VIRTUAL_BASE (1ULL << 48)
+
 enum {
 	ENTER,
 	EXIT,
@@ -34,6 +37,8 @@ static __thread struct {
 	jint constructor;
 } announced __attribute__((tls_model("initial-exec")));
 
+static __thread bool is_virtual __attribute__((tls_model("initial-exec")));
+
 static jmethodID methods[NATIVES];
 
 static void rehearse(unsigned long steps);
@@ -44,7 +49,9 @@ static struct record_way way = { .match = RECORD_MATCH_SP, .rehearse = rehearse 
 
 DIRECT jlong direct_enter(void *unused UNUSED, jlong key)
 {
-	return __builtin_expect(probes_muted, 0) ? 0 : (jlong)managed_enter(&way, key);
+	if (__builtin_expect(probes_muted, 0))
+		return 0;
+	return (jlong)managed_enter(&way, key, is_virtual ? VIRTUAL_BASE : managed_base());
 }
 
 DIRECT void direct_exit(void *unused UNUSED, jlong place)
@@ -128,7 +135,7 @@ static void rehearse(unsigned long steps)
 /* The thread is muted. Every call that is recorded should cost what the rehearsal does. */
 static void warm_up(JNIEnv *env, jclass probe, jmethodID method, bool has_result)
 {
-	const jvalue zeros[2] = { { .j = 0 }, { .j = 0 } };
+	const jvalue zeros[3] = { { .j = 0 }, { .j = 0 }, { .j = 0 } };
 
 	for (int i = 0; !(*env)->ExceptionCheck(env) && i < WARM_UP_CALLS; i++) {
 		if (has_result)
@@ -141,12 +148,12 @@ static void warm_up(JNIEnv *env, jclass probe, jmethodID method, bool has_result
 void JNICALL probes_bind(JNIEnv *env, jclass loader UNUSED, jclass probe)
 {
 	static const JNINativeMethod natives[NATIVES] = {
-		[ENTER] = { "enter", "(J)J", jni_enter },
-		[EXIT] = { "exit", "(J)V", jni_exit },
-		[CONSTRUCT] = { "construct", "(JI)J", jni_construct },
-		[DELEGATE] = { "delegate", "(JI)V", jni_delegate },
-		[THROWN] = { "thrown", "(J)V", jni_thrown },
-		[CAUGHT] = { "caught", "(J)V", jni_caught },
+		[ENTER] = { "enter", "(JLjava/lang/Object;)J", jni_enter },
+		[EXIT] = { "exit", "(JLjava/lang/Object;)V", jni_exit },
+		[CONSTRUCT] = { "construct", "(JILjava/lang/Object;)J", jni_construct },
+		[DELEGATE] = { "delegate", "(JILjava/lang/Object;)V", jni_delegate },
+		[THROWN] = { "thrown", "(JLjava/lang/Object;)V", jni_thrown },
+		[CAUGHT] = { "caught", "(JLjava/lang/Object;)V", jni_caught },
 	};
 
 	if ((*env)->RegisterNatives(env, probe, natives, NATIVES))
@@ -164,6 +171,7 @@ static void JNICALL on_unmount(jvmtiEnv *self, ...)
 {
 	uint64_t ticket = percall_record_park();
 
+	is_virtual = false;
 	/* NOLINTNEXTLINE(performance-no-int-to-ptr): the storage holds a pointer */
 	(*self)->SetThreadLocalStorage(self, NULL, (void *)ticket);
 }
@@ -172,6 +180,7 @@ static void JNICALL on_mount(jvmtiEnv *self, ...)
 {
 	void *ticket = NULL;
 
+	is_virtual = true;
 	if (!(*self)->GetThreadLocalStorage(self, NULL, &ticket) && ticket) {
 		(*self)->SetThreadLocalStorage(self, NULL, NULL);
 		percall_record_resume((uintptr_t)ticket);

@@ -68,7 +68,7 @@ RECORD_PROBE static void on_enter(MonoProfiler *state UNUSED, MonoMethod *method
 	const struct entry *entry = entry_of(method);
 
 	if (entry)
-		managed_enter(&way, entry->key);
+		managed_enter(&way, entry->key, managed_base());
 }
 
 /*

@@ -63,6 +63,13 @@ is "methods that probes would harm are listed as skipped" \
 	"$(query l '[.skipped[].name] | sort | join(" ")')" "Large.finalize Large.jit Large.limit"
 is "the rest of their class is counted" "$(callers l Large.nothing)" Large.main:24508
 
+jdk=$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")
+must gcc -finstrument-functions -I"$jdk/include"{,/linux} -o host "$HERE/programs/host.c"
+"$PERCALL" run -q -o h --only 'Mixed.*,*@host' -- ./host "$jdk/lib/server/libjvm.so" \
+	-Djava.class.path="$CLASSPATH"
+is "in an embedded JVM, Java and C nest in one graph" "$(edges h '^(Mixed|down|call$)')" \
+	"Mixed.run>Mixed.after Mixed.run>down call>Mixed.run call>Mixed.up down>call main>call"
+
 java=$(newest_java)
 if [ -z "$java" ]; then
 	skip "virtual threads" "no JDK from 21 to 25 is installed"

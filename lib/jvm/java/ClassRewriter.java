@@ -154,7 +154,7 @@ final class ClassRewriter extends ClassVisitor {
 			return "a finalizer that is not empty would keep objects alive for longer";
 		if (isSystem && (owner.equals("java/lang/Object") || isSpecial(method.visibleAnnotations)))
 			return "the VM treats it specially, or has its own code for it";
-		if (method.maxLocals > 0xffff - 2 || method.maxStack > 0xffff - 3)
+		if (method.maxLocals > 0xffff - 2 || method.maxStack > 0xffff - 4)
 			return "it has no room for another local variable";
 		return refused.get(method.name.concat(method.desc));
 	}

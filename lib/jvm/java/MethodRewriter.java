@@ -77,34 +77,39 @@ final class MethodRewriter {
 		addHandler(Region.BEFORE_SUPER);
 
 		code.insert(new VarInsnNode(Opcodes.LSTORE, place));
-		if (method.name.equals("<init>")) {
-			code.insert(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, "construct", "(JI)J", false));
-			code.insert(constructorNumber(owner, method.desc));
-		} else {
-			code.insert(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, "enter", "(J)J", false));
-		}
-		code.insert(new LdcInsnNode(site));
+		if (method.name.equals("<init>"))
+			code.insert(call("construct", "J", new LdcInsnNode(site), constructorNumber(owner, method.desc)));
+		else
+			code.insert(call("enter", "J", new LdcInsnNode(site), null));
 		method.maxLocals += 2;
-		method.maxStack = Math.max(method.maxStack, 1) + 3;
+		method.maxStack = Math.max(method.maxStack, 1) + 4;
 	}
 
 	private static LdcInsnNode constructorNumber(String owner, String descriptor) {
 		return new LdcInsnNode(owner.concat(descriptor).hashCode());
 	}
 
-	private void announce(MethodInsnNode call) {
-		if (call.owner.equals("java/lang/Object"))
-			return;
-		code.insertBefore(call, new VarInsnNode(Opcodes.LLOAD, place));
-		code.insertBefore(call, constructorNumber(call.owner, call.desc));
-		code.insertBefore(call, new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, "delegate", "(JI)V", false));
+	/** A call of a probe, whose arguments are a long, perhaps a constructor's number, and null. */
+	private static InsnList call(String name, String result, AbstractInsnNode first, LdcInsnNode number) {
+		String arguments = number == null ? "(JLjava/lang/Object;)" : "(JILjava/lang/Object;)";
+		InsnList call = new InsnList();
+
+		call.add(first);
+		if (number != null)
+			call.add(number);
+		call.add(new InsnNode(Opcodes.ACONST_NULL));
+		call.add(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, name, arguments.concat(result), false));
+		return call;
 	}
 
 	private InsnList probe(String name) {
-		InsnList call = new InsnList();
-		call.add(new VarInsnNode(Opcodes.LLOAD, place));
-		call.add(new MethodInsnNode(Opcodes.INVOKESTATIC, PROBE, name, "(J)V", false));
-		return call;
+		return call(name, "V", new VarInsnNode(Opcodes.LLOAD, place), null);
+	}
+
+	private void announce(MethodInsnNode callee) {
+		if (!callee.owner.equals("java/lang/Object"))
+			code.insertBefore(callee, call("delegate", "V", new VarInsnNode(Opcodes.LLOAD, place),
+				constructorNumber(callee.owner, callee.desc)));
 	}
 
 	/**
