@@ -76,6 +76,9 @@ is "a crash is told" "$(json '[.cut_short, .signal, .exit_status]' sampled)" '[t
 like "in the text too" "$("$PERCALL" report sampled)" 'cut short by SIGSEGV.*~70\.0%.*cycles was not counted'
 refuses "samples know no disturbance" "does not know" report --undisturbed sampled
 
+describe partial <<<$'path 10 5000 main\ncall 100 10\nflags 2'
+is "a function counted for a part of the run" "$(rows -c calls,self,total,mean,self/call partial)" ">10 >5.00us >5.00us ~100ns - main"
+
 describe_long long
 is "figures past 32 bits" "$(rows -s total -c total,off-cpu long)" "6.00s 6.00s outer|5.00s 5.00s middle|3.00s 3.00s inner"
 

@@ -263,8 +263,11 @@ enum mark column_mark(struct view *view, const struct column *column, const stru
 	enum basis basis = column->type->basis;
 	bool estimated =
 		view_estimated(view, row) || view->profile->events[column->event].coverage < 0.995;
-	bool lacking = row->lacks & 1U << column->event;
+	bool lacking = row->lacks & 1U << column->event || view_partial(view, row);
 
+	/* Neither a mean nor a ratio grows with the part that was missed. */
+	if (lacking && (column->formula || !strcmp(column->type->name, "mean")))
+		return MARK_ESTIMATE;
 	switch (basis) {
 	case BASIS_CALLS:
 		return view_partial(view, row) ? MARK_LOWER_BOUND : MARK_NONE;

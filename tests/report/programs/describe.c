@@ -7,7 +7,8 @@
  *   path CALLS SELF[,SELF...] NAME...	a path in the current thread; a new function goes in the
  *					current module. "fold" is the same for recursion.
  *   call TICKS WEIGHT [CAUSE]		calls of the last path's function, for its histogram
- *   error TICKS, off NS, slow TICKS, span START_NS DURATION_NS	more about the last path
+ *   error TICKS, flags N, off NS, slow TICKS, span START_NS DURATION_NS	more about the last
+ *path
  */
 #include "tools/profile/file.h"
 #include "tools/util/message.h"
@@ -87,6 +88,8 @@ static bool describe_path(const char *key, char **words)
 		profile_costs(profile, path)->variance =
 			(double)number(words[0]) * number(words[0]);
 		profile->functions[profile->paths[path].function].flags |= FUNCTION_ESTIMATED;
+	} else if (!strcmp(key, "flags")) {
+		profile->functions[profile->paths[path].function].flags |= number(words[0]);
 	} else if (!strcmp(key, "off")) {
 		profile->paths[path].off_cpu_ns = number(words[0]);
 	} else if (!strcmp(key, "slow")) {
