@@ -32,18 +32,9 @@ done
 target "most memory of any of them" "$most_mib" MiB '<=' 300
 target "ten times the paths, the worst of them" "$worst_growth" times '<=' 12 "about ten"
 
-# Ten runs on different inputs, a hundred times over.
-# shellcheck disable=SC2016 # the $1 is JavaScript's
-script='function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2) }
-for (var i = 0; i < ROUNDS; i++) try {
-	var o = JSON.parse(JSON.stringify({ a: [1, 2, { b: "x" + i }] }));
-	if (i % 3 == 0) throw new Error("e" + fib(i % 13));
-	o.a.map(String).sort().join().replace(/o(b)/g, "$1");
-} catch (e) {}'
-gcc -O1 -finstrument-functions -I/usr/share/duktape -o duk "$ROOT/tests/annotate/programs/evaluate.c" \
-	/usr/share/duktape/duktape.c -lm || exit 1
+# Ten runs, a hundred times over.
 for run in 0 1 2 3 4 5 6 7 8 9; do
-	"$PERCALL" run -q -o "duk.$run" -- ./duk "${script/ROUNDS/$((3000 + 500 * run))}" || exit 1
+	"$PERCALL" run -q -o "duk.$run" -- "$BUILD/demo/duk-hooks" "$ROOT/demo/work.js" $((1 + run % 4)) >/dev/null || exit 1
 	for copy in {00..99}; do
 		ln "duk.$run" "rank.$copy$run"
 	done

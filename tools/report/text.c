@@ -7,6 +7,7 @@
 #include <math.h>
 
 #define SUMMARY_ROWS 10
+#define LONGEST_COMMAND 200
 #define MOST_NAMED 4
 #define MOST_TAILS 2
 #define NAME_IN_PROSE 40
@@ -80,9 +81,9 @@ static void say_heading(struct table *table)
 {
 	const struct profile *profile = table->profile;
 	g_autofree char *end = advice_end(profile);
-	g_autofree char *command =
-		name_cut(*profile->command ? profile->command : "Profile",
-			 table->report->width ? MAX(table->report->width - 40, 20) : 0);
+	g_autofree char *command = name_cut(
+		*profile->command ? profile->command : "Profile",
+		table->report->width ? MAX(table->report->width - 40, 20) : LONGEST_COMMAND);
 	g_autofree char *rank =
 		profile->rank < 0 ? NULL : g_strdup_printf(" (rank %d)", profile->rank);
 	char duration[UNIT_TEXT_SIZE];
