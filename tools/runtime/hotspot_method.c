@@ -47,8 +47,10 @@ static char *read_symbol(const struct hotspot *vm, uint64_t symbol)
 	/* A short read leaves zeros, which no symbol holds. */
 	remote_read(&vm->remote, symbol, head, sizeof(head));
 	length = short_at(head + vm->at.symbol_length);
-	if (vm->at.symbol_body + length > sizeof(head))
-		text = copy = remote_copy(&vm->remote, symbol + vm->at.symbol_body, length);
+	if (vm->at.symbol_body + length > sizeof(head)) {
+		copy = remote_copy(&vm->remote, symbol + vm->at.symbol_body, length);
+		text = copy;
+	}
 	return text && length && !memchr(text, 0, length) ? g_strndup(text, length) : NULL;
 }
 

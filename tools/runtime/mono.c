@@ -124,22 +124,21 @@ static void read_log(struct mono *mono)
 	}
 }
 
-/* The image's debug information calls a method "Name.Space.Class:Method". */
+/* For code that Mono does not announce: its linkage table, and some static constructors. */
 static struct code *add_precompiled(struct mono *mono, const struct remote *image, uint64_t pc)
 {
 	const struct symbol *symbol = binary_symbol_at(image->binary, pc - image->bias);
 	const char *file = binary_name(image->binary);
-	g_autofree char *module = g_strndup(file, strlen(file) - strlen(".so")), *name = NULL;
-	struct source_frame frames[SOURCE_FRAMES_MAX];
+	g_autofree char *module = g_strndup(file, (strrchr(file, '.') ?: file) - file);
+	struct runtime_method method = { .module = module };
 	bool is_stub;
 
 	if (!symbol || !symbol->size || !symbol->linkage)
 		return NULL;
 	is_stub = g_str_has_prefix(symbol->linkage, "plt");
-	binary_source_frames(image->binary, symbol->address, frames);
-	name = g_strdelimit(g_strdup(is_stub ? "plt" : frames[0].function.name), ":", '.');
-	return add_code(mono, mono->code, symbol->address + image->bias, symbol->size,
-			&(struct runtime_method){ .name = name, .module = module }, is_stub);
+	method.name = is_stub ? "plt" : symbol->linkage;
+	return add_code(mono, mono->code, symbol->address + image->bias, symbol->size, &method,
+			is_stub);
 }
 
 static struct code *find_code(struct mono *mono, uint64_t pc)
@@ -266,13 +265,13 @@ void mono_add_image(struct mono *mono, const struct remote *image, uint64_t star
 	g_array_prepend_val(mono->images, added);
 }
 
-struct mono *mono_new(const struct remote *agent, GHashTable *method_table)
+struct mono *mono_new(const struct remote *agent, uint64_t log, GHashTable *method_table)
 {
 	struct mono *mono = g_new0(struct mono, 1);
 
 	mono->remote = *agent;
 	mono->method_table = method_table;
-	mono->log = remote_symbol(agent, "percall_mono_log");
+	mono->log = log;
 	mono->code = g_tree_new_full(compare_addresses, NULL, NULL, g_free);
 	mono->chunks = g_tree_new_full(compare_addresses, NULL, NULL, g_free);
 	mono->images = g_array_new(FALSE, FALSE, sizeof(struct image));

@@ -7,7 +7,8 @@
 
 struct mono;
 
-struct mono *mono_new(const struct remote *agent, GHashTable *method_table);
+/* @log is the address of the agent's struct code_log. */
+struct mono *mono_new(const struct remote *agent, uint64_t log, GHashTable *method_table);
 void mono_free(struct mono *mono);
 
 /* Tells of the code of a precompiled assembly, which has methods that the agent never hears of. */

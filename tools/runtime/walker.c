@@ -88,7 +88,8 @@ void runtime_walker_mapped(struct runtime_walker *walker, const char *path, uint
 			walker->hotspot = hotspot_new(&remote, walker->method_table);
 	} else if (g_str_has_suffix(path, "/" AGENT_MONO_FILE)) {
 		if (!walker->mono && open_remote(walker, path, start, file_offset, &remote))
-			walker->mono = mono_new(&remote, walker->method_table);
+			walker->mono = mono_new(&remote, remote_symbol(&remote, "percall_mono_log"),
+						walker->method_table);
 	} else if (g_str_has_suffix(path, ".dll.so") || g_str_has_suffix(path, ".exe.so")) {
 		if (walker->mono && open_remote(walker, path, start, file_offset, &remote))
 			mono_add_image(walker->mono, &remote, start, end);
