@@ -352,6 +352,8 @@ static void put_function(struct writer *writer, const struct view_row *row)
 	put_identity(writer, row->id);
 	put_text(json, "file", function->file);
 	put_known(json, "line", function->line, function->line);
+	put_known(json, "address", function->address, function->address);
+	put_known(json, "size", function->size, function->size);
 	put_figures(writer, row);
 	put_known(json, "timed_calls", view_calls_known(view, row), row->timed_calls);
 	put_count(json, "samples", row->samples);
