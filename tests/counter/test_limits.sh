@@ -21,8 +21,7 @@ timed() {
 	is "$1: the source" "$(query p .source)" "$2"
 	is "$1: the calls" "$(figure p of_100000 .calls)" 200
 	between "$1: sleep is off the CPU" "$(figure p sleeper .off_cpu_ns)" 19e6 1e12
-	between "$1: and not charged" "$(query p '.tick_hz as $hz | .functions[] | select(.name == "sleeper") |
-		.per_call.ticks.min / $hz * 1000')" 0 1
+	between "$1: and not charged" "$(figure p sleeper .per_call.ticks.min)" 0 "$(query p .tick_hz) / 1000"
 	is "$1: one note gives the cause" "$(notes p "$3")" 1
 }
 

@@ -23,6 +23,14 @@ like 'and says why, once' "$(wc -l <notes) $(cat notes)" '^1 .*seccomp'
 between "an ordinary user's switches are not 0" \
 	"$(as_user "$STAGED" stat -x, -e cs sh -c 'sleep 0.01; sleep 0.01; sleep 0.01' 2>&1 | column context-switches 1)" 5 1000
 
+if has_source perf as_user; then
+	install -m 111 known hidden
+	like 'a program that sheds its counters is not shown as 0' \
+		"$(as_user "$STAGED" stat -e faults ./hidden 1 1 2>&1)" 'setuid or unreadable.*<not counted> +page-faults'
+else
+	skip 'a program that sheds its counters' 'an ordinary user cannot have perf here'
+fi
+
 "$STAGED" stat -j -o json -e task-clock,ticks,os,runqueue-wait ./known 50000000 1
 is 'JSON has an object for each event' "$(jq -r .event json | sed 's/:u$//' | xargs)" \
 	'task-clock ticks voluntary-switches involuntary-switches page-faults runqueue-wait'

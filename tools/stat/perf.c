@@ -36,8 +36,10 @@ struct counter {
 	bool adds_enabled;
 };
 
+/* @witness counts a command's page faults, and is negative if there is no command. */
 struct stat_perf {
 	GArray *counters;
+	int witness;
 };
 
 /* x86 has a tracepoint for each of its own vectors; on arm64 the first one sees everything. */
@@ -231,6 +233,30 @@ static bool joins_previous(const struct stat_job *job, unsigned int index)
 	       event->turn == job->events[index - 1].event.turn;
 }
 
+static int open_witness(pid_t child)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr),
+					.type = PERF_TYPE_SOFTWARE,
+					.config = PERF_COUNT_SW_PAGE_FAULTS,
+					.exclude_kernel = 1,
+					.enable_on_exec = 1 };
+
+	return open_part(&attr, &(struct place){ .tid = child, .cpu = -1 }, -1);
+}
+
+static bool read_counter(int fd, struct stat_reading *reading)
+{
+	return percall_syscall(SYS_read, fd, reading, sizeof(*reading)) == sizeof(*reading);
+}
+
+/* No program can start without a page fault. */
+bool stat_perf_was_shed(const struct stat_perf *perf)
+{
+	struct stat_reading faults = {};
+
+	return perf->witness >= 0 && read_counter(perf->witness, &faults) && !faults.value;
+}
+
 struct stat_perf *stat_perf_open(const struct stat_job *job, pid_t child, GError **error)
 {
 	g_autoptr(GArray) places = find_places(&job->target, child);
@@ -238,6 +264,7 @@ struct stat_perf *stat_perf_open(const struct stat_job *job, pid_t child, GError
 	struct stat_perf *perf = g_new(struct stat_perf, 1);
 
 	perf->counters = g_array_new(false, false, sizeof(struct counter));
+	perf->witness = stat_counts_command(&job->target) ? open_witness(child) : -1;
 	for (unsigned int i = 0; i < job->event_count; i++) {
 		if (!joins_previous(job, i))
 			memset(leaders, -1, sizeof(*leaders) * places->len * MAX_PARTS);
@@ -255,12 +282,13 @@ struct stat_perf *stat_perf_open(const struct stat_job *job, pid_t child, GError
 
 void stat_perf_read(const struct stat_perf *perf, struct stat_reading *table)
 {
+	if (stat_perf_was_shed(perf))
+		return;
 	for (unsigned int i = 0; i < perf->counters->len; i++) {
 		const struct counter *counter = &g_array_index(perf->counters, struct counter, i);
 		struct stat_reading reading, *sum = &table[counter->cell];
 
-		if (percall_syscall(SYS_read, counter->fd, &reading, sizeof(reading)) !=
-		    sizeof(reading))
+		if (!read_counter(counter->fd, &reading))
 			continue;
 		sum->value += reading.value;
 		sum->running_ns += reading.running_ns;
@@ -272,6 +300,8 @@ void stat_perf_close(struct stat_perf *perf)
 {
 	for (unsigned int i = 0; i < perf->counters->len; i++)
 		close(g_array_index(perf->counters, struct counter, i).fd);
+	if (perf->witness >= 0)
+		close(perf->witness);
 	g_array_unref(perf->counters);
 	g_free(perf);
 }

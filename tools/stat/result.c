@@ -27,6 +27,18 @@ struct stat_result stat_result_new(const struct stat_job *job)
 	};
 }
 
+/* Whether a counter that saw no time pass means that the tasks slept, and so truly did nothing. */
+static bool was_idle(const struct stat_job *job, const struct stat_event *line,
+		     const struct stat_reading *total)
+{
+	if (line->way != STAT_BY_PERF)
+		return line->way == STAT_BY_PROC;
+	/* A command does run, so it has shed its counters. */
+	if (stat_counts_command(&job->target))
+		return total->enabled_ns;
+	return !stat_counts_cpus(&job->target);
+}
+
 void stat_result_add(struct stat_result *result, const struct stat_job *job,
 		     const struct stat_reading *before, const struct stat_reading *after)
 {
@@ -39,11 +51,9 @@ void stat_result_add(struct stat_result *result, const struct stat_job *job,
 
 		figure->enabled_ns += enabled;
 		figure->running_ns += running;
-		/* Tasks that never ran truly did nothing; a CPU with no time had no counter. */
 		if (running > 0)
 			stat_mean_add(&figure->value, value * enabled / running);
-		else if (enabled == 0 && line->way != STAT_UNSUPPORTED &&
-			 !stat_counts_cpus(&job->target))
+		else if (enabled == 0 && was_idle(job, line, &after[cell]))
 			stat_mean_add(&figure->value, value);
 	}
 }

@@ -248,6 +248,9 @@ static bool run_once(struct run *run, const struct inheritance *original, struct
 		int this_status = count(run, total);
 
 		*status = *status ?: this_status;
+		if (command && stat_perf_was_shed(run->perf) && total->elapsed_s.count <= 1)
+			message("the kernel takes perf's counters off a program that is setuid or unreadable, as '%s' seems to be",
+				command[0]);
 	}
 	g_free(run->latest);
 	stat_proc_close(run->proc);

@@ -91,6 +91,9 @@ struct stat_perf *stat_perf_open(const struct stat_job *job, pid_t child, GError
 void stat_perf_read(const struct stat_perf *perf, struct stat_reading *table);
 void stat_perf_close(struct stat_perf *perf);
 
+/* Whether the kernel took the events off the command at its exec; then a read gives nothing. */
+bool stat_perf_was_shed(const struct stat_perf *perf);
+
 /* The same for STAT_BY_PROC. Poll often: what a task does after its last poll goes unseen. */
 struct stat_proc *stat_proc_open(const struct stat_job *job, pid_t child);
 void stat_proc_poll(struct stat_proc *proc);
