@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: MIT
-TEST_TARGETS += $(B)/tests/patch/survey
+PATCH_TEST_TOOLS := $(addprefix $(B)/tests/patch/,counts survey)
+TEST_TARGETS += $(PATCH_TEST_TOOLS)
 
-$(B)/tests/patch/survey.o: PART_FLAGS += $(TOOL_FLAGS)
-$(B)/tests/patch/survey: $(B)/tests/patch/survey.o $(B)/libtools.a $(B)/libpercall.a
+$(PATCH_TEST_TOOLS:=.o): PART_FLAGS += $(TOOL_FLAGS)
+$(PATCH_TEST_TOOLS): %: %.o $(B)/libtools.a $(B)/libpercall.a
 	$(call say,LD)
 	$(Q)$(link_tool)

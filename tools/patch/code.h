@@ -131,6 +131,7 @@ struct change {
  * @insns:	by address, and one more that starts no real piece
  * @starts:	a bit for each byte that starts an instruction
  * @ranks:	for each word of @starts, the instructions before it
+ * @block_pieces: the piece of every so many instructions
  * @import_at:	maps the address of an import's slot or stub to its index plus 1
  * @door_of, @aim_of: for each instruction, the index of such a change, if its flags say it has one
  */
@@ -143,7 +144,7 @@ struct code {
 	struct piece *pieces;
 	uint32_t nr_pieces;
 	uint64_t *starts;
-	uint32_t *ranks;
+	uint32_t *ranks, *block_pieces;
 	GArray *references, *changes;
 	uint32_t *door_of, *aim_of;
 	GHashTable *import_at;
@@ -228,6 +229,7 @@ static inline struct change *code_change(const struct code *code, uint32_t index
 
 /* decode.c */
 void code_decode(struct code *code);
+void code_forget(struct code *code);
 
 /* The instruction that starts at file address @address, or PLAN_NONE. */
 uint32_t code_find(const struct code *code, uint64_t address);

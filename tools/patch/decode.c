@@ -1,92 +1,17 @@
 // SPDX-License-Identifier: MIT
 /* Cuts a binary's code into pieces and instructions, and keeps the little that matters of each. */
-#include <Zydis/Zydis.h>
+#include <sys/mman.h>
 
 #include "tools/patch/code.h"
+#include "tools/patch/shape.h"
 
-#define RSP 4
-#define RBP 5
+#define INSNS_PER_BLOCK 32
 
 struct decoder {
 	struct code *code;
-	ZydisDecoder zydis;
-	size_t room;
 	GArray *pieces;
 	struct piece piece;
 };
-
-static bool has_relative_operand(const ZydisDecodedInstruction *found)
-{
-	return found->raw.imm[0].is_relative;
-}
-
-static enum insn_kind kind_of_opcode(const ZydisDecodedInstruction *found)
-{
-	unsigned int row = found->opcode >> 4;
-
-	if (has_relative_operand(found))
-		return row == 7 || row == 8 ? INSN_BRANCH : INSN_ODD_BRANCH;
-	/* cmovcc and setcc */
-	if (found->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
-	    found->opcode_map == ZYDIS_OPCODE_MAP_0F && (row == 4 || row == 9))
-		return INSN_FLAG_USER;
-	return INSN_PLAIN;
-}
-
-static enum insn_kind kind_of(const ZydisDecodedInstruction *found)
-{
-	bool far = found->opcode == 0xff && found->raw.modrm.reg & 1;
-
-	switch (found->mnemonic) {
-	case ZYDIS_MNEMONIC_MOV:
-	case ZYDIS_MNEMONIC_MOVZX:
-	case ZYDIS_MNEMONIC_MOVSXD:
-	case ZYDIS_MNEMONIC_LEA:
-	case ZYDIS_MNEMONIC_PUSH:
-	case ZYDIS_MNEMONIC_POP:
-		return INSN_MOVE;
-	case ZYDIS_MNEMONIC_ADC:
-	case ZYDIS_MNEMONIC_SBB:
-	case ZYDIS_MNEMONIC_ADCX:
-	case ZYDIS_MNEMONIC_ADOX:
-	case ZYDIS_MNEMONIC_RCL:
-	case ZYDIS_MNEMONIC_RCR:
-	case ZYDIS_MNEMONIC_LAHF:
-	case ZYDIS_MNEMONIC_PUSHFQ:
-		return INSN_FLAG_USER;
-	case ZYDIS_MNEMONIC_NOP:
-		/* The others of this name are hints that some processor may act on. */
-		return found->opcode == 0x90 || found->opcode == 0x1f ? INSN_NOP : INSN_PLAIN;
-	case ZYDIS_MNEMONIC_JMP:
-		return far			     ? INSN_BAD
-		       : has_relative_operand(found) ? INSN_JUMP
-						     : INSN_JUMP_INDIRECT;
-	case ZYDIS_MNEMONIC_CALL:
-		return far			     ? INSN_BAD
-		       : has_relative_operand(found) ? INSN_CALL
-						     : INSN_CALL_INDIRECT;
-	case ZYDIS_MNEMONIC_RET:
-		return found->opcode == 0xc3 ? INSN_RETURN : INSN_BAD;
-	case ZYDIS_MNEMONIC_IRET:
-	case ZYDIS_MNEMONIC_IRETD:
-	case ZYDIS_MNEMONIC_IRETQ:
-		return INSN_BAD;
-	case ZYDIS_MNEMONIC_ENDBR64:
-		return INSN_ENDBR;
-	case ZYDIS_MNEMONIC_SYSCALL:
-	case ZYDIS_MNEMONIC_SYSENTER:
-	case ZYDIS_MNEMONIC_INT:
-		return INSN_SYSCALL;
-	case ZYDIS_MNEMONIC_INT3:
-	case ZYDIS_MNEMONIC_HLT:
-	case ZYDIS_MNEMONIC_UD0:
-	case ZYDIS_MNEMONIC_UD1:
-	case ZYDIS_MNEMONIC_UD2:
-		return INSN_TRAP;
-	default:
-		return kind_of_opcode(found);
-	}
-}
 
 static void refer(struct decoder *decoder, uint64_t address, enum reference_kind kind)
 {
@@ -98,86 +23,47 @@ static void refer(struct decoder *decoder, uint64_t address, enum reference_kind
 		g_array_append_val(decoder->code->references, reference);
 }
 
-static unsigned int stack_use(const ZydisDecodedInstruction *found)
+/* Addresses in code that cannot be moved fit in 31 bits. */
+static void note_operands(struct decoder *decoder, const struct insn *insn, struct shape shape)
 {
-	bool is_register = found->raw.modrm.mod == 3;
-	unsigned int reg = found->raw.modrm.reg | found->raw.rex.R << 3;
-	unsigned int rm = found->raw.modrm.rm | found->raw.rex.B << 3;
+	const uint8_t *bytes = insn_bytes(decoder->code, insn);
+	uint32_t number;
 
-	if (!is_register && rm == RSP && found->raw.sib.base == RSP && found->raw.disp.value < 0 &&
-	    found->mnemonic != ZYDIS_MNEMONIC_LEA)
-		return PIECE_RED_ZONE;
-	if (found->mnemonic != ZYDIS_MNEMONIC_MOV)
-		return 0;
-	if ((found->opcode == 0x8b && reg == RSP) ||
-	    (found->opcode == 0x89 && is_register && rm == RSP))
-		return PIECE_SETS_STACK;
-	return found->opcode == 0x89 && is_register && reg == RSP && rm == RBP ? PIECE_HAS_FRAME
-									       : 0;
-}
-
-static void note_operands(struct decoder *decoder, struct insn *insn,
-			  const ZydisDecodedInstruction *found)
-{
-	bool has_modrm = found->attributes & ZYDIS_ATTRIB_HAS_MODRM;
-
-	if (has_relative_operand(found)) {
-		insn->field = found->raw.imm[0].offset;
-		if (found->raw.imm[0].size == 16)
-			insn->kind = INSN_BAD;
-		return;
-	}
-	if (has_modrm && found->raw.modrm.mod == 0 && found->raw.modrm.rm == 5) {
-		insn->field = found->raw.disp.offset;
-		if (found->address_width != 64)
-			insn->kind = INSN_BAD;
+	decoder->piece.flags |= shape.flags;
+	if (shape.stack_sign && bytes[shape.stack_sign] & 0x80)
+		decoder->piece.flags |= PIECE_RED_ZONE;
+	if (shape.field && !insn_is_branch(insn) && insn->kind != INSN_CALL &&
+	    insn->kind != INSN_BAD)
 		refer(decoder, insn_target(decoder->code, insn),
-		      found->mnemonic == ZYDIS_MNEMONIC_LEA ? REFER_ADDRESS : REFER_CONTENT);
-	} else if (decoder->code->fixed_address && found->raw.disp.size >= 32) {
-		refer(decoder, found->raw.disp.value, REFER_NUMBER);
+		      shape.is_lea ? REFER_ADDRESS : REFER_CONTENT);
+	for (int i = 0; decoder->code->fixed_address && i < 2; i++) {
+		if (!shape.numbers[i])
+			continue;
+		memcpy(&number, bytes + shape.numbers[i], sizeof(number));
+		refer(decoder, number, REFER_NUMBER);
 	}
-	if (decoder->code->fixed_address && found->raw.imm[0].size >= 32)
-		refer(decoder, found->raw.imm[0].value.u, REFER_NUMBER);
-	if (has_modrm)
-		decoder->piece.flags |= stack_use(found);
-	if (insn->kind == INSN_JUMP_INDIRECT)
-		decoder->piece.flags |= PIECE_INDIRECT;
-	if (found->mnemonic == ZYDIS_MNEMONIC_STC || found->mnemonic == ZYDIS_MNEMONIC_CLC)
-		decoder->piece.flags |= PIECE_LIVE_FLAGS;
 }
 
-static struct insn *add_insn(struct decoder *decoder, uint32_t at)
+static struct insn *add_insn(struct code *code, uint32_t at, struct shape shape)
 {
-	struct code *code = decoder->code;
-
-	if (code->nr_insns == decoder->room) {
-		decoder->room *= 2;
-		code->insns = g_renew(struct insn, code->insns, decoder->room);
-	}
-	code->insns[code->nr_insns] = (struct insn){
-		.at = at, .branches = PLAN_NONE, .next = PLAN_NONE, .length = 1, .kind = INSN_BAD
-	};
+	code->insns[code->nr_insns] = (struct insn){ .at = at,
+						     .branches = PLAN_NONE,
+						     .next = PLAN_NONE,
+						     .length = shape.length,
+						     .field = shape.field,
+						     .kind = shape.kind };
 	return &code->insns[code->nr_insns++];
 }
 
 static void decode_range(struct decoder *decoder, uint32_t at, uint32_t end)
 {
 	const uint8_t *text = decoder->code->plan->text;
-	ZydisDecodedInstruction found;
-
 	while (at < end) {
-		struct insn *insn = add_insn(decoder, at);
+		struct shape shape = shape_of(text + at, end - at);
 
-		if (ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder->zydis, NULL, text + at,
-							       end - at, &found))) {
-			insn->length = found.length;
-			insn->kind = kind_of(&found);
-			note_operands(decoder, insn, &found);
-		}
-		if (insn->kind == INSN_BAD)
-			decoder->piece.flags |= PIECE_UNSURE;
+		note_operands(decoder, add_insn(decoder->code, at, shape), shape);
 		decoder->code->starts[at / 64] |= 1ULL << at % 64;
-		at += insn->length;
+		at += shape.length;
 	}
 }
 
@@ -185,14 +71,14 @@ static void decode_range(struct decoder *decoder, uint32_t at, uint32_t end)
 static uint32_t padding_end(const struct decoder *decoder, uint32_t at, uint32_t end)
 {
 	const uint8_t *text = decoder->code->plan->text;
-	ZydisDecodedInstruction found;
 	uint32_t sure = at;
 
-	while (at < end &&
-	       ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder->zydis, NULL, text + at,
-							  end - at, &found)) &&
-	       (kind_of(&found) == INSN_NOP || found.mnemonic == ZYDIS_MNEMONIC_INT3)) {
-		at += found.length;
+	while (at < end) {
+		struct shape shape = shape_of(text + at, end - at);
+
+		if (shape.kind != INSN_NOP && text[at] != 0xcc)
+			break;
+		at += shape.length;
 		if (at == end || at % 16 == 0)
 			sure = at;
 	}
@@ -273,6 +159,33 @@ static GArray *code_sections(const struct code *code)
 	return sections;
 }
 
+static size_t insns_size(const struct plan *plan)
+{
+	return (plan->size + 1UL) * sizeof(struct insn);
+}
+
+/* Room for the worst case, of which about a quarter is touched. Page faults are its main cost. */
+static struct insn *map_insns(const struct plan *plan)
+{
+	void *insns = mmap(NULL, insns_size(plan), PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	if (insns == MAP_FAILED)
+		g_error("out of memory");
+	madvise(insns, insns_size(plan), MADV_HUGEPAGE);
+	return insns;
+}
+
+static void index_pieces(struct code *code)
+{
+	code->block_pieces = g_new(uint32_t, code->nr_insns / INSNS_PER_BLOCK + 1);
+	for (uint32_t piece = 0, insn = 0; insn < code->nr_insns; insn += INSNS_PER_BLOCK) {
+		while (code->pieces[piece].end <= insn)
+			piece++;
+		code->block_pieces[insn / INSNS_PER_BLOCK] = piece;
+	}
+}
+
 void code_decode(struct code *code)
 {
 	g_autoptr(GArray) sections = code_sections(code);
@@ -280,13 +193,10 @@ void code_decode(struct code *code)
 	const struct symbol *symbol = binary_symbols(code->binary, &count);
 	const struct symbol *last = count ? symbol + count : symbol;
 	struct decoder decoder = { .code = code,
-				   .room = code->plan->size / 3 + 1,
 				   .pieces = g_array_new(false, false, sizeof(struct piece)) };
 	uint32_t done = 0, rank = 0;
 
-	ZydisDecoderInit(&decoder.zydis, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	ZydisDecoderEnableMode(&decoder.zydis, ZYDIS_DECODER_MODE_MINIMAL, true);
-	code->insns = g_new(struct insn, decoder.room);
+	code->insns = map_insns(code->plan);
 	code->starts = g_new0(uint64_t, words);
 	for (unsigned int i = 0; i < sections->len; i++) {
 		struct span section = g_array_index(sections, struct span, i);
@@ -296,7 +206,8 @@ void code_decode(struct code *code)
 		decode_section(&decoder, section, &symbol, last);
 		done = section.end;
 	}
-	add_insn(&decoder, code->plan->size)->flags = INSN_FIRST;
+	add_insn(code, code->plan->size, (struct shape){ .length = 1, .kind = INSN_BAD })->flags =
+		INSN_FIRST;
 	code->nr_insns--;
 	code->nr_pieces = decoder.pieces->len;
 	code->pieces = (struct piece *)g_array_free(decoder.pieces, false);
@@ -306,6 +217,16 @@ void code_decode(struct code *code)
 		code->ranks[i] = rank;
 		rank += __builtin_popcountll(code->starts[i]);
 	}
+	index_pieces(code);
+}
+
+void code_forget(struct code *code)
+{
+	munmap(code->insns, insns_size(code->plan));
+	g_free(code->pieces);
+	g_free(code->starts);
+	g_free(code->ranks);
+	g_free(code->block_pieces);
 }
 
 /* How many instructions start at or before offset @at. */
@@ -325,17 +246,11 @@ uint32_t code_find(const struct code *code, uint64_t address)
 
 struct piece *code_piece_of(const struct code *code, uint32_t insn)
 {
-	uint32_t low = 0, high = code->nr_pieces;
+	struct piece *piece = &code->pieces[code->block_pieces[insn / INSNS_PER_BLOCK]];
 
-	while (high - low > 1) {
-		uint32_t middle = low + (high - low) / 2;
-
-		if (code->pieces[middle].first <= insn)
-			low = middle;
-		else
-			high = middle;
-	}
-	return &code->pieces[low];
+	while (piece->end <= insn)
+		piece++;
+	return piece;
 }
 
 struct piece *code_piece_at(const struct code *code, uint64_t address)

@@ -315,8 +315,12 @@ void code_find_exits(struct code *code)
 		    head->flags & PIECE_FRAGMENT)
 			continue;
 		state = code_frame_state(code, head->first);
-		/* _start and its like are not calls, so nothing is missed. */
-		if (state == FRAME_OUTERMOST || head->symbol->address == header.e_entry)
+		/* _start and its like are not calls, and nobody misses a function that only traps.
+		 */
+		if (state == FRAME_OUTERMOST ||
+		    (code->insns[head->first].kind == INSN_TRAP &&
+		     head->padding == head->first + 1) ||
+		    head->symbol->address == header.e_entry)
 			continue;
 		function.refusal = judge_function(code, head, state);
 		head->function = code->plan->functions->len;

@@ -2,18 +2,17 @@
 /* Joins pieces into functions, and follows every direct jump and call. */
 #include "tools/patch/code.h"
 
-#define MANY (PLAN_NONE - 1)
-
 /**
  * struct dealings - one piece's jumps from and to others
- * @source:	the piece that jumps to it, PLAN_NONE or MANY
+ * @source:	the last piece that jumps to it, or PLAN_NONE
+ * @shared:	others do too
  * @rejoins:	a piece into whose middle it jumps, or PLAN_NONE
  * @jumped_to:	its start is the destination of a jump
  * @not_by_tail: some jump to it does not look like a tail call
  */
 struct dealings {
 	uint32_t source, rejoins;
-	bool jumped_to, not_by_tail;
+	bool shared, jumped_to, not_by_tail;
 };
 
 static bool is_unnamed(const struct piece *piece)
@@ -59,8 +58,8 @@ static void note_dealings(struct code *code, struct piece *piece, struct dealing
 		if (!is_unnamed(other) || leads_to_own_end(code, piece, i))
 			continue;
 		dealings = &all[other - code->pieces];
-		dealings->source =
-			dealings->source == PLAN_NONE || dealings->source == self ? self : MANY;
+		dealings->shared |= dealings->source != PLAN_NONE && dealings->source != self;
+		dealings->source = self;
 		dealings->jumped_to |= target == other->first;
 		dealings->not_by_tail |= target != other->first || insn->kind != INSN_JUMP ||
 					 code_frame_state(code, i) == FRAME_BUILT;
@@ -70,6 +69,8 @@ static void note_dealings(struct code *code, struct piece *piece, struct dealing
 /* Without symbols, only the way it is entered tells foo.cold from a function. */
 static uint32_t guess_owner(struct code *code, struct piece *piece, const struct dealings *dealings)
 {
+	const struct piece *rejoined =
+		dealings->rejoins == PLAN_NONE ? NULL : &code->pieces[dealings->rejoins];
 	bool built;
 
 	if (piece->flags & PIECE_CALLED)
@@ -78,11 +79,12 @@ static uint32_t guess_owner(struct code *code, struct piece *piece, const struct
 	built = code_frame_state(code, piece->first + (code->insns[piece->first].kind == INSN_NOP &&
 						       piece->first + 1 < piece->padding)) ==
 		FRAME_BUILT;
-	if (!built && (!dealings->jumped_to || dealings->source == MANY ||
-		       !(dealings->not_by_tail || dealings->rejoins == dealings->source)))
+	if (!built && !(rejoined && (rejoined->flags & PIECE_CALLED || !is_unnamed(rejoined))) &&
+	    (!dealings->jumped_to || dealings->shared ||
+	     !(dealings->not_by_tail || dealings->rejoins == dealings->source)))
 		return PLAN_NONE;
 	piece->flags |= PIECE_FRAGMENT;
-	return dealings->source < MANY ? dealings->source : dealings->rejoins;
+	return rejoined ? dealings->rejoins : dealings->source;
 }
 
 static uint32_t find_owner(struct code *code, struct piece *piece, const struct dealings *dealings)
@@ -203,6 +205,13 @@ static void link_branch(struct code *code, const struct piece *piece, uint32_t f
 		code->insns[i].flags |= INSN_IN_LOOP;
 }
 
+/* gcc sends what cannot happen to an empty fragment, which starts where the next symbol does. */
+static bool leads_nowhere(const struct insn *insn, const struct piece *other, uint32_t target)
+{
+	return other && target == other->first &&
+	       (insn->kind == INSN_BRANCH || other->flags & PIECE_FRAGMENT);
+}
+
 static void leave_by_jump(struct code *code, struct piece *piece, uint32_t from,
 			  struct piece *other)
 {
@@ -221,7 +230,7 @@ static void leave_by_jump(struct code *code, struct piece *piece, uint32_t from,
 		}
 		if (to_start && !to_unknown && needs_flags(&code->insns[target]))
 			insn->flags |= INSN_CAREFUL;
-	} else if (!leads_to_own_end(code, piece, from)) {
+	} else if (!leads_to_own_end(code, piece, from) && !leads_nowhere(insn, other, target)) {
 		piece_refuse(piece, "it jumps into the middle of another function");
 		if (other)
 			other->flags |= PIECE_LIVE_BELOW;

@@ -78,7 +78,10 @@ static void read_dynamic(struct library *library, struct binary *binary)
 	GElf_Dyn entry;
 
 	for (int i = 0; gelf_getdyn(data, i, &entry); i++) {
-		const char *name = entry.d_tag == DT_SONAME || entry.d_tag == DT_NEEDED ? elf_strptr(binary_elf(binary), header.sh_link, entry.d_un.d_val) : NULL;
+		const char *name =
+			entry.d_tag == DT_SONAME || entry.d_tag == DT_NEEDED
+				? elf_strptr(binary_elf(binary), header.sh_link, entry.d_un.d_val)
+				: NULL;
 
 		if (entry.d_tag == DT_SONAME)
 			library->soname = g_intern_string(name);

@@ -9,7 +9,7 @@
 
 enum library_role {
 	ROLE_PROGRAM,	   /* gets probes */
-	ROLE_HOOKED, /* calls compiler hooks, which may or may not turn out to be ours */
+	ROLE_HOOKED,	   /* calls compiler hooks, which may or may not turn out to be ours */
 	ROLE_INSTRUMENTED, /* is linked with our hooks or macros */
 	ROLE_SUPPORT,	   /* calls into it are shown; gets probes only if --only names it */
 	ROLE_LIBC,	   /* calls into it are shown; probes need it, so it gets none */

@@ -47,6 +47,7 @@ static bool read_chain(GArray *modules, int memory, uint64_t address)
 				return false;
 			module.bias = map.l_addr;
 			module.dynamic = (uintptr_t)map.l_ld;
+			module.name = (uintptr_t)map.l_name;
 			g_array_append_val(modules, module);
 		}
 		if (debug.r_version < 2 ||
@@ -57,21 +58,38 @@ static bool read_chain(GArray *modules, int memory, uint64_t address)
 }
 
 /* Code lies just below its module's dynamic section. What is mapped by hand is not a module. */
-static void identify(struct module *module, const struct maps *maps)
+static const struct mapping *code_of(struct module *module, const struct maps *maps)
 {
 	for (size_t i = maps->count; i--;) {
 		const struct mapping *mapping = &maps->mappings[i];
 
 		if (mapping->start > module->dynamic || mapping->start < module->bias)
 			continue;
-		if (mapping->binary && mapping->bias == module->bias) {
-			module->binary = mapping->binary;
-			module->path = mapping->path;
-			return;
-		}
+		if (mapping->binary && mapping->bias == module->bias)
+			return mapping;
 		if (!mapping->binary && mapping->path[0] == '/')
 			module->path = mapping->path;
 	}
+	return NULL;
+}
+
+/* Profiles know a library by the name that it was loaded by, which is most often a link. */
+static void identify(struct module *module, const struct maps *maps, pid_t pid, int memory)
+{
+	const struct mapping *mapping = code_of(module, maps);
+	g_autofree char *path = NULL, *link = NULL, *folder = NULL;
+	char name[PATH_MAX] = "";
+
+	if (!mapping)
+		return;
+	if (pread(memory, name, sizeof(name) - 1, module->name) > 0 && *name && *name != '/') {
+		link = g_strdup_printf("/proc/%d/cwd", pid);
+		folder = g_file_read_link(link, NULL);
+	}
+	path = folder ? g_strconcat(folder, "/", name, NULL) : g_strdup(name);
+	if (*path == '/' && mapping->inode && strcmp(path, mapping->path) != 0)
+		module->binary = binary_open_in(pid, path, mapping->inode, NULL);
+	module->binary = module->binary ?: mapping->binary;
 }
 
 static bool same_module(const struct module *a, const struct module *b)
@@ -103,7 +121,8 @@ bool modules_read(struct module_list *list, pid_t pid, int memory)
 		changed = maps_read(&maps, proc_live_thread(pid), NULL);
 	if (changed) {
 		for (unsigned int i = 0; i < modules->len; i++)
-			identify(&g_array_index(modules, struct module, i), &maps);
+			identify(&g_array_index(modules, struct module, i), &maps,
+				 proc_live_thread(pid), memory);
 		g_clear_pointer(&list->modules, g_array_unref);
 		list->modules = g_steal_pointer(&modules);
 	}

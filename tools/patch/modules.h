@@ -10,7 +10,7 @@ struct module {
 	struct binary *binary;
 	const char *path;
 	uint64_t bias;
-	uint64_t dynamic;
+	uint64_t dynamic, name; /* addresses in the process */
 };
 
 /* Zeroed memory is a list that has yet to be read. */

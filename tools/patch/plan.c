@@ -240,10 +240,7 @@ struct plan *plan_make(struct binary *binary, GHashTable *providers, GError **er
 	g_hash_table_unref(code.import_at);
 	g_array_unref(code.changes);
 	g_array_unref(code.references);
-	g_free(code.insns);
-	g_free(code.pieces);
-	g_free(code.starts);
-	g_free(code.ranks);
+	code_forget(&code);
 	if (here(code.plan) >= PATCH_MAX_CODE) {
 		fail(error, "its trampolines would take more than %u MiB", PATCH_MAX_CODE >> 20);
 		plan_free(code.plan);

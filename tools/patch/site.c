@@ -179,6 +179,13 @@ static uint32_t find_room(const struct sites *sites, struct span reach, uint32_t
 	return PLAN_NONE;
 }
 
+static bool leads_to_moved(const struct code *code, const struct insn *insn)
+{
+	uint32_t to = insn_is_branch(insn) ? code_destination(code, insn) : PLAN_NONE;
+
+	return to != PLAN_NONE && code->insns[to].flags & INSN_MOVED;
+}
+
 /* What it would cost to move a run of instructions from @first to *@last, for an island; or -1. */
 static int eviction_cost(const struct sites *sites, uint32_t first, uint32_t *last,
 			 struct span reach, uint32_t user)
@@ -197,15 +204,15 @@ static int eviction_cost(const struct sites *sites, uint32_t first, uint32_t *la
 		bool arrival =
 			insn->flags & (INSN_FIRST | INSN_ARRIVAL) || insn->branches != PLAN_NONE;
 
-		if (insn->kind > (ours ? INSN_JUMP : INSN_NOP) ||
-		    (arrival && (insn != start || !ours)))
+		if (insn->kind > INSN_JUMP || (arrival && insn != start) ||
+		    (!ours && leads_to_moved(code, insn)))
 			return -1;
 		flags |= insn->flags;
 	}
 	/* In a neighbour, the run must stand alone, whether that is patched or not. */
 	if (!ours &&
 	    (!sites->roam || head->function == PLAN_NONE || !sites->settled[head->function] ||
-	     (start[-1].flags | insn->flags) & INSN_MOVED))
+	     ((first ? start[-1].flags : 0) | insn->flags) & INSN_MOVED))
 		return -1;
 	if (flags & (INSN_MOVED | INSN_AIMED | INSN_DEAD | INSN_ENTRY | INSN_EXIT))
 		return -1;
