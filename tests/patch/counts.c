@@ -19,12 +19,14 @@ int main(int argc, char **argv)
 		calls[profile->paths[i].function] += profile->paths[i].calls;
 	for (uint32_t i = 0; i < profile->nr_functions; i++) {
 		const struct profile_function *function = &profile->functions[i];
-		g_autofree char *path = calls[i] && function->address ? realpath(profile->modules[function->module].path, NULL) : NULL;
+		g_autofree char *path =
+			calls[i] && function->address
+				? realpath(profile->modules[function->module].path, NULL)
+				: NULL;
 
 		if (path)
-			printf("%s 0x%" PRIx64 " %" PRIu64 " %s\n",
-			       strrchr(path, '/') + 1, function->address, calls[i],
-			       function->name);
+			printf("%s 0x%" PRIx64 " %" PRIu64 " %s\n", strrchr(path, '/') + 1,
+			       function->address, calls[i], function->name);
 	}
 	return 0;
 }

@@ -1,125 +1,195 @@
 // SPDX-License-Identifier: MIT
+/*
+ * The recorder says what it costs. One step over budget starts a closer look, and a second ends
+ * it: so what is paid once, such as the first call on each path, is nobody's fault.
+ */
 #include "tools/patch/budget.h"
 
-#include "lib/record/record.h"
 #include "tools/live/live.h"
+#include "tools/profile/profile.h"
 
-/* Less than this much time on a CPU, a few milliseconds, is too little to judge by. */
-#define MIN_TICKS 10000000
+/* Less than this much time on a CPU, some ten milliseconds, is too little to judge by. */
+#define MIN_TICKS 30000000
 
-/* Aim below the budget: what was overspent must be made up, and probes also cost unseen. */
-#define AIM 0.5
-#define TOLERANCE 0.75
+/* Shares of the budget. Probes also cost what the recorder cannot see, in caches and predictors. */
+#define TOLERANCE 0.8
+#define AIM 0.6
 
-/* A function that is called this rarely in a step does not owe its cost to its calls. */
-#define MIN_CALLS 200
+/* A call that is not timed costs under this; any more is not saved by taking its probe out. */
+#define MAX_UNTIMED_TICKS 50
 
-/* @calls maps keys to their calls at the last step. */
+#define MAX_PAUSE 64
+
+/**
+ * struct budget
+ * @earlier:	the profile at the last step, if that was over budget
+ * @pause:	steps to sit out, which grow while there is nothing to take out
+ */
 struct budget {
 	uint64_t ticks, overhead;
-	GHashTable *calls;
+	struct profile *earlier;
+	unsigned int pause, next_pause;
 };
 
+/* @ticks includes its callees. */
 struct suspect {
-	uint64_t key, calls;
+	uint32_t function;
+	double calls, ticks;
+	double guilt;
+	struct choice *choice;
+	uint8_t *flags;
+};
+
+/* @excess is in calls. */
+struct verdict {
+	GArray *suspects;
+	GHashTable *changed;
+	double excess;
 };
 
 struct budget *budget_new(void)
 {
-	struct budget *budget = g_new0(struct budget, 1);
-
-	budget->calls = g_hash_table_new(NULL, NULL);
-	return budget;
+	return g_new0(struct budget, 1);
 }
 
 void budget_free(struct budget *budget)
 {
-	if (!budget)
-		return;
-	g_hash_table_unref(budget->calls);
+	if (budget && budget->earlier)
+		profile_free(budget->earlier);
 	g_free(budget);
 }
 
-/* Each thread's calls come apart. */
-static void add_calls(void *context, uint64_t key, uint64_t calls,
-		      G_GNUC_UNUSED uint64_t self_ticks)
-{
-	calls += GPOINTER_TO_SIZE(g_hash_table_lookup(context, GSIZE_TO_POINTER(key)));
-	g_hash_table_insert(context, GSIZE_TO_POINTER(key), GSIZE_TO_POINTER(calls));
-}
-
-static int by_calls(const void *a, const void *b)
+static int by_guilt(const void *a, const void *b)
 {
 	const struct suspect *left = a, *right = b;
 
-	return (left->calls < right->calls) - (left->calls > right->calls);
+	return (left->guilt < right->guilt) - (left->guilt > right->guilt);
 }
 
-/* The functions that were called since the last step, the hottest first. */
-static GArray *count_calls(struct budget *budget, struct live *live, uint64_t *total)
+/* An import may be called from several modules, and counts once for each. */
+static void add_suspect(GArray *suspects, struct suspect suspect, const struct target *target,
+			const struct profile *interval)
 {
-	GArray *suspects = g_array_new(false, false, sizeof(struct suspect));
-	GHashTable *now = g_hash_table_new(NULL, NULL);
-	GHashTableIter each;
-	void *key, *calls;
-
-	live_each_function(live, add_calls, now);
-	g_hash_table_iter_init(&each, now);
-	while (g_hash_table_iter_next(&each, &key, &calls)) {
-		uint64_t before = GPOINTER_TO_SIZE(g_hash_table_lookup(budget->calls, key));
-		struct suspect suspect = { GPOINTER_TO_SIZE(key),
-					   GPOINTER_TO_SIZE(calls) - before };
-
-		if (GPOINTER_TO_SIZE(calls) <= before)
+	for (unsigned int i = 0; i < target->placements->len; i++) {
+		suspect.choice = g_array_index(target->placements, struct placement, i).choice;
+		suspect.flags = choice_find(suspect.choice, interval, suspect.function);
+		if (!suspect.flags)
 			continue;
-		*total += suspect.calls;
 		g_array_append_val(suspects, suspect);
+		suspect.calls = 0;
 	}
-	g_hash_table_unref(budget->calls);
-	budget->calls = now;
-	g_array_sort(suspects, by_calls);
+}
+
+/* The functions that were called, the most often called and shortest first. */
+static GArray *find_suspects(const struct target *target, const struct profile *interval,
+			     double *calls)
+{
+	g_autofree struct suspect *all = g_new0(struct suspect, interval->nr_functions);
+	g_autofree double *totals = g_new0(double, interval->nr_paths);
+	GArray *suspects = g_array_new(false, false, sizeof(struct suspect));
+
+	for (uint32_t i = interval->nr_paths; i--;) {
+		const struct profile_path *path = &interval->paths[i];
+
+		totals[i] += profile_costs(interval, i)[PROFILE_TICKS].self;
+		if (path->parent != PROFILE_NONE)
+			totals[path->parent] += totals[i];
+		all[path->function].ticks += totals[i];
+		all[path->function].calls += path->calls;
+		*calls += path->calls;
+	}
+	for (uint32_t i = 0; i < interval->nr_functions; i++) {
+		if (!all[i].calls)
+			continue;
+		all[i].function = i;
+		all[i].guilt = all[i].calls / (all[i].ticks / all[i].calls + MAX_UNTIMED_TICKS);
+		add_suspect(suspects, all[i], target, interval);
+	}
+	g_array_sort(suspects, by_guilt);
 	return suspects;
 }
 
-static uint8_t *flags_in(const struct placement *placement, uint64_t key)
+static bool is_function(const struct suspect *suspect)
 {
-	const struct plan *plan = placement->choice->plan;
-	uint32_t index;
+	return (uintptr_t)suspect->flags - (uintptr_t)suspect->choice->functions <
+	       suspect->choice->plan->functions->len;
+}
 
-	if (!(key & RECORD_SITE)) {
-		index = plan_find_function(plan, key - placement->bias);
-		return index == PLAN_NONE ? NULL : &placement->choice->functions[index];
+/* Whether @caller has a probe, and needs that of @callee to tell when its calls end. */
+static bool leans_on(const struct suspect *caller, const struct suspect *callee)
+{
+	const struct choice *choice = caller->choice;
+	struct slice tails;
+
+	if (caller == callee || choice != callee->choice || !(*caller->flags & CHOICE_ON) ||
+	    !is_function(caller) || !is_function(callee))
+		return false;
+	tails = plan_function(choice->plan, caller->flags - choice->functions)->tails;
+	for (uint32_t i = 0; i < tails.count; i++) {
+		if (choice->functions + plan_link(choice->plan, tails, i) == callee->flags)
+			return true;
 	}
-	for (index = 0; index < plan->imports->len; index++) {
-		if (placement->area +
-			    g_array_index(plan->imports, struct plan_import, index).site ==
-		    (key & ~RECORD_SITE))
-			return &placement->choice->imports[index];
+	return false;
+}
+
+static struct suspect *leaner_on(const struct verdict *verdict, const struct suspect *callee)
+{
+	for (unsigned int i = 0; i < verdict->suspects->len; i++) {
+		struct suspect *caller = &g_array_index(verdict->suspects, struct suspect, i);
+
+		if (!(*caller->flags & CHOICE_INSISTED) && leans_on(caller, callee))
+			return caller;
 	}
 	return NULL;
 }
 
-static bool switch_off(struct target *target, uint64_t key, GHashTable *changed)
+/* Those that end by jumping to it go too, since their times would be wrong. */
+static void take_out(struct verdict *verdict, struct suspect *suspect)
 {
-	for (unsigned int i = 0; i < target->placements->len; i++) {
-		struct placement *placement =
-			&g_array_index(target->placements, struct placement, i);
-		uint8_t *flags = flags_in(placement, key);
+	if (*suspect->flags & CHOICE_INSISTED || !choice_switch(suspect->flags, false))
+		return;
+	g_hash_table_add(verdict->changed, suspect->choice);
+	verdict->excess -= suspect->calls;
+	for (struct suspect *caller; (caller = leaner_on(verdict, suspect));)
+		take_out(verdict, caller);
+}
 
-		if (flags && !(*flags & CHOICE_INSISTED) && choice_switch(flags, false)) {
-			g_hash_table_add(changed, placement->choice);
-			return true;
+/* Returns whether any probe was taken out. */
+static bool judge(struct target *target, const struct profile *interval, double spent,
+		  double allowed, GHashTable *changed)
+{
+	double calls = 0, per_call, excess;
+	g_autoptr(GArray) suspects = find_suspects(target, interval, &calls);
+	struct verdict verdict = { suspects, changed, 0 };
+
+	if (!calls || spent <= 0)
+		return false;
+	per_call = spent / calls;
+	if (interval->mode == PROFILE_AUTO)
+		per_call = MIN(per_call, MAX_UNTIMED_TICKS);
+	verdict.excess = excess = calls - allowed / per_call;
+
+	for (int last_resort = 0; last_resort < 2; last_resort++) {
+		for (unsigned int i = 0; i < suspects->len && verdict.excess > 0; i++) {
+			struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
+
+			/* It would lose its counts, and save next to nothing. */
+			if (suspect->calls && suspect->calls < excess / 1000)
+				continue;
+			if (last_resort || !leaner_on(&verdict, suspect))
+				take_out(&verdict, suspect);
 		}
 	}
-	return false;
+	return verdict.excess < excess;
 }
 
 void budget_step(struct budget *budget, struct target *target, double percent, GHashTable *changed)
 {
 	struct live *live = process_live(target->process);
-	g_autoptr(GArray) suspects = NULL;
-	uint64_t ticks, overhead, calls = 0;
-	double spent, own, per_call;
+	g_autoptr(profile_t) earlier = NULL;
+	g_autoptr(profile_t) interval = NULL;
+	uint64_t ticks, overhead;
+	double spent, allowed;
 
 	if (!live)
 		return;
@@ -127,20 +197,24 @@ void budget_step(struct budget *budget, struct target *target, double percent, G
 	if (ticks < budget->ticks + MIN_TICKS)
 		return;
 	spent = (double)overhead - (double)budget->overhead;
-	own = MAX(ticks - budget->ticks - spent, 0);
+	allowed = MAX(ticks - budget->ticks - spent, 0) * percent / 100;
 	budget->ticks = ticks;
 	budget->overhead = overhead;
-	suspects = count_calls(budget, live, &calls);
-	if (!calls || spent <= own * percent / 100 * TOLERANCE)
+	earlier = g_steal_pointer(&budget->earlier);
+	if (spent <= allowed * TOLERANCE || (budget->pause && budget->pause--))
 		return;
 
+	interval = profile_new();
+	live_read(live, interval, process_intern(target->process, interval));
+	if (!earlier) {
+		budget->earlier = g_steal_pointer(&interval);
+		return;
+	}
+	profile_subtract(interval, earlier);
 	if (!target->scanned)
 		target_scan(target);
-	per_call = spent / calls;
-	for (unsigned int i = 0; i < suspects->len && spent > own * percent / 100 * AIM; i++) {
-		const struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
-
-		if (suspect->calls >= MIN_CALLS && switch_off(target, suspect->key, changed))
-			spent -= suspect->calls * per_call;
-	}
+	if (judge(target, interval, spent, allowed * AIM, changed))
+		budget->next_pause = 0;
+	else
+		budget->pause = budget->next_pause = MIN(2 * budget->next_pause + 1, MAX_PAUSE);
 }

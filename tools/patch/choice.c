@@ -111,7 +111,7 @@ static const char *refusal_of(const struct choice *choice, uint32_t index)
 	return plan_function(choice->plan, index)->refusal;
 }
 
-bool choice_is_import(const struct plan_import *import, const struct profile *profile,
+static bool is_import(const struct plan_import *import, const struct profile *profile,
 		      uint32_t function)
 {
 	const struct profile_function *row = &profile->functions[function];
@@ -142,8 +142,30 @@ void choice_report(const struct choice *choice, struct profile *profile)
 	for (uint32_t i = 0; i < plan->imports->len; i++) {
 		for (uint32_t row = 0;
 		     choice->imports[i] & CHOICE_PARTIAL && row < profile->nr_functions; row++) {
-			if (choice_is_import(import_at(plan, i), profile, row))
+			if (is_import(import_at(plan, i), profile, row))
 				profile->functions[row].flags |= FUNCTION_PARTIAL;
 		}
 	}
+}
+
+uint8_t *choice_find(const struct choice *choice, const struct profile *snapshot, uint32_t function)
+{
+	const struct profile_function *row = &snapshot->functions[function];
+	const struct profile_module *module = &snapshot->modules[row->module];
+	const struct plan *plan = choice->plan;
+	const char *build_id = binary_build_id(plan->binary);
+	uint32_t index;
+
+	if (build_id ? !strcmp(build_id, module->build_id)
+		     : !strcmp(binary_path(plan->binary), module->path)) {
+		index = plan_find_function(plan, row->address);
+		return index == PLAN_NONE || plan_function(plan, index)->refusal
+			       ? NULL
+			       : &choice->functions[index];
+	}
+	for (index = 0; index < plan->imports->len; index++) {
+		if (is_import(import_at(plan, index), snapshot, function))
+			return &choice->imports[index];
+	}
+	return NULL;
 }

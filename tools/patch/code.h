@@ -59,6 +59,7 @@ enum insn_flag {
 	INSN_WRAPPED = 1 << 16,	  /* such a call, with no probe where it returns to */
 	INSN_KEPT = 1 << 17,	  /* such a call, whose edits others rely on */
 	INSN_LAST_CALL = 1 << 18, /* a call that never returns */
+	INSN_WATCHED = 1 << 19, /* a ret with no room for a door: indirect jumps look out for it */
 };
 
 /**
@@ -82,10 +83,11 @@ enum piece_flag {
 	PIECE_FRAGMENT = 1 << 6,    /* is not entered as a function is */
 	PIECE_LIVE_FLAGS = 1 << 7,  /* the flags matter across its entry or exits */
 	PIECE_LIVE_BELOW = 1 << 8,  /* the red zone may matter across its entry */
-	PIECE_HAS_TABLE = 1 << 9,   /* these four describe the whole function, in its first piece */
+	PIECE_HAS_TABLE = 1 << 9,   /* these five describe the whole function, in its first piece */
 	PIECE_HAS_LABELS = 1 << 10, /* pointers or tables lead to its middle */
 	PIECE_NO_RETURN = 1 << 11,
 	PIECE_OPEN_TABLE = 1 << 12, /* one of its jump tables leads out of it */
+	PIECE_WATCHES = 1 << 13,    /* it may have an INSN_WATCHED */
 };
 
 /**
@@ -222,6 +224,13 @@ static inline const uint8_t *insn_modrm(const struct code *code, const struct in
 	return (const uint8_t *)memchr(insn_bytes(code, insn), 0xff, insn->length) + 1;
 }
 
+static inline bool insn_reads_stack(const struct code *code, const struct insn *indirect)
+{
+	const uint8_t *modrm = insn_modrm(code, indirect);
+
+	return *modrm < 0xc0 && (*modrm & 7) == 4 && (modrm[1] & 7) == 4;
+}
+
 static inline struct change *code_change(const struct code *code, uint32_t index)
 {
 	return &g_array_index(code->changes, struct change, index);
@@ -263,6 +272,9 @@ void code_follow_jumps(struct code *code);
 
 /* The instruction of its own function that @branch leads to; or PLAN_NONE. */
 uint32_t code_destination(const struct code *code, const struct insn *branch);
+
+/* Whether the code at @insn reads the flags that it was reached with. */
+bool insn_needs_flags(const struct insn *insn);
 
 /* Whether @insn comes just after its function has taken its frame down. */
 bool code_follows_epilogue(const struct code *code, uint32_t insn);

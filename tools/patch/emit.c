@@ -318,6 +318,38 @@ static void emit_call(struct emitter *emitter, const struct insn *insn)
 	put_pointer(plan, RELOCATE_MODULE, insn_address(emitter->code, insn) + insn->length);
 }
 
+static void emit_watch(struct emitter *emitter, const struct insn *jump, uint32_t watched)
+{
+	struct plan *plan = emitter->plan;
+
+	put_row(plan, jump->at, PROBE);
+	PUT(plan, 0x48, 0x8d, 0x64, 0x24, 0x100 - PATCH_RED_ZONE); /* lea -128(%rsp), %rsp */
+	put_row(plan, jump->at, PROBE + RED_WORDS);
+	emit_indirect(emitter, jump, INDIRECT_PUSH);
+	put_row(plan, jump->at, PROBE + RED_WORDS + 1);
+	PUT(plan, 0x50); /* push %rax */
+	put_row(plan, jump->at, PROBE + RED_WORDS + 2);
+	PUT(plan, 0x48, 0x8d, 0x05); /* lea watched(%rip), %rax */
+	put_module_distance(plan, insn_address(emitter->code, &emitter->code->insns[watched]), 0);
+	PUT(plan, 0x48, 0x39, 0x44, 0x24, 8, 0x58); /* cmp %rax, 8(%rsp); pop %rax */
+	put_row(plan, jump->at, PROBE + RED_WORDS + 1);
+	PUT(plan, 0x48, 0x8d, 0xa4, 0x24, PATCH_RED_ZONE + 8, 0, 0, 0); /* lea 136(%rsp), %rsp */
+	put_row(plan, jump->at, PROBE);
+	PUT(plan, 0x0f, 0x84); /* je */
+	put_label(emitter, watched);
+}
+
+static void emit_watches(struct emitter *emitter, const struct insn *jump)
+{
+	for_each_piece(piece, emitter->code, emitter->head)
+	{
+		for (uint32_t i = piece->first; i < piece->padding; i++) {
+			if (emitter->code->insns[i].flags & INSN_WATCHED)
+				emit_watch(emitter, jump, i);
+		}
+	}
+}
+
 static bool door_has_code(const struct insn *insn)
 {
 	return insn->flags & (INSN_ENTRY | INSN_CALL_DOOR) || insn_ends_import(insn);
@@ -368,6 +400,9 @@ static void emit_moved(struct emitter *emitter, uint32_t index)
 	if (!(insn->flags & INSN_DOOR))
 		g_array_append_val(emitter->plan->detours, detour);
 
+	if (insn->kind == INSN_JUMP_INDIRECT && !insn->field &&
+	    emitter->head->flags & PIECE_WATCHES)
+		emit_watches(emitter, insn);
 	put_row(emitter->plan, insn->at, 0);
 	if (insn->flags & INSN_EXIT && insn->kind == INSN_BRANCH)
 		emit_conditional_exit(emitter, insn);

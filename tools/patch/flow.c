@@ -156,8 +156,7 @@ uint32_t code_destination(const struct code *code, const struct insn *branch)
 	return target;
 }
 
-/* Whether the code at @insn reads the flags that it was reached with. */
-static bool needs_flags(const struct insn *insn)
+bool insn_needs_flags(const struct insn *insn)
 {
 	while ((insn->kind == INSN_MOVE || insn->kind == INSN_NOP || insn->kind == INSN_ENDBR) &&
 	       !(insn[1].flags & INSN_FIRST))
@@ -189,7 +188,7 @@ static void follow_call(struct code *code, struct piece *piece, struct insn *ins
 		return;
 	if (target > piece->first && target < piece->padding)
 		piece_refuse(piece, "it calls into its own middle");
-	if (!(insn[1].flags & INSN_FIRST) && needs_flags(insn + 1))
+	if (!(insn[1].flags & INSN_FIRST) && insn_needs_flags(insn + 1))
 		code_piece_of(code, target)->flags |= PIECE_LIVE_FLAGS;
 }
 
@@ -228,7 +227,7 @@ static void leave_by_jump(struct code *code, struct piece *piece, uint32_t from,
 			insn->flags |= INSN_CAREFUL;
 			other->flags |= PIECE_LIVE_BELOW;
 		}
-		if (to_start && !to_unknown && needs_flags(&code->insns[target]))
+		if (to_start && !to_unknown && insn_needs_flags(&code->insns[target]))
 			insn->flags |= INSN_CAREFUL;
 	} else if (!leads_to_own_end(code, piece, from) && !leads_nowhere(insn, other, target)) {
 		piece_refuse(piece, "it jumps into the middle of another function");
@@ -257,7 +256,7 @@ static void follow_branch(struct code *code, struct piece *piece, uint32_t from)
 
 static void follow_piece(struct code *code, struct piece *piece)
 {
-	if (needs_flags(&code->insns[piece->first]) && !(piece->flags & PIECE_FRAGMENT))
+	if (insn_needs_flags(&code->insns[piece->first]) && !(piece->flags & PIECE_FRAGMENT))
 		piece->flags |= PIECE_LIVE_FLAGS;
 	for (uint32_t i = piece->first; i < piece->padding; i++) {
 		struct insn *insn = &code->insns[i];

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Decides what a module gets, and plans each binary once for a whole session. */
 #include "tools/patch/target.h"
+#include "tools/runtime/detect.h"
 #include "tools/util/filter.h"
 
 /* '--only *' asks for nothing in particular. */
@@ -116,6 +117,10 @@ struct choice *patcher_choose(struct target *target, const struct module *module
 				     "%s has no probes, because it cannot be read.", module->path);
 		return NULL;
 	}
+	/* A runtime that a program loads inspects its own code. Its agent sees to the rest. */
+	target->has_runtime |= runtime_of_file(binary_path(binary)) != RUNTIME_NONE;
+	if (target->has_runtime)
+		return NULL;
 	role = role_of(patcher, binary);
 	g_string_printf(key, "%p", binary);
 	if (role == ROLE_PROGRAM || (role == ROLE_HOOKED && !has_our_hooks(target)))

@@ -102,13 +102,9 @@ static uint32_t claim(struct sites *sites, uint32_t at, unsigned int length, enu
 
 static bool can_fake_call(const struct code *code, const struct insn *insn)
 {
-	const uint8_t *modrm;
-
-	if (insn->kind != INSN_CALL_INDIRECT)
-		return insn->kind == INSN_CALL;
 	/* The push would move an operand that is on the stack. */
-	modrm = insn_modrm(code, insn);
-	return (*modrm & 7) != 4 || *modrm >= 0xc0 || (modrm[1] & 7) != 4;
+	return insn->kind == INSN_CALL ||
+	       (insn->kind == INSN_CALL_INDIRECT && !insn_reads_stack(code, insn));
 }
 
 static bool take(struct sites *sites, uint32_t index, enum effort effort)
@@ -142,13 +138,17 @@ static bool clear_bytes(struct sites *sites, uint32_t index, unsigned int length
 	return true;
 }
 
+static bool is_arrival(const struct insn *insn)
+{
+	return insn->flags & INSN_ARRIVAL && !(insn->flags & INSN_WATCHED);
+}
+
 static bool needs_door(const struct insn *insn)
 {
 	if (insn->flags & (INSN_DOOR | INSN_DEAD))
 		return false;
-	return insn->flags & INSN_ARRIVAL ||
-	       (!(insn->flags & INSN_FIRST) && !(insn[-1].flags & INSN_MOVED) &&
-		insn_goes_on(insn - 1));
+	return is_arrival(insn) || (!(insn->flags & INSN_FIRST) && !(insn[-1].flags & INSN_MOVED) &&
+				    insn_goes_on(insn - 1));
 }
 
 /* The places that a short jump which ends at @from can reach, and that are ours to take. */
@@ -419,7 +419,7 @@ static bool move_range(struct sites *sites, uint32_t first, uint32_t last, enum 
 
 static bool can_start_earlier(const struct insn *insn)
 {
-	return !(insn->flags & (INSN_FIRST | INSN_ARRIVAL)) && !(insn[-1].flags & INSN_MOVED) &&
+	return !(insn->flags & INSN_FIRST) && !is_arrival(insn) && !(insn[-1].flags & INSN_MOVED) &&
 	       insn_goes_on(insn - 1);
 }
 
@@ -442,6 +442,13 @@ bool site_move(struct sites *sites, uint32_t insn, enum effort effort)
 			return true;
 	}
 	return false;
+}
+
+/* Its byte stays, so that a jump which nobody foresaw costs a missed exit and no more. */
+void site_watch(struct sites *sites, uint32_t insn)
+{
+	site_flag(sites, insn, INSN_WATCHED);
+	set_bytes(sites, sites->code->insns[insn].at, 1, BYTE_CLAIMED);
 }
 
 bool site_aim(struct sites *sites, uint32_t insn, enum effort effort)

@@ -38,7 +38,7 @@ struct sites {
 	struct code *code;
 	uint8_t *bytes;
 	GArray *undo, *moved;
-	const struct piece *head;
+	struct piece *head;
 	uint32_t call;
 	unsigned int depth;
 	bool roam;
@@ -59,6 +59,9 @@ void site_flag(struct sites *sites, uint32_t insn, unsigned int flags);
 
 /* Gets @insn moved. */
 bool site_move(struct sites *sites, uint32_t insn, enum effort effort);
+
+/* Lets the ret @insn move without a door. Every indirect jump of its function must move too. */
+void site_watch(struct sites *sites, uint32_t insn);
 
 /* Gets a branch or call to lead into the area, whether it stays or moves. */
 bool site_aim(struct sites *sites, uint32_t insn, enum effort effort);

@@ -108,7 +108,8 @@ static void patch_appeared(void *opened, struct process *process)
 {
 	struct state *state = opened;
 
-	if (process->forked_from && can_patch(state))
+	if (process->forked_from && can_patch(state) &&
+	    !session_is_short_of_descriptors(state->patcher.session))
 		adopt(state, process, NULL);
 }
 
@@ -281,30 +282,6 @@ static void patch_snapshot(void *opened, struct profile *profile)
 	}
 }
 
-/* The flags of @choice for function number @function of @snapshot, or NULL. */
-static uint8_t *flags_for(struct choice *choice, const struct profile *snapshot, uint32_t function)
-{
-	const struct profile_function *row = &snapshot->functions[function];
-	const struct profile_module *module = &snapshot->modules[row->module];
-	const struct plan *plan = choice->plan;
-	const char *build_id = binary_build_id(plan->binary);
-	uint32_t index;
-
-	if (build_id ? !strcmp(build_id, module->build_id)
-		     : !strcmp(binary_path(plan->binary), module->path)) {
-		index = plan_find_function(plan, row->address);
-		return index == PLAN_NONE || plan_function(plan, index)->refusal
-			       ? NULL
-			       : &choice->functions[index];
-	}
-	for (index = 0; index < plan->imports->len; index++) {
-		if (choice_is_import(&g_array_index(plan->imports, struct plan_import, index),
-				     snapshot, function))
-			return &choice->imports[index];
-	}
-	return NULL;
-}
-
 static int patch_set_probe(void *opened, const struct profile *snapshot, uint32_t function, bool on,
 			   GError **error)
 {
@@ -315,7 +292,7 @@ static int patch_set_probe(void *opened, const struct profile *snapshot, uint32_
 
 	g_hash_table_iter_init(&each, state->patcher.choices);
 	while (g_hash_table_iter_next(&each, NULL, &choice)) {
-		uint8_t *flags = choice ? flags_for(choice, snapshot, function) : NULL;
+		uint8_t *flags = choice ? choice_find(choice, snapshot, function) : NULL;
 
 		if (!flags)
 			continue;

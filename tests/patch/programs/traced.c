@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+/* Takes backtraces from a timer's handler, and says how many did not lead back to main(). */
+#include <dlfcn.h>
+#include <execinfo.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/time.h>
+#include <ucontext.h>
+
+#define KEEP __attribute__((noinline))
+#define MAX_FRAMES 48
+#define TRACES 10000
+
+static volatile int traces, broken, in_trampolines;
+static void *volatile in_main;
+static const char *volatile text = "text";
+
+static KEEP int leaf(int x)
+{
+	return x * 5 + broken;
+}
+
+static int (*volatile pointer)(int) = leaf;
+
+static KEEP int jumper(int x)
+{
+	return x & 1 ? leaf(x + 1) : pointer(x);
+}
+
+static KEEP int early_call(int x)
+{
+	return jumper(x) / 3;
+}
+
+static KEEP size_t to_libc(const char *string)
+{
+	return strlen(string);
+}
+
+static KEEP int to_other_libc(const char *string)
+{
+	return strverscmp(string, string + 1);
+}
+
+static void arm(void)
+{
+	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 30 }, NULL);
+}
+
+static void on_alarm(int number, siginfo_t *info, void *interrupted)
+{
+	void *pc = (void *)((ucontext_t *)interrupted)->uc_mcontext.gregs[REG_RIP];
+	struct dl_find_object object;
+	void *frames[MAX_FRAMES];
+	int count = backtrace(frames, MAX_FRAMES);
+
+	while (count && frames[count - 1] != in_main)
+		count--;
+	broken += !count || number != info->si_signo;
+	in_trampolines += !!_dl_find_object(pc, &object);
+	if (++traces < TRACES)
+		arm();
+}
+
+static KEEP int caller(void)
+{
+	unsigned int x = 0;
+
+	in_main = __builtin_return_address(0);
+	for (arm(); traces < TRACES;)
+		x += early_call(x % 1000) + to_libc(text) + strlen(text) + to_other_libc(text);
+	return x;
+}
+
+int main(void)
+{
+	struct sigaction action = { .sa_sigaction = on_alarm, .sa_flags = SA_SIGINFO };
+	void *frames[MAX_FRAMES];
+
+	backtrace(frames, MAX_FRAMES);
+	sigaction(SIGALRM, &action, NULL);
+	text += caller() == -1;
+	printf("%d broken %d in trampolines\n", broken, in_trampolines);
+	return 0;
+}
