@@ -143,7 +143,7 @@ static void draw_percentiles(const struct chart *chart, struct pen *pen)
 		int x = MARGIN + (int)position(chart, value), length = strlen(marks[i].name);
 		bool name_first = !i || x + 1 + length > pen->end;
 
-		if (x - (name_first ? length : 0) < pen->x)
+		if (x - (name_first ? length : 0) <= pen->x)
 			continue;
 		pen->x = x - (name_first ? length : 0);
 		pen_format(pen, ROLE_STRONG, "%s%s%s", name_first ? marks[i].name : "",

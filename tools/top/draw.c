@@ -253,6 +253,13 @@ void pen_name(struct pen *pen, enum role role, const char *name, const char *mat
 	pen_text(pen, role, at + strlen(match));
 }
 
+void pen_command(struct pen *pen, enum role role, const char *command)
+{
+	const char *slash = memrchr(command, '/', strcspn(command, " "));
+
+	pen_text(pen, role, slash && pen->x + text_width(command) > pen->end ? slash + 1 : command);
+}
+
 void pen_bar(struct pen *pen, enum role role, double fraction, int width)
 {
 	int halves = fraction > 0 ? lround(MIN(fraction, 1) * width * 2) : 0;

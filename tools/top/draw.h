@@ -75,6 +75,9 @@ void pen_cell(struct pen *pen, enum role role, const char *text, int width);
 /* A function's name in the room that is left. The part that equals @match, if any, stands out. */
 void pen_name(struct pen *pen, enum role role, const char *name, const char *match);
 
+/* A command line. If it does not fit, the folder of the program goes first. */
+void pen_command(struct pen *pen, enum role role, const char *command);
+
 /* Repeats @glyph up to column @x. */
 void pen_fill(struct pen *pen, enum role role, const char *glyph, int x);
 

@@ -53,7 +53,7 @@ struct feed {
 	struct profile *latest, *previous, *reset, *mark;
 	uint64_t snapshots;
 	int64_t chosen_delay_us, delay_us, due_us;
-	int64_t cpu_us; /* that the thread had used at the last snapshot */
+	int64_t cpu_us; /* of the thread, that is accounted for */
 	bool eager, published, ended, stale;
 };
 
@@ -74,21 +74,34 @@ static void G_GNUC_PRINTF(3, 4) reply(struct feed *feed, bool failed, const char
 	eventfd_write(feed->reply_fd, 1);
 }
 
-static void schedule(struct feed *feed)
+static int64_t thread_cpu_us(void)
 {
-	int64_t delay_us = feed->chosen_delay_us, cpu_us;
 	struct timespec cpu;
 
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu);
-	cpu_us = cpu.tv_sec * G_USEC_PER_SEC + cpu.tv_nsec / 1000;
+	return cpu.tv_sec * G_USEC_PER_SEC + cpu.tv_nsec / 1000;
+}
+
+static void schedule(struct feed *feed)
+{
+	int64_t cost_us = thread_cpu_us() - feed->cpu_us, delay_us = feed->chosen_delay_us;
+
 	if (!delay_us && feed->delay_us < USUAL_DELAY_US)
 		delay_us = USUAL_DELAY_US;
 	else if (!delay_us)
-		delay_us = CLAMP((cpu_us - feed->cpu_us) / CPU_SHARE, USUAL_DELAY_US,
-				 LONGEST_DELAY_US);
-	feed->cpu_us = cpu_us;
+		delay_us = CLAMP(cost_us / CPU_SHARE, USUAL_DELAY_US, LONGEST_DELAY_US);
+	feed->cpu_us += cost_us;
 	feed->delay_us = MIN(feed->delay_us * DELAY_GROWTH, delay_us);
 	feed->due_us = g_get_monotonic_time() + feed->delay_us;
+}
+
+/* What this costs would not shrink with a longer delay, so it does not count towards one. */
+static void step(struct feed *feed)
+{
+	int64_t before_us = thread_cpu_us();
+
+	session_step(feed->session);
+	feed->cpu_us += thread_cpu_us() - before_us;
 }
 
 static void take_snapshot(struct feed *feed)
@@ -296,7 +309,7 @@ static void *run(void *data)
 
 		poll(fds, G_N_ELEMENTS(fds), timeout_ms);
 		if (fds[1].revents)
-			session_step(feed->session);
+			step(feed);
 		if (running && session_ended(feed->session)) {
 			session_end(feed->session);
 			running = false;

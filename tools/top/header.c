@@ -50,7 +50,7 @@ static void draw_subject(struct top *top, const struct summary *summary, int y)
 		pen_text(&pen, ROLE_ACCENT, "percall  ");
 	if (top->subject->pid)
 		pen_format(&pen, ROLE_FAINT, "%d ", top->subject->pid);
-	pen_text(&pen, ROLE_STRONG, top->figures.frame->profile->command);
+	pen_command(&pen, ROLE_STRONG, top->figures.frame->profile->command);
 }
 
 /* Left out if it does not fit. */

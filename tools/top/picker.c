@@ -66,8 +66,8 @@ static void draw_candidate(const struct candidate *candidate, struct pen *pen)
 	if (COLS >= 60)
 		pen_format(pen, ROLE_FAINT, "%7u ", candidate->threads);
 	pen_cell(pen, candidate->has_probes ? ROLE_GOOD : ROLE_ACCENT, candidate->way, 7);
-	pen_cell(pen, candidate->has_probes ? ROLE_STRONG : ROLE_PLAIN, candidate->command,
-		 COLS - pen->x);
+	pen_command(pen, candidate->has_probes ? ROLE_STRONG : ROLE_PLAIN, candidate->command);
+	pen_fill(pen, ROLE_PLAIN, " ", COLS);
 }
 
 static void draw(struct picker *picker)

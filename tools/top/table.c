@@ -75,8 +75,13 @@ void table_clear(struct table *table)
 
 static void choose_fields(struct table *table, const struct figures *figures)
 {
+	struct figures own = *figures;
+
+	/* Only functions are looked up in the frame of the mark. */
+	if (table->kind != TABLE_FUNCTIONS)
+		own.mark = NULL;
 	forget_fields(table);
-	table->all_fields = fields_all(figures);
+	table->all_fields = fields_all(&own);
 	if (table->kind == TABLE_THREADS)
 		field_find(table->all_fields, "name")->column.title = "process, thread";
 	table->fields = fields_pick(table->all_fields, table->layout);

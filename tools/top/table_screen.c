@@ -95,12 +95,20 @@ static void draw_name(struct top *top, const struct view_row *row, struct pen *p
 	const struct profile_function *function = view_function(view, row);
 	char *const *match = top->search ?: top->filter;
 	uint32_t flags = function ? function->flags : 0;
-	enum role role = row->kind == ROW_PROCESS ? ROLE_STRONG : ROLE_PLAIN;
+	enum role role = ROLE_PLAIN;
 	const char *tag = flags & FUNCTION_SKIPPED   ? " no probe"
 			  : flags & FUNCTION_PARTIAL ? " partial"
 			  : flags & FUNCTION_INLINED ? " inlined"
 						     : "";
 
+	if (row->kind == ROW_PROCESS) {
+		const struct profile_process *process = &view->profile->processes[row->id];
+
+		if (process->pid)
+			pen_format(pen, ROLE_STRONG, "%d ", process->pid);
+		pen_command(pen, ROLE_STRONG, process->command);
+		return;
+	}
 	if (flags & FUNCTION_SYNTHETIC || row->folded || (!row->calls && !row->cost->total))
 		role = ROLE_FAINT;
 	else if (flags & FUNCTION_KERNEL)
