@@ -29,7 +29,8 @@ is "-n counts the tables" "$?:$(grep -c '^percall top' three)" 0:3
 between "-d is the interval" "$(sed -nE 's/^last ([0-9.]+)s.*/\1/p' three | sort -g | head -n 1)" 0.19 10
 
 top -d 0.1 -c calls -- ./server >all 2>served &
-must wait_for 60 eval '[ "$(grep -c " lookup$" all)" -ge 3 ]'
+three_tables() { [ "$(grep -c ' lookup$' all)" -ge 3 ]; }
+must wait_for 60 three_tables
 touch stop
 wait $!
 is "the intervals add up to every call" "served $(awk '$2 == "lookup" { sum += $1 } END { print sum }' all)" \

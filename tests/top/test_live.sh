@@ -113,7 +113,8 @@ press /
 write "$probed ./probed"
 press Enter
 eventually "Enter watches it" names '^parse '
-"$PERCALL" top -p $probed -n 2 -d 0.5 --since-start >second
+refreshes 10
+"$PERCALL" top -p $probed -n 1 -d 0.2 >second
 between "a second viewer sees the same program, at a rate that it can reach" \
 	"$(awk '$NF == "parse" { rate = $3 } END { print rate }' second)" 1 500
 refreshes 15
@@ -147,3 +148,27 @@ press 7 Enter h i Enter
 shows "the program can be typed to, and a flood of output is followed" "y$NL last"
 press q
 shows "the end of the flood is passed on" "y${NL}last${NL}status 0, modes kept"
+
+# Every key but those that quit or write a file, and clicks, while frames come 100 times a second.
+keys=(Up Down Down Left Right Enter Enter Escape BSpace Space Tab BTab Home End NPage PPage F1 F2 F5 F6 F7 F8
+	1 2 3 4 5 6 '*' + - '<' '>' I L T C P M b d e m n N o p r R u x)
+open_terminal 100 25 "$PERCALL" top -d 0.01 -- ./plain
+await Functions
+RANDOM=1
+for ((round = 0; round < 150; round++)); do
+	some=()
+	for ((i = 0; i < 12; i++)); do
+		some+=("${keys[RANDOM % ${#keys[@]}]}")
+	done
+	((round % 7)) || some+=(F3 r Enter)
+	((round % 11)) || some+=(F4 o Enter)
+	((round % 13)) || term resize-window -x $((20 + RANDOM % 140)) -y $((10 + RANDOM % 40))
+	term send-keys -- "${some[@]}"
+	printf -v x %x $((33 + RANDOM % 40))
+	printf -v y %x $((35 + RANDOM % 7))
+	term send-keys -H 1b 5b 4d 20 "$x" "$y" 1b 5b 4d 23 "$x" "$y"
+done
+term resize-window -x 100 -y 25
+hides "random keys and clicks do not end top" 'status [0-9]+, modes'
+press F10
+shows "which then quits as usual" 'status 0, modes kept'

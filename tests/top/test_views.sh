@@ -47,9 +47,9 @@ write ' ev | WORK'
 eventually "the filter takes choices, whatever their case and spaces" names '^eval work $'
 press Enter
 shows "the header shows the filter" 'filter +ev \| WORK'
-press Escape '\' l i b c Enter
+press Escape "\\" l i b c Enter
 eventually "the filter takes a library" names '^memcpy $'
-press '\' x
+press "\\" x
 shows "a filter that matches nothing says so" 'Nothing matches'
 press Escape u
 shows "u shows ticks" '1500 +4\.00M +~6\.90M'

@@ -65,10 +65,10 @@ const struct source *sources_get(struct sources *sources, const char *file)
 		return source;
 	source = g_new0(struct source, 1);
 	g_hash_table_insert(sources->by_name, g_strdup(file), source);
-	for (const char *end = file; sources->folder && end; end = strchr(end + 1, '/')) {
+	for (const char *end = file; sources->folder && *end; end = strchrnul(end + 1, '/')) {
 		g_autofree char *path = g_build_filename(sources->folder, end, NULL);
 
-		if (!*end || source_read(source, path))
+		if (source_read(source, path))
 			return source;
 	}
 	source_read(source, file);

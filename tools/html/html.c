@@ -6,7 +6,7 @@
 #define EMBED(symbol, file)                                                            \
 	__asm__(".pushsection .rodata\n" #symbol ": .incbin \"tools/html/" file "\"\n" \
 		".byte 0\n.popsection");                                               \
-	extern const char symbol[] __attribute__((visibility("hidden")))
+	extern const char(symbol)[] __attribute__((visibility("hidden")))
 
 EMBED(page_html, "page.html");
 EMBED(page_css, "page.css");

@@ -76,7 +76,7 @@ static void print_frame(struct table *table, const struct figures *figures, pid_
 	print_header(figures->frame, pid);
 	print_line(table, figures, NULL);
 	for (unsigned int i = 0; i < table->lines->len; i++) {
-		const struct view_row *row = g_array_index(table->lines, struct line, i).row;
+		const struct view_row *row = table_at(table, i)->row;
 
 		if (!row->calls && !row->cost[PROFILE_TICKS].total && !row->off_cpu_ns)
 			continue;

@@ -175,6 +175,8 @@ static void count_from(struct feed *feed, enum span span)
 {
 	g_clear_pointer(&feed->mark, profile_free);
 	if (span == SPAN_RESET) {
+		/* The new figures come as quickly as the first did. */
+		feed->delay_us = FIRST_DELAY_US;
 		if (!feed->wish.paused && !feed->ended)
 			take_snapshot(feed);
 		g_clear_pointer(&feed->reset, profile_free);

@@ -86,7 +86,7 @@ static int compare_names(const void *left, const void *right, void *view)
 
 void order_by_values(struct view *view, const double *values, bool reverse, GPtrArray *rows)
 {
-	g_autofree struct entry *entries = g_new(struct entry, 2 * rows->len + 1);
+	g_autofree struct entry *entries = g_new0(struct entry, 2 * rows->len + 1);
 
 	for (unsigned int i = 0; i < rows->len; i++)
 		entries[i] = (struct entry){ isnan(values[i])
@@ -121,7 +121,7 @@ static uint64_t text_key(const char **text)
 
 void order_by_text(struct view *view, const struct column *column, bool reverse, GPtrArray *rows)
 {
-	g_autofree struct entry *entries = g_new(struct entry, 2 * rows->len + 1);
+	g_autofree struct entry *entries = g_new0(struct entry, 2 * rows->len + 1);
 	g_autofree const char **texts = g_new(const char *, rows->len + 1);
 	g_autoptr(GArray) pending = g_array_new(false, false, sizeof(size_t[2]));
 	char unused[UNIT_TEXT_SIZE];

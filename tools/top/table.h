@@ -41,12 +41,20 @@ struct table {
 	int64_t hold_until_us; /* until then, rows keep their order */
 };
 
+static inline struct line *table_at(const struct table *table, int index)
+{
+	return &g_array_index(table->lines, struct line, index);
+}
+
 void table_init(struct table *table, enum table_kind kind, bool live);
 void table_clear(struct table *table);
 
 /* Takes the columns and the order from @options. False if it names one that @figures lacks. */
 bool table_apply(struct table *table, const struct figures *figures,
 		 const struct top_options *options, GError **error);
+
+/* Finds the columns of the layout, and the one to sort by, among those of @figures. */
+void table_choose_fields(struct table *table, const struct figures *figures);
 
 /* Makes the lines anew. A tree opens down to what @filter or @search match; both may be NULL. */
 void table_build(struct table *table, const struct figures *figures, char *const *filter,

@@ -12,11 +12,6 @@ static void build(struct top *top)
 	table_build(top_table(top), &top->figures, top->filter, top->search);
 }
 
-static const struct line *line_at(const struct table *table, int index)
-{
-	return &g_array_index(table->lines, struct line, index);
-}
-
 /* Whether the room that is left over allows another space between @fields. */
 static int extra_gap(const GPtrArray *fields, int name_width)
 {
@@ -59,7 +54,7 @@ static void draw_guides(const struct table *table, const struct line *line, stru
 	if (levels <= 0)
 		return;
 	pen_fill(pen, ROLE_PLAIN, " ", start + levels * INDENT);
-	for (int level = levels - 1; level >= 0; level--, above = line_at(table, above->parent)) {
+	for (int level = levels - 1; level >= 0; level--, above = table_at(table, above->parent)) {
 		struct pen guide = *pen;
 
 		guide.x = start + level * INDENT;
@@ -125,14 +120,14 @@ static int tree_shift(const struct table *table, int width)
 	int room = MAX(width - NAME_ROOM, 2 * INDENT) / INDENT, deepest = 0;
 
 	for (int i = cursor->first; i < end; i++)
-		deepest = MAX(deepest, line_at(table, i)->depth);
-	return CLAMP(deepest - room, 0, MAX(line_at(table, cursor->line)->depth - 1, 0));
+		deepest = MAX(deepest, table_at(table, i)->depth);
+	return CLAMP(deepest - room, 0, MAX(table_at(table, cursor->line)->depth - 1, 0));
 }
 
 static void draw_line(struct top *top, const GPtrArray *fields, int gap, int index, int y)
 {
 	const struct table *table = top_table(top);
-	const struct line *line = line_at(table, index);
+	const struct line *line = table_at(table, index);
 	struct pen pen = pen_at(y, COLS);
 
 	pen_hotspot(&pen, 0, KEY_PICK_LINE, index);

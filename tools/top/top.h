@@ -59,25 +59,23 @@ struct top {
 	struct wish wish;
 	char *only_name; /* of the thread or process in the wish */
 
-	enum tab tab;
 	const struct screen *detail_screen; /* over the tab, or NULL */
 	const struct screen *overlay;	    /* over both, or NULL */
-	bool outdated;			    /* the screen needs building again */
 	struct table tables[TABLE_KINDS];
 	struct flame *flame;
 	struct detail *detail;
 	struct cursor page; /* of the help, a menu, the notes or the output */
 
-	enum asking asking;
 	GString *answer;
 	char **search, **filter;
 	char *filter_text;
-	bool not_found;
-
 	char *notice;
-	bool notice_failed;
 	int64_t notice_until_us; /* 0: until the next key */
-	bool quit;
+
+	enum tab tab;
+	enum asking asking;
+	bool outdated; /* the screen needs building again */
+	bool not_found, notice_failed, quit;
 };
 
 extern const struct screen table_screen, flame_screen, detail_screen;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* work() spends a quarter of its time on one line, and three quarters on another, inlined one. */
+#include <stdio.h>
+
 #define TURNS 100000
 
 static inline __attribute__((always_inline)) unsigned long churn(unsigned long x)
@@ -12,7 +14,7 @@ static inline __attribute__((always_inline)) unsigned long churn(unsigned long x
 
 static __attribute__((noinline, cold)) void complain(void)
 {
-	__builtin_puts("rare");
+	puts("rare");
 }
 
 static __attribute__((noinline)) unsigned long work(unsigned long x)
