@@ -23,6 +23,4 @@ compare() {
 
 gcc -O2 -g -o hot "$ROOT/tests/annotate/programs/hot.c"
 compare work ./hot
-gcc -O2 -g -I/usr/share/duktape -o duk "$ROOT/tests/annotate/programs/evaluate.c" /usr/share/duktape/duktape.c -lm
-echo 'for (var i = 0, s = 0; i < 3e6; i++) s += i % 7' >loop.js
-compare duk__js_execute_bytecode_inner ./duk loop.js
+compare duk__js_execute_bytecode_inner "$BUILD/demo/duk" "$ROOT/demo/work.js" 5
