@@ -5,21 +5,17 @@
 . "$(dirname "$0")/../lib/bench.sh"
 
 ROUNDS=7
-program=$CACHE/sample-bench/script-$(cksum <"$ROOT/tests/sample/programs/script.c" | cut -d' ' -f1)
-if [ ! -x "$program" ]; then
-	mkdir -p "${program%/*}"
-	gcc -O2 -g -I/usr/share/duktape -o script "$ROOT/tests/sample/programs/script.c" \
-		/usr/share/duktape/duktape.c -lm && mv script "$program" || exit 1
-fi
+# shellcheck disable=SC2016 # the inner shell expands it
+program=(bash -c 'TIMEFORMAT=%R; { time "$@" >/dev/null; } 2>&1' - "$BUILD/demo/duk" "$ROOT/demo/work.js" 35)
 
 if ! perf record -q -N -e cpu-clock -o probe.data true 2>/dev/null; then
 	echo "skipped: perf_event_open is denied, so there is nothing to compare with"
 	exit 0
 fi
 
-# measure NAME [COMMAND...]: keeps the program's own figure for its work, and the time of it all.
+# measure NAME [COMMAND...]: keeps the time of the program itself, and that of the whole command.
 measure() {
-	seconds "${@:2}" "$program" >>"$1.all" || exit 1
+	seconds "${@:2}" "${program[@]}" >>"$1.all" || exit 1
 	cat last.out >>"$1.own"
 }
 PERF=(perf record -q -N -e cpu-clock -F 1000)
@@ -29,7 +25,7 @@ for ((round = 0; round < ROUNDS; round++)); do
 	measure timers "$PERCALL" run -q --mode sample --source clock -o timers.out --
 	measure perf "${PERF[@]}" --call-graph dwarf -o dwarf.data --
 done
-"${PERF[@]}" --call-graph fp -o fp.data -- "$program" >/dev/null
+"${PERF[@]}" --call-graph fp -o fp.data -- "${program[@]}" >/dev/null
 
 # The same cost without the noise of other programs, but also without that to the caches.
 gcc -O2 -o gaps "$ROOT/tests/sample/programs/gaps.c" || exit 1

@@ -91,12 +91,31 @@ static void a_running_function_is_found(void **state)
 	maps_clear(&maps);
 }
 
+static void a_file_may_be_rewritten_once_it_is_open(void **state)
+{
+	g_autofree char *path = NULL, *bytes = NULL;
+	int fd = g_file_open_tmp(NULL, &path, NULL);
+	struct binary *binary;
+	size_t size;
+
+	(void)state;
+	assert_true(g_file_get_contents("/bin/sh", &bytes, &size, NULL));
+	assert_int_equal(write(fd, bytes, size), size);
+	binary = binary_open(path, NULL);
+	assert_int_equal(ftruncate(fd, 0), 0);
+	close(fd);
+	unlink(path);
+	binary_symbols(binary, &size);
+	assert_in_range(size, 100, 100000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(names_read_as_they_were_written),
 		cmocka_unit_test(a_mapping_replaces_what_it_overlaps),
 		cmocka_unit_test(a_running_function_is_found),
+		cmocka_unit_test(a_file_may_be_rewritten_once_it_is_open),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

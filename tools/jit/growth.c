@@ -65,7 +65,7 @@ static void *watch_all(void *unused)
 struct growth *growth_watch(int fd)
 {
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
 	struct growth *growth = g_new0(struct growth, 1);
 	struct growth_mark *first;
 
@@ -87,7 +87,7 @@ struct growth *growth_watch(int fd)
 
 void growth_free(struct growth *growth)
 {
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&mutex);
 
 	/* After an exec, two may be watching the same file. */
 	if (g_hash_table_lookup(watched, GINT_TO_POINTER(growth->watch)) == growth) {

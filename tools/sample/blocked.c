@@ -81,7 +81,7 @@ static GArray *pause_for(struct blocked_source *source, int64_t pause_us)
 {
 	/* At random, or it would fall into step with a program that sleeps on a period. */
 	int64_t until_us = g_get_monotonic_time() + pause_us * g_random_double_range(0.5, 1.5);
-	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&source->mutex);
+	G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&source->mutex);
 
 	while (!source->stop && g_cond_wait_until(&source->stopping, &source->mutex, until_us))
 		;

@@ -12,6 +12,9 @@
 #include "tools/symbols/maps.h"
 #include "tools/util/message.h"
 
+#define COPY_MAX (16 << 20)
+#define ALL_COPIES_MAX (128 << 20)
+
 Elf *elf_map(int fd)
 {
 	Elf *elf;
@@ -23,6 +26,27 @@ Elf *elf_map(int fd)
 		return NULL;
 	}
 	return elf;
+}
+
+/*
+ * cp rewrites a file in place, under any mapping of it, and symbols may be read long after their
+ * process has gone. So what a user may have just built is copied. Packages are replaced by
+ * renaming.
+ */
+static Elf *elf_load(int fd, const char *path, size_t size, char **copy)
+{
+	static size_t copied;
+	Elf *elf = elf_map(fd);
+
+	if (!elf || size > COPY_MAX || copied + size > ALL_COPIES_MAX ||
+	    g_str_has_prefix(path, "/usr/") || g_str_has_prefix(path, "/lib"))
+		return elf;
+	*copy = g_malloc(size);
+	if (pread(fd, *copy, size, 0) != (ssize_t)size)
+		return elf;
+	copied += size;
+	elf_end(elf);
+	return elf_memory(*copy, size);
 }
 
 Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header)
@@ -63,6 +87,7 @@ static struct binary *binary_new(Elf *elf, const char *path)
 	GElf_Phdr header;
 
 	binary->elf = elf;
+	binary->strings = g_string_chunk_new(1024);
 	binary->path = g_strdup(path);
 	binary->build_id = elf_build_id(elf);
 	elf_getphdrnum(elf, &count);
@@ -79,7 +104,7 @@ static struct binary *binary_new(Elf *elf, const char *path)
 struct binary *binary_open_fd(int fd, const char *path, pid_t pid, GError **error)
 {
 	static GHashTable *cache;
-	g_autofree char *key = NULL;
+	g_autofree char *key = NULL, *copy = NULL;
 	struct binary *binary;
 	struct stat status;
 	Elf *elf;
@@ -99,12 +124,13 @@ struct binary *binary_open_fd(int fd, const char *path, pid_t pid, GError **erro
 	if (binary)
 		return binary;
 
-	elf = elf_map(fd);
+	elf = elf_load(fd, path, status.st_size, &copy);
 	if (!elf) {
 		fail(error, "%s is not an ELF file", path);
 		return NULL;
 	}
 	binary = binary_new(elf, path);
+	binary->copy = g_steal_pointer(&copy);
 	if (pid)
 		debug_file_seek_in(binary, pid);
 	g_hash_table_insert(cache, g_steal_pointer(&key), binary);

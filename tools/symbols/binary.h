@@ -18,6 +18,8 @@ struct go_table {
 struct binary {
 	char *path;
 	char *build_id;
+	GStringChunk *strings; /* the symbols' names */
+	char *copy;	       /* of the file, if @elf reads that and not a mapping */
 	Elf *elf;
 	GElf_Phdr *loads;
 	size_t load_count;

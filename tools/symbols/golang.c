@@ -77,9 +77,9 @@ void go_symbols(const struct binary *binary, GArray *symbols)
 
 		if (name >= table->size)
 			continue;
-		symbol.linkage =
-			g_strndup((const char *)table->bytes + name,
-				  strnlen((const char *)table->bytes + name, table->size - name));
+		symbol.linkage = g_string_chunk_insert_len(
+			binary->strings, (const char *)table->bytes + name,
+			strnlen((const char *)table->bytes + name, table->size - name));
 		g_array_append_val(symbols, symbol);
 	}
 }

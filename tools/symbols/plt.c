@@ -85,8 +85,10 @@ void plt_symbols(const struct binary *binary, GArray *symbols)
 						? slot_aarch64(code + at, stub.address)
 						: slot_x86_64(code + at, size, stub.address);
 			const char *target = g_hash_table_lookup(slots, GSIZE_TO_POINTER(slot));
+			g_autofree char *name = g_strconcat(target ?: "", "@plt", NULL);
 
-			stub.linkage = target ? g_strconcat(target, "@plt", NULL) : "[plt]";
+			stub.linkage =
+				target ? g_string_chunk_insert(binary->strings, name) : "[plt]";
 			g_array_append_val(symbols, stub);
 		}
 	}

@@ -28,7 +28,7 @@ static uint32_t rank_of(const GElf_Sym *entry, const char *name, bool outdated)
 	       outdated << 25 | MIN(strspn(name, "_"), 3) << 20 | MIN(strlen(name), 0xfffff);
 }
 
-static bool read_candidates(Elf *elf, GElf_Word type, GArray *candidates)
+static bool read_candidates(struct binary *binary, Elf *elf, GElf_Word type, GArray *candidates)
 {
 	GElf_Shdr header = {}, text = {}, unused;
 	Elf_Data *table = elf_getdata(section_of_type(elf, type, &header), NULL);
@@ -44,10 +44,8 @@ static bool read_candidates(Elf *elf, GElf_Word type, GArray *candidates)
 	if (type == SHT_DYNSYM)
 		versions = elf_getdata(section_of_type(elf, SHT_GNU_versym, &unused), NULL);
 
-	/* A copy: it is ended properly, can be edited, and outlives changes to the file. */
-	names = g_malloc(strings->d_size + 1);
-	memcpy(names, strings->d_buf, strings->d_size);
-	names[strings->d_size] = '\0';
+	/* A copy, which is sure to be ended. */
+	names = g_string_chunk_insert_len(binary->strings, strings->d_buf, strings->d_size);
 
 	for (int i = 1; gelf_getsym(table, i, &entry); i++) {
 		int kind = GELF_ST_TYPE(entry.st_info);
@@ -72,7 +70,7 @@ static bool read_candidates(Elf *elf, GElf_Word type, GArray *candidates)
 
 		version = strchr(name, '@');
 		if (version)
-			name = g_strndup(name, version - name);
+			name = g_string_chunk_insert_len(binary->strings, name, version - name);
 		if (versions)
 			gelf_getversym(versions, i, &version_index);
 		candidate = (struct candidate){
@@ -250,10 +248,11 @@ static void read_symbols(struct binary *binary)
 	GArray *go = collect(go_symbols, binary);
 	GArray *symbols;
 
-	if (!read_candidates(binary->elf, SHT_SYMTAB, candidates) && !go->len)
-		binary->stripped = !read_candidates(debug_file(binary), SHT_SYMTAB, candidates);
+	if (!read_candidates(binary, binary->elf, SHT_SYMTAB, candidates) && !go->len)
+		binary->stripped =
+			!read_candidates(binary, debug_file(binary), SHT_SYMTAB, candidates);
 	if (!candidates->len)
-		read_candidates(binary->elf, SHT_DYNSYM, candidates);
+		read_candidates(binary, binary->elf, SHT_DYNSYM, candidates);
 	g_array_sort(candidates, by_address_and_rank);
 
 	symbols = fill_gaps(choose(candidates, frames), go);
