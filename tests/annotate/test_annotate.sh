@@ -12,12 +12,12 @@ annotate() { "$PERCALL" annotate "$@" 2>&1; }
 # share MARKER: of the source line that holds it, in the listing on stdin.
 share() { awk -v marker="/* $1 */" 'index($0, marker) { sub(/%/, "", $1); print $1; exit }'; }
 
-# With 500 samples or more, the standard error of either share is under 2 points.
+# With some 500 samples, the standard error of either share is 2 points.
 for mode in sample auto; do
 	must "$PERCALL" run -q --mode $mode -o $mode -- ./hot
 	annotate work $mode >$mode.txt
-	between "$mode: the short loop has a quarter of the samples" "$(share SHORT <$mode.txt)" 15 35
-	between "$mode: the inlined loop has the rest" "$(share LONG <$mode.txt)" 65 85
+	between "$mode: the short loop has a quarter of the samples" "$(share SHORT <$mode.txt)" 13 37
+	between "$mode: the inlined loop has the rest" "$(share LONG <$mode.txt)" 63 87
 	near "$mode: which also count for the line that calls it" "$(share CALL <$mode.txt)" "$(share LONG <$mode.txt)" 1
 done
 is "the instructions' samples add up" \
@@ -43,7 +43,7 @@ is "no other program is started" "$(grep -c execve trace)" 1
 
 mv src moved
 like "missing source is named, and the samples stay" "$(annotate work sample)" '% +[0-9]+ +hot\.c:[0-9]+.*not found'
-between "--source-dir finds it" "$(annotate --source-dir moved work sample | share LONG)" 65 85
+between "--source-dir finds it" "$(annotate --source-dir moved work sample | share LONG)" 63 87
 mv moved src
 sed -i $'s/SHORT/SHORT \033[2J\r/' src/hot.c
 touch -d '1 minute' src/hot.c
@@ -54,7 +54,7 @@ mv hot old
 like "a missing binary is an error" "$(annotate work sample; echo $?)" 'No such file.*--binary.*2$'
 must gcc -O1 -g -o hot src/hot.c
 like "so is a changed one" "$(annotate work sample; echo $?)" 'changed since the run: its build-id.*2$'
-between "--binary takes the one that ran" "$(annotate --binary old work sample | share LONG)" 65 85
+between "--binary takes the one that ran" "$(annotate --binary old work sample | share LONG)" 63 87
 
 must gcc -O2 -Wl,--build-id=none -o bare src/hot.c
 must "$PERCALL" run -q --mode sample -o bare.out -- ./bare

@@ -67,6 +67,14 @@ void chart_clear(struct chart *chart)
 	g_clear_pointer(&chart->disturbed, g_free);
 }
 
+/* Two digits of the calls that a bar of this @height stands for. */
+static double calls_at(double height)
+{
+	double calls = ceil(pow(height, 3) - 0.01), unit = pow(10, MAX(floor(log10(calls)) - 1, 0));
+
+	return round(calls / unit) * unit;
+}
+
 static void draw_bars(const struct chart *chart, int level, int height, struct pen *pen)
 {
 	double p99 = histogram_quantile(chart->histogram, 0.99, chart->step);
@@ -74,7 +82,7 @@ static void draw_bars(const struct chart *chart, int level, int height, struct p
 	char label[UNIT_TEXT_SIZE] = "";
 
 	if ((height - 1 - level) % 3 == 0)
-		unit_format(label, UNIT_COUNT, ceil(pow(top * (level + 1) / height, 3) - 0.01), 0);
+		unit_format(label, UNIT_COUNT, calls_at(top * (level + 1) / height), 0);
 	pen_cell(pen, ROLE_FAINT, label, -(MARGIN - 1));
 	pen_text(pen, ROLE_FAINT, " ");
 	for (int x = 0; x < chart->columns; x++) {

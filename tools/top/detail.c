@@ -5,6 +5,7 @@
 #define FEWEST_ROWS 3
 #define TILE_GAP 2
 #define WIDE 100
+#define TALL 30
 
 static const char *const row_layouts[SECTIONS] = {
 	[SECTION_CALLERS] = "total%=3,total-bar=6,calls=1,total=2,mean=4,name",
@@ -145,6 +146,8 @@ static void add_section(struct detail *detail, const struct figures *figures, en
 		fields_fit(detail->fields[section], detail->width, MAX(detail->width / 3, 18),
 			   NULL);
 	}
+	if (detail->height >= TALL)
+		add_text(detail, "");
 	add(detail, (struct item){ .kind = ITEM_HEADING, .section = section });
 	for (int i = 0; i < shown; i++) {
 		if (section == SECTION_SLOWEST)
@@ -188,7 +191,8 @@ static void add_sections(struct detail *detail, const struct figures *figures)
 		[SECTION_CALLEES] = view_callees(view, function),
 		[SECTION_THREADS] = view_function_threads(view, function),
 	};
-	int room = room_for_rows(lists, detail->height - (int)detail->items->len);
+	int room = room_for_rows(lists, detail->height - (int)detail->items->len -
+						(detail->height >= TALL ? SECTIONS : 0));
 
 	for (int section = 0; section < SECTIONS; section++) {
 		if (section != SECTION_SLOWEST)

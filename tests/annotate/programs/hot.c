@@ -31,7 +31,7 @@ int main(int argc, char **argv __attribute__((unused)))
 {
 	unsigned long x = argc;
 
-	for (int i = 0; i < 2000; i++)
+	for (int i = 0; i < 6000; i++)
 		x = work(x);
 	return x == 12345;
 }
