@@ -6,7 +6,7 @@
 # shellcheck source=tests/runtime/common.sh
 . "$ROOT/tests/runtime/common.sh"
 
-ROUNDS=${ROUNDS:-4}
+ROUNDS=${ROUNDS:-10}
 RENDERS=8
 
 write_book 10
@@ -15,7 +15,7 @@ target "FOP, cold: Java samples with whole stacks" \
 	"$(share p '^[^[]' '(^|;)(java|jdk|sun|com|org)\.|^\[broken stack\];\[')" % '>=' 98
 seconds "$PERCALL" run -q --mode sample -F 5000 -o p -- java Layers 1500 >/dev/null
 target "known call graph: impossible stacks" "$(impossible_layers p | wc -l)" stacks '<=' 0 \
-	"in $(query p .samples) samples"
+	"in $("$PERCALL" report --format json p | jq .samples) samples"
 
 # One warm JVM serves every measurement, since two differ by more than sampling costs.
 for jar in fop batik-all commons-io commons-logging xmlgraphics-commons xml-apis-ext fontbox2; do
@@ -28,13 +28,14 @@ coproc java -Djava.awt.headless=true -Xms512m -Xmn64m -XX:+AlwaysPreTouch \
 	WarmFop "$FOP_EXAMPLE"
 jvm=$COPROC_PID
 
-# render COUNT FILE: adds the time of each to FILE.
+# render COUNT NAME: adds the times of each to NAME.wall and NAME.cpu.
 render() {
-	local i ns
+	local i wall cpu
 	for ((i = 0; i < $1; i++)); do
 		echo >&"${COPROC[1]}"
-		read -r ns <&"${COPROC[0]}" || exit 1
-		echo "$ns" >>"$2"
+		read -r wall cpu <&"${COPROC[0]}" || exit 1
+		echo "$wall" >>"$2.wall"
+		echo "$cpu" >>"$2.cpu"
 	done
 }
 
@@ -51,30 +52,39 @@ start_jfr() {
 }
 stop_jfr() { jcmd "$jvm" JFR.stop name=bench >/dev/null; }
 
-# measure TOOL HZ: adds to the file TOOL.HZ the slowdown against the renders before and after.
+# measure TOOL HZ: adds to TOOL.HZ.wall and .cpu the slowdown against the renders before and after.
 measure() {
-	rm -f without with
+	rm -f without.* with.*
 	render $((RENDERS / 2)) without
 	"start_$1" "$2" || exit 1
-	render 1 /dev/null
+	render 1 spare
 	render $RENDERS with
 	"stop_$1"
-	render 1 /dev/null
+	render 1 spare
 	render $((RENDERS / 2)) without
-	calc "100 * ($(median with) / $(median without) - 1)" >>"$1.$2"
+	for clock in wall cpu; do
+		calc "100 * ($(median with.$clock) / $(median without.$clock) - 1)" >>"$1.$2.$clock"
+	done
 }
 
-start_jfr 100 && start_percall 100 && render 150 /dev/null && stop_jfr && stop_percall || exit 1
+start_jfr 100 && start_percall 100 && render 150 spare && stop_jfr && stop_percall || exit 1
 for ((round = 0; round < ROUNDS; round++)); do
 	for hz in 100 1000; do
 		measure percall $hz
 		measure jfr $hz
 	done
 done
+
+# detail NAME: the middle half of the rounds, and the figure that other work disturbs less.
+detail() {
+	sort -g "$1.wall" | awk -v cpu="$(median "$1.cpu")" '{ v[NR] = $1 } END {
+		q = int(NR / 4); printf "%.1f to %.1f; %.1f in its CPU time\n", v[1 + q], v[NR - q], cpu }'
+}
+
 for limit in 100:1 1000:5; do
 	hz=${limit%:*}
-	target "FOP, warm: slowdown at $hz Hz" "$(median "percall.$hz")" % '<=' "${limit#*:}" \
-		"rounds: $(sort -g "percall.$hz" | xargs printf '%.1f ')"
-	row "FOP, warm: the same with JFR, which sees Java threads only" "$(median "jfr.$hz")" % \
-		"rounds: $(sort -g "jfr.$hz" | xargs printf '%.1f ')"
+	target "FOP, warm: slowdown at $hz Hz" "$(median "percall.$hz.wall")" % '<=' "${limit#*:}" \
+		"$(detail "percall.$hz")"
+	row "FOP, warm: the same with JFR (Java threads only)" "$(median "jfr.$hz.wall")" % \
+		"$(detail "jfr.$hz")"
 done
