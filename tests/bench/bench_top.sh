@@ -68,7 +68,8 @@ keys=(j j G k g L C T I '<' '>' P / 9 9 $'\r' n "\\" 1 2 $'\r' $'\e' $'\e' u $'\
 report_keys() {
 	awk '$1 == "key" { print $2 }' typed >keys
 	target "$1: slowest key" "$(sort -g keys | tail -n 1)" ms '<=' 30 \
-		"'$(grep ^key typed | sort -gk 2 | tail -n 1 | cut -d ' ' -f 3-)'; median $(median keys) ms"
+		"'$(grep ^key typed | sort -gk 2 | tail -n 1 | cut -d ' ' -f 4-)'; median $(median keys) ms"
+	row "  most CPU time for a key" "$(awk '$1 == "key" { print $3 }' typed | sort -g | tail -n 1)" ms
 }
 start ./most 4 25000 100000
 ./typist function_ +2 "${keys[@]}" -- "$PERCALL" top -o most.out -p $pid >typed

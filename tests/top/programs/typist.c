@@ -74,11 +74,26 @@ static void watch(pid_t pid, double seconds)
 		fclose(status);
 }
 
-static void type(const char *key)
+/* The time that the first thread has run for: on a busy machine, the fairer figure. */
+static double run_ms(pid_t pid)
 {
-	double start, end;
+	char text[64];
+	FILE *file;
+
+	snprintf(text, sizeof(text), "/proc/%d/schedstat", pid);
+	file = fopen(text, "r");
+	if (!file || !fgets(text, sizeof(text), file))
+		exit(1);
+	fclose(file);
+	return atof(text) / 1e6;
+}
+
+static void type(pid_t pid, const char *key)
+{
+	double start, end, ran;
 
 	idle(THINKING_MS);
+	ran = run_ms(pid);
 	start = clock_ms(CLOCK_MONOTONIC);
 	if (write(terminal, key, strlen(key)) < 0 || !take_output(PATIENCE_MS)) {
 		fprintf(stderr, "typist: no answer to '%s'\n", key);
@@ -87,7 +102,10 @@ static void type(const char *key)
 	do
 		end = clock_ms(CLOCK_MONOTONIC);
 	while (take_output(QUIET_MS));
-	printf("key %.2f %s\n", end - start, *key > ' ' ? key : *key == '\r' ? "Enter" : "Esc");
+	printf("key %.2f %.2f %s\n", end - start, run_ms(pid) - ran,
+	       *key > ' '     ? key
+	       : *key == '\r' ? "Enter"
+			      : "Esc");
 }
 
 int main(int argc, char **argv)
@@ -114,7 +132,7 @@ int main(int argc, char **argv)
 		if (*argv[i] == '+')
 			watch(pid, atof(argv[i] + 1));
 		else
-			type(argv[i]);
+			type(pid, argv[i]);
 	}
 	kill(pid, SIGTERM);
 	while (read(terminal, output, sizeof(output)) > 0)
