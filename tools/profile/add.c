@@ -302,10 +302,44 @@ void profile_add(struct profile *profile, const struct profile *other)
 	profile_add_to_threads(profile, other, threads);
 }
 
+/* With the room that array_extend() expects. */
+static void *array_copy(const void *array, size_t count, size_t size)
+{
+	return count ? memcpy(g_malloc_n(1UL << g_bit_storage(count - 1), size), array,
+			      count * size)
+		     : NULL;
+}
+
+/* top makes a copy at each refresh, so the large arrays are taken whole, with no look-ups. */
 struct profile *profile_copy(const struct profile *profile)
 {
-	struct profile *copy = profile_new();
+	struct profile *copy = profile_new(), names = *profile;
 
-	profile_add(copy, profile);
+	names.nr_paths = names.nr_distributions = names.nr_slow_calls = 0;
+	profile_add(copy, &names);
+	if (copy->nr_events != profile->nr_events || copy->nr_threads != profile->nr_threads ||
+	    copy->nr_functions != profile->nr_functions) {
+		/* A file may list one entry twice; the numbers change when they are joined. */
+		profile_free(copy);
+		copy = profile_new();
+		profile_add(copy, profile);
+		return copy;
+	}
+	copy->nr_paths = profile->nr_paths;
+	copy->paths = array_copy(profile->paths, copy->nr_paths, sizeof(*copy->paths));
+	copy->costs =
+		array_copy(profile->costs, copy->nr_paths, copy->nr_events * sizeof(*copy->costs));
+	copy->nr_slow_calls = profile->nr_slow_calls;
+	copy->slow_calls =
+		array_copy(profile->slow_calls, copy->nr_slow_calls, sizeof(*copy->slow_calls));
+	copy->nr_distributions = profile->nr_distributions;
+	copy->distributions = array_copy(profile->distributions, copy->nr_distributions,
+					 sizeof(*copy->distributions));
+	for (uint32_t i = 0; i < copy->nr_distributions; i++) {
+		struct histogram *histogram = &copy->distributions[i].histogram;
+
+		histogram->bins =
+			g_memdup2(histogram->bins, histogram->nr_bins * sizeof(*histogram->bins));
+	}
 	return copy;
 }

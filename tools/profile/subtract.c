@@ -2,6 +2,8 @@
 /* The interval between two snapshots of one recording. */
 #include "tools/profile/internal.h"
 
+#define LOOK_AHEAD 8
+
 static void take(uint64_t *from, uint64_t amount)
 {
 	*from -= MIN(*from, amount);
@@ -66,18 +68,31 @@ static void subtract_paths(struct profile *profile, const struct profile *earlie
 	}
 }
 
+/* Snapshots list histograms in one order, with a few new ones between. That spares an index. */
+static uint32_t find_distribution(const struct profile *profile,
+				  const struct profile_distribution *key, uint32_t from)
+{
+	for (uint32_t at = from; at < MIN(from + LOOK_AHEAD, profile->nr_distributions); at++) {
+		const struct profile_distribution *next = &profile->distributions[at];
+
+		if (next->thread == key->thread && next->function == key->function &&
+		    next->series == key->series)
+			return at;
+	}
+	return profile_find_distribution(profile, key);
+}
+
 static void subtract_details(struct profile *profile, const struct profile *earlier,
 			     const struct mapping *map)
 {
-	for (uint32_t i = 0; i < earlier->nr_distributions; i++) {
+	for (uint32_t i = 0, at = PROFILE_NONE; i < earlier->nr_distributions; i++) {
 		struct profile_distribution old = earlier->distributions[i];
-		uint32_t at;
 
 		old.thread = map->threads[old.thread];
 		old.function = map->functions[old.function];
 		if (old.series < PROFILE_MAX_EVENTS)
 			old.series = map->events[old.series];
-		at = profile_find_distribution(profile, &old);
+		at = find_distribution(profile, &old, at + 1);
 		if (at != PROFILE_NONE)
 			histogram_subtract(&profile->distributions[at].histogram, &old.histogram);
 	}

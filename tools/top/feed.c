@@ -123,16 +123,17 @@ static void take_snapshot(struct feed *feed)
 static struct profile *to_show(const struct feed *feed, const struct profile *earlier)
 {
 	struct profile wanted = *feed->latest, *profile;
+	uint32_t calls;
 
-	wanted.nr_slow_calls = wanted.nr_pcs = wanted.nr_spans = 0;
+	wanted.nr_pcs = wanted.nr_spans = 0;
 	profile = profile_copy(&wanted);
+	calls = profile->nr_slow_calls;
+	profile->nr_slow_calls = 0;
 	if (earlier)
 		profile_subtract(profile, earlier);
-
-	/* A copy has its paths in the same places. */
-	for (uint32_t i = 0; i < feed->latest->nr_slow_calls; i++)
-		if (!feed->reset || wanted.slow_calls[i].when_ns >= feed->reset->duration_ns)
-			profile_add_slow_call(profile, &wanted.slow_calls[i]);
+	for (uint32_t i = 0; i < calls; i++)
+		if (!feed->reset || profile->slow_calls[i].when_ns >= feed->reset->duration_ns)
+			profile->slow_calls[profile->nr_slow_calls++] = profile->slow_calls[i];
 	return profile;
 }
 
