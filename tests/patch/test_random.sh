@@ -26,7 +26,7 @@ done
 ./weave 4 1000 >code.s
 must gcc -no-pie -pthread -o busy woven.o code.s
 must gcc -O2 -shared -fPIC -o mortal.so "$PROGRAMS/mortal.c"
-coproc BUSY { exec nice ./busy serve; }
+coproc BUSY { exec ./busy serve; }
 busy=$BUSY_PID
 ask() {
 	local answer=silent

@@ -12,14 +12,13 @@ between "trampolines were among them" "$steps" 30 10000
 
 # gdb steps through the same calls in a process whose tool has been killed.
 must gcc -O2 -g -D_GNU_SOURCE -no-pie -fcf-protection=full -o busy "$PROGRAMS/busy.c"
-nice ./busy 1000000000 &
+./busy 1000000000 &
 busy=$!
 "$PERCALL" attach -q -p $busy --overhead 0 -o p &
 tool=$!
 is_patched() { [ "$(code_differences $busy busy)" != 0 ] && grep -q '^TracerPid:.0' "/proc/$busy/status"; }
 must wait_for 120 is_patched
-kill -KILL $tool
-wait $tool 2>/dev/null
+{ kill -KILL $tool && wait $tool; } 2>/dev/null
 cat >script <<'EOF'
 break *hot
 continue
@@ -42,9 +41,9 @@ while $step < 150
 end
 x/i main
 EOF
-gdb -batch -nx -iex 'set debuginfod enabled off' -p $busy -x script >log 2>&1
+timeout 600 gdb -batch -nx -iex 'set debuginfod enabled off' -p $busy -x script >log 2>&1
 kill $busy
-is "gdb finds main at every step" "$(grep -c '^#.* main (' log) of $(grep -c ^STEP log)" "150 of 150"
+is "gdb finds main at every step" "$(grep -c '^#.* main (' log) of $(grep -cx STEP log)" "150 of 150"
 is "and nothing that it cannot name" "$(grep '^#.*??' log)" ""
 between "trampolines were among them" "$(grep -c '^#0.*percall_trampoline' log)" 5 150
 like "endbr64 stays first" "$(tail -3 log)" '<main>:.endbr64'
