@@ -60,9 +60,12 @@ PERCALL_INLINE bool module_holds(const struct patch_area *area, uintptr_t addres
 	return area && address >= area->order.module_start && address < area->order.module_end;
 }
 
+/* Also past the bnd prefix that some linkers put after it. */
 PERCALL_INLINE const uint8_t *past_endbr(const uint8_t *code)
 {
-	return code[0] == 0xf3 && code[1] == 0x0f && code[2] == 0x1e ? code + 4 : code;
+	if (code[0] != 0xf3 || code[1] != 0x0f || code[2] != 0x1e)
+		return code;
+	return code + 4 + (code[4] == 0xf2);
 }
 
 /* Where the 32-bit distance at @field leads. */
@@ -74,16 +77,39 @@ PERCALL_INLINE uintptr_t far_end(const uint8_t *field)
 	return (uintptr_t)field + sizeof(distance) + distance;
 }
 
-/* The quick test: a plain jump to the trampolines of a module that was seen before. */
+PERCALL_INLINE bool is_stub(const uint8_t *code)
+{
+	return code[0] == 0xff && code[1] == 0x25; /* jmp *slot(%rip) */
+}
+
+/* Where the door at @code leads, or 0 if it does not look like one. */
+PERCALL_INLINE uintptr_t behind_door(const uint8_t *code)
+{
+	if (__builtin_expect(*code == 0xe9, 1))
+		return far_end(code + 1);
+	if (*code == 0xeb)
+		code += 2 + code[1] - (code[1] & 0x80) * 2;
+	while (*code == 0x2e)
+		code++;
+	return *code == 0xe8 || *code == 0xe9 ? far_end(code + 1) : 0;
+}
+
+/* The quick test, for the modules that were seen before. */
 PERCALL_INLINE bool is_known_probe(uintptr_t target)
 {
-	const struct patch_area *area = __atomic_load_n(cache_slot(target), __ATOMIC_RELAXED);
-	const uint8_t *code;
+	for (int stubs = 0; stubs < 2; stubs++) {
+		const struct patch_area *area =
+			__atomic_load_n(cache_slot(target), __ATOMIC_RELAXED);
+		const uint8_t *code;
 
-	if (!module_holds(area, target))
-		return false;
-	code = past_endbr((const uint8_t *)target);
-	return *code == 0xe9 && area_holds(area, far_end(code + 1));
+		if (__builtin_expect(!module_holds(area, target), 0))
+			return false;
+		code = past_endbr((const uint8_t *)target);
+		if (__builtin_expect(!is_stub(code), 1))
+			return area_holds(area, behind_door(code));
+		target = *(const uintptr_t *)far_end(code + 2);
+	}
+	return false;
 }
 
 /* Code outside the modules that we know may not even be readable. */
@@ -93,37 +119,27 @@ static bool is_in_a_module(uintptr_t address)
 
 	while (area && !module_holds(area, address))
 		area = area->next;
+	if (area)
+		__atomic_store_n(cache_slot(address), area, __ATOMIC_RELAXED);
 	return area;
 }
 
 /* Whether a jump to @target leads to an entry probe, and so to an exit probe in the end. */
 static bool is_probed(uintptr_t target)
 {
-	const struct patch_area *area;
-	const uint8_t *code;
-
 	/* A program's pointer to a library function leads to its own stub, so two may come in a
 	 * row. */
-	for (int stubs = 0;; stubs++) {
-		if (stubs > 2 || !is_in_a_module(target))
-			return false;
-		code = past_endbr((const uint8_t *)target);
-		code += *code == 0xf2;
+	for (int stubs = 0; stubs < 3 && is_in_a_module(target); stubs++) {
+		const uint8_t *code = past_endbr((const uint8_t *)target);
+
 		/* A stub that has yet to be bound. Those of unprobed libraries never get here. */
-		if (stubs && *code == 0x68)
+		if (stubs && code[0] == 0x68)
 			return true;
-		if (code[0] != 0xff || code[1] != 0x25)
-			break;
+		if (!is_stub(code))
+			return area_at(behind_door(code));
 		target = *(const uintptr_t *)far_end(code + 2);
 	}
-	if (*code == 0xeb)
-		code += 2 + code[1] - (code[1] & 0x80) * 2;
-	while (*code == 0x2e)
-		code++;
-	area = *code == 0xe8 || *code == 0xe9 ? area_at(far_end(code + 1)) : NULL;
-	if (area)
-		__atomic_store_n(cache_slot(target), area, __ATOMIC_RELAXED);
-	return area;
+	return false;
 }
 
 static void enter(uintptr_t key, uintptr_t sp)

@@ -21,11 +21,12 @@ callgrind_counts() {
 		END { for (place in runs) printf "%s %.0f %.0f\n", place, calls[place], runs[place] }' "$1"
 }
 
-# linkage_tables FILE: prints "MODULE START END" for each, since stubs are not functions.
+# linkage_tables FILE: prints "MODULE START END" for each. Stubs are not functions, and
+# callgrind gives .init and .fini to no module.
 linkage_tables() {
 	local name address size
 	readelf -SW "$1" | sed 's/.*\]//' | while read -r name _ address _ size _; do
-		[[ $name != .plt* ]] || echo "${1##*/} $((0x$address)) $((0x$address + 0x$size))"
+		[[ ! $name =~ ^\.(plt.*|init|fini)$ ]] || echo "${1##*/} $((0x$address)) $((0x$address + 0x$size))"
 	done
 }
 
@@ -39,9 +40,10 @@ against_callgrind() {
 	local files=$1 file
 	shift
 	"$@" >plain.out </dev/null
-	valgrind -q --tool=callgrind --dump-instr=yes --compress-strings=no --compress-pos=no \
+	valgrind.bin -q --tool=callgrind --dump-instr=yes --compress-strings=no --compress-pos=no \
 		--skip-plt=no --callgrind-out-file=callgrind.out "$@" >/dev/null </dev/null
-	"$PERCALL" run -q -o counted -- "$@" >percall.txt </dev/null
+	# valgrind adds this variable, and programs that go through their environment count it.
+	LD_PRELOAD='' "$PERCALL" run -q -o counted -- "$@" >percall.txt </dev/null
 	for file in $files; do
 		linkage_tables "$(realpath "$file")"
 	done >tables
@@ -62,6 +64,7 @@ against_callgrind() {
 		BEGIN { printf "" >"differences" }
 		FILENAME == "tables" { owner[NR] = $1; low[NR] = $2; high[NR] = $3; wanted[$1]; next }
 		!($1 in wanted) { next }
+		FILENAME == "ours" && is_stub($1, number($2)) { next }
 		FILENAME == "ours" { ours[$1 " " $2] = $3; name[$1 " " $2] = $4; next }
 		{ place = $1 " " $2; ran[place] }
 		!(place in ours) && (!$3 || is_stub($1, number($2))) { next }

@@ -59,3 +59,16 @@ between "and stops counting it" "$(calls hot)" 1 200e6
 is "the rest stays exact" "$(calls round_of_work)" 3000
 profile "no budget" -- ./busy 50
 is "run has no budget by default" "$(calls hot strlen)" "5000000 5000000"
+
+# A second tool takes the probes as it finds them.
+must gcc -O2 -no-pie -o busy "$PROGRAMS/busy.c"
+"$PERCALL" run -q -o first --overhead 10% -- ./busy 1000000000 &
+tool=$!
+is_trimmed() {
+	busy=$(pgrep -P $tool -x busy) && "$PERCALL" attach -q -p "$busy" --for 0.05 -o p 2>/dev/null &&
+		[ "$(figure p hot .partial)" = true ]
+}
+check "a second tool marks what the first took out" wait_for 120 is_trimmed
+between "and leaves it the rest" "$(code_differences "$busy" busy)" 5 1000
+kill "$busy"
+wait $tool || :

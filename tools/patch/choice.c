@@ -117,35 +117,10 @@ static bool is_import(const struct plan_import *import, const struct profile *pr
 	const struct profile_function *row = &profile->functions[function];
 	struct symbol_name name;
 
-	if (!import->site || row->address ||
-	    !g_str_has_suffix(import->module, profile->modules[row->module].name))
+	if (!import->site || !g_str_has_suffix(import->module, profile->modules[row->module].name))
 		return false;
 	name = symbol_demangle(import->linkage);
 	return !strcmp(row->name, name.name) && !strcmp(row->signature, name.signature ?: "");
-}
-
-void choice_report(const struct choice *choice, struct profile *profile)
-{
-	const struct plan *plan = choice->plan;
-
-	for (uint32_t i = 0; i < plan->functions->len; i++) {
-		const char *refusal = refusal_of(choice, i);
-		uint32_t row;
-
-		if (!(choice->functions[i] & CHOICE_WANTED) ||
-		    !(refusal || choice->functions[i] & CHOICE_PARTIAL))
-			continue;
-		row = binary_intern(plan->binary, plan_function(plan, i)->symbol->address, profile);
-		profile->functions[row].flags |= refusal ? FUNCTION_SKIPPED : FUNCTION_PARTIAL;
-		profile->functions[row].skip_reason = profile_string(profile, refusal);
-	}
-	for (uint32_t i = 0; i < plan->imports->len; i++) {
-		for (uint32_t row = 0;
-		     choice->imports[i] & CHOICE_PARTIAL && row < profile->nr_functions; row++) {
-			if (is_import(import_at(plan, i), profile, row))
-				profile->functions[row].flags |= FUNCTION_PARTIAL;
-		}
-	}
 }
 
 uint8_t *choice_find(const struct choice *choice, const struct profile *snapshot, uint32_t function)
@@ -163,9 +138,42 @@ uint8_t *choice_find(const struct choice *choice, const struct profile *snapshot
 			       ? NULL
 			       : &choice->functions[index];
 	}
-	for (index = 0; index < plan->imports->len; index++) {
+	for (index = 0; !row->address && index < plan->imports->len; index++) {
 		if (is_import(import_at(plan, index), snapshot, function))
 			return &choice->imports[index];
 	}
 	return NULL;
+}
+
+static bool any_partial(const uint8_t *flags, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (flags[i] & CHOICE_PARTIAL)
+			return true;
+	}
+	return false;
+}
+
+void choice_report(const struct choice *choice, struct profile *profile)
+{
+	const struct plan *plan = choice->plan;
+	bool partial = any_partial(choice->functions, plan->functions->len) ||
+		       any_partial(choice->imports, plan->imports->len);
+
+	for (uint32_t row = 0; partial && row < profile->nr_functions; row++) {
+		const uint8_t *flags = choice_find(choice, profile, row);
+
+		if (flags && *flags & CHOICE_PARTIAL)
+			profile->functions[row].flags |= FUNCTION_PARTIAL;
+	}
+	for (uint32_t i = 0; i < plan->functions->len; i++) {
+		const char *refusal = refusal_of(choice, i);
+		uint32_t row;
+
+		if (!refusal || !(choice->functions[i] & CHOICE_WANTED))
+			continue;
+		row = binary_intern(plan->binary, plan_function(plan, i)->symbol->address, profile);
+		profile->functions[row].flags |= FUNCTION_SKIPPED;
+		profile->functions[row].skip_reason = profile_string(profile, refusal);
+	}
 }

@@ -205,10 +205,13 @@ static void link_branch(struct code *code, const struct piece *piece, uint32_t f
 }
 
 /* gcc sends what cannot happen to an empty fragment, which starts where the next symbol does. */
-static bool leads_nowhere(const struct insn *insn, const struct piece *other, uint32_t target)
+static bool leads_nowhere(const struct code *code, const struct insn *insn,
+			  const struct piece *other, uint32_t target)
 {
-	return other && target == other->first &&
-	       (insn->kind == INSN_BRANCH || other->flags & PIECE_FRAGMENT);
+	if (!other || target != other->first)
+		return false;
+	return other->flags & PIECE_FRAGMENT ? code_owner(code, other) != other
+					     : insn->kind == INSN_BRANCH;
 }
 
 static void leave_by_jump(struct code *code, struct piece *piece, uint32_t from,
@@ -229,7 +232,8 @@ static void leave_by_jump(struct code *code, struct piece *piece, uint32_t from,
 		}
 		if (to_start && !to_unknown && insn_needs_flags(&code->insns[target]))
 			insn->flags |= INSN_CAREFUL;
-	} else if (!leads_to_own_end(code, piece, from) && !leads_nowhere(insn, other, target)) {
+	} else if (!leads_to_own_end(code, piece, from) &&
+		   !leads_nowhere(code, insn, other, target)) {
 		piece_refuse(piece, "it jumps into the middle of another function");
 		if (other)
 			other->flags |= PIECE_LIVE_BELOW;

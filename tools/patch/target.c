@@ -77,6 +77,7 @@ static struct text_job job_for(const struct target *target)
 	return (struct text_job){ .pid = target->process->pid,
 				  .memory = target->memory,
 				  .running = true,
+				  .observe = target->guest,
 				  .shadow_stack = target->shadow_stack };
 }
 
@@ -182,7 +183,7 @@ void target_scan(struct target *target)
 		placement.area = find_area(target, &placement);
 		if (placement.area)
 			install(target, &placement);
-		else
+		else if (!target->guest)
 			g_array_append_val(target->waiting, placement);
 	}
 	note_progress(target);
@@ -235,5 +236,6 @@ bool target_restore(struct target *target, GError **error)
 	struct text_job job = job_for(target);
 
 	job.restore = true;
+	job.observe = false;
 	return update_all(target, NULL, &job, error);
 }

@@ -24,6 +24,7 @@ struct patcher {
  * @started:	it has had its first modules patched, or was forked from one that had
  * @scanned:	its modules have been looked at, so any others are new
  * @has_runtime: a JVM or Mono is among its modules, so those after it are left alone
+ * @guest:	another tool was there first, and chooses the probes
  * @hands_off:	it is not ours to patch, or could not be
  */
 struct target {
@@ -33,7 +34,7 @@ struct target {
 	struct module_list modules;
 	GArray *placements, *waiting;
 	uint64_t areas, reserve;
-	bool started, scanned, shadow_stack, has_runtime, hands_off;
+	bool started, scanned, shadow_stack, has_runtime, hands_off, guest;
 	struct budget *budget;
 };
 

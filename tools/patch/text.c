@@ -260,6 +260,14 @@ static bool commit_in_stops(struct update *update, const GArray *pending, GError
 	return done;
 }
 
+static void mark_missing(struct choice *choice, uint32_t function, const struct edit *edit)
+{
+	if (edit->import == PLAN_NONE)
+		choice->functions[function] |= CHOICE_PARTIAL;
+	else
+		choice->imports[edit->import] |= CHOICE_PARTIAL;
+}
+
 bool text_update(const struct placement *placement, const struct text_job *job, GError **error)
 {
 	const struct plan *plan = placement->choice->plan;
@@ -281,9 +289,15 @@ bool text_update(const struct placement *placement, const struct text_job *job, 
 				 .to_undo = to_undo };
 
 	for (uint32_t i = 0; i < plan->functions->len; i++) {
+		unsigned int first = to_make->len;
+
 		if (queue_function(&update, i))
 			g_array_append_val(pending, i);
+		for (; job->observe && first < to_make->len; first++)
+			mark_missing(placement->choice, i, to_make->pdata[first]);
 	}
+	if (job->observe)
+		return true;
 	return job->running ? commit_in_stops(&update, pending, error)
 			    : commit(&update, NULL, error);
 }

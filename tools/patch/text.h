@@ -17,6 +17,7 @@ struct placement {
  * @memory:	a descriptor of /proc/@pid/mem
  * @running:	threads may be in the module's code, so they must be stopped
  * @restore:	undo every edit, whatever the choice says
+ * @observe:	another tool decides, so only mark what it has left out as partial
  * @shadow_stack: the process has one
  */
 struct text_job {
@@ -24,6 +25,7 @@ struct text_job {
 	int memory;
 	bool running;
 	bool restore;
+	bool observe;
 	bool shadow_stack;
 };
 

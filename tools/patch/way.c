@@ -161,13 +161,11 @@ static bool catch_up(struct target *target, GError **error)
 	return true;
 }
 
-/* Its own tool sees to a process under "percall run". */
-static bool has_other_tool(const struct target *target)
+static bool was_launched_by_percall(const struct target *target)
 {
 	g_autofree char *maps = proc_read(proc_live_thread(target->process->pid), "maps", NULL);
 
-	return maps && strstr(maps, "/libpercall-preload.so") &&
-	       live_shared(process_live(target->process));
+	return maps && strstr(maps, "/libpercall-preload.so");
 }
 
 static bool patch_attach(void *opened, struct process *process, GError **error)
@@ -180,7 +178,8 @@ static bool patch_attach(void *opened, struct process *process, GError **error)
 		return true;
 	target = adopt(state, process, &cause);
 	if (target) {
-		target->hands_off |= has_other_tool(target);
+		target->guest =
+			was_launched_by_percall(target) || live_shared(process_live(process));
 		if (target->hands_off || catch_up(target, &cause))
 			return true;
 	}
@@ -220,6 +219,8 @@ static void keep_budget(struct state *state, double percent)
 
 	for_each_target(target, state)
 	{
+		if (target->guest)
+			continue;
 		if (!target->budget)
 			target->budget = budget_new();
 		budget_step(target->budget, target, percent, changed);
@@ -263,6 +264,11 @@ static void patch_snapshot(void *opened, struct profile *profile)
 	GHashTableIter each;
 	void *choice;
 
+	for_each_target(target, state)
+	{
+		if (target->guest)
+			target_update(target, NULL, NULL);
+	}
 	g_hash_table_iter_init(&each, state->patcher.choices);
 	while (g_hash_table_iter_next(&each, NULL, &choice)) {
 		if (choice)
@@ -297,6 +303,14 @@ static int patch_set_probe(void *opened, const struct profile *snapshot, uint32_
 		if (!flags)
 			continue;
 		found = 1;
+		for_each_target(target, state)
+		{
+			if (!target->guest)
+				continue;
+			fail(error, "another percall chooses the probes of process %d",
+			     target->process->pid);
+			return -1;
+		}
 		*flags = (*flags & ~CHOICE_INSISTED) | (on ? CHOICE_INSISTED : 0);
 		if (choice_switch(flags, on) && !spread(state, choice, error))
 			return -1;
@@ -325,7 +339,10 @@ static void patch_detach(void *opened)
 		struct live *live = process_live(target->process);
 		g_autoptr(GError) error = NULL;
 
-		if (live && live_shared(live))
+		if (target->guest)
+			target_update(target, NULL, NULL);
+		if ((live && live_shared(live)) ||
+		    (target->guest && was_launched_by_percall(target)))
 			continue;
 		if (!target->scanned)
 			target_scan(target);
