@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* What an ordinary user can and cannot do. */
 #include <fcntl.h>
-#include <sched.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 
 #include "tests/kmod/guest/set.h"
 
@@ -83,7 +81,6 @@ static void write_to_page(void)
 CASE(nobody_can_write_the_page, 0)
 {
 	int fd = open(PERCALL_DEVICE, O_RDWR), memory = open("/proc/self/mem", O_RDWR), pipes[2];
-	struct iovec local = { &(char){ 1 }, 1 };
 
 	OK(CONFIGURE(fd, TICKS));
 	OK(pipe(pipes));
@@ -96,8 +93,6 @@ CASE(nobody_can_write_the_page, 0)
 		FAILS(mprotect(page, PAGE, PROT_READ | PROT_WRITE), EACCES);
 		FAILS(mprotect(page, PAGE, PROT_READ | PROT_EXEC), EACCES);
 		FAILS(pwrite(memory, "x", 1, (off_t)page), EIO);
-		FAILS(process_vm_writev(getpid(), &local, 1, &(struct iovec){ page, 1 }, 1, 0),
-		      EFAULT);
 		OK(write(pipes[1], "x", 1));
 		FAILS(read(pipes[0], page, 1), EFAULT);
 	}

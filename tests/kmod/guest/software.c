@@ -20,7 +20,7 @@ static void check_ticks(void (*between)(void))
 	int64_t cpu_ns = thread_time_ns();
 
 	for (int i = 0; i < 10; i++) {
-		spin(MS);
+		spin(3 * MS);
 		between();
 	}
 	cpu_ns = thread_time_ns() - cpu_ns;
