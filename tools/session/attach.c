@@ -162,6 +162,8 @@ static bool attach(struct session *session, pid_t pid, GError **error)
 	    !attach_ways(session, process, error))
 		return false;
 	session_start_clock(session);
+	if (session->joined_late)
+		session->baseline = session_snapshot(session);
 	return true;
 }
 

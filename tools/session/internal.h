@@ -22,7 +22,9 @@ struct session {
 	uint64_t start_ns; /* since 1970 */
 	int64_t start_us;  /* monotonic, as is end_us */
 	int64_t end_us;
-	struct profile *totals; /* the processes that ended, and the notes */
+	struct profile *totals;	  /* the processes that ended, and the notes */
+	bool joined_late;	  /* another tool was recording already */
+	struct profile *baseline; /* if so, what it had by then */
 	GPtrArray *warnings;
 	unsigned int warnings_taken;
 

@@ -105,6 +105,7 @@ static bool recorder_attach(void *state, struct process *process, GError **error
 	const char *obstacle = program_obstacle(&process->program);
 	struct live_options options = recorder->options;
 	bool present = live_present(process->pid);
+	uint64_t ticks, overhead_ticks;
 	struct percall_plan plan;
 	struct live *live;
 
@@ -117,9 +118,12 @@ static bool recorder_attach(void *state, struct process *process, GError **error
 
 	options.plan = &plan;
 	live = live_join(process->pid, &options, error);
-	if (live)
-		keep(process, live);
-	return live;
+	if (!live)
+		return false;
+	live_cost(live, &ticks, &overhead_ticks);
+	recorder->session->joined_late |= present && ticks;
+	keep(process, live);
+	return true;
 }
 
 static bool recorder_open(struct session *session, void **state, G_GNUC_UNUSED GError **error)

@@ -223,6 +223,8 @@ struct profile *session_snapshot(struct session *session)
 	for_each_way(session, i, snapshot)
 		ways[i]->snapshot(session->states[i], profile);
 	describe_end(session, profile);
+	if (session->baseline)
+		profile_subtract(profile, session->baseline);
 	return profile;
 }
 
@@ -286,6 +288,7 @@ void session_free(struct session *session)
 	g_ptr_array_unref(session->all);
 	g_ptr_array_unref(session->warnings);
 	profile_free(session->totals);
+	g_clear_pointer(&session->baseline, profile_free);
 	filter_free(session->filter);
 	g_free(session->command);
 	g_free(session);
