@@ -283,8 +283,9 @@ static void test_tool_killed_at_any_moment(G_GNUC_UNUSED void **state)
 	for (int i = 0; i < 60 || !shared->calls; i++) {
 		pid_t tool = fork();
 
-		while (!tool)
-			call_wreck(pid, NULL);
+		if (!tool)
+			for (;;)
+				call_wreck(pid, NULL);
 		g_usleep(g_rand_int_range(random, 0, 8000));
 		kill(tool, SIGKILL);
 		waitpid(tool, NULL, 0);
