@@ -32,7 +32,7 @@ TOOL_LIBS := -lm -pthread
 TIDY_FLAGS :=		# what clang-tidy needs beyond the flags above
 
 include $(sort $(wildcard demo/build.mk kmod/build.mk lib/*/build.mk tools/*/build.mk tests/*/build.mk))
-include mk/lib.mk mk/tools.mk mk/check.mk mk/fuzz.mk
+include mk/lib.mk mk/tools.mk mk/check.mk mk/fuzz.mk mk/install.mk
 
 all: lib $(TARGETS)
 lib: $(LIB_TARGETS)

@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: MIT
+# A fresh Debian 12 in ./root, with an ordinary user. Source it after tap.sh.
+
+if [ "$(id -u)" != 0 ] || ! unshare --mount --pid --fork true; then
+	skip "a fresh Debian root" "needs root, and the right to mount"
+	exit
+fi
+
+# The same Debian mirrors as the system's, the main one first.
+mirrors() {
+	# shellcheck disable=SC2016 # apt's own variables
+	apt-get indextargets --format '$(CODENAME) $(REPO_URI)' 'Origin: Debian' 'Component: main' |
+		LC_ALL=C sort -u | awk '$1 ~ /^bookworm/ { print "deb", $2, $1, "main" }'
+}
+
+# as_root SCRIPT: its mounts and processes end with it.
+as_root() {
+	# shellcheck disable=SC2016 # for the inner shell
+	unshare --mount --pid --fork --kill-child sh -ec '
+		mount --rbind root root && cd root
+		mount -t proc proc proc && mount --rbind /dev dev && mount --rbind /sys sys
+		pivot_root . mnt && cd / && umount -l /mnt
+		env -i PATH=/usr/sbin:/usr/bin HOME=/root LANG=C.UTF-8 DEBIAN_FRONTEND=noninteractive \
+			${http_proxy:+http_proxy="$http_proxy"} bash -ec "$1"' sh "$1"
+}
+
+as_user() { as_root "runuser -l user -c ${1@Q}"; }
+
+# quietly COMMAND...: shows the end of its output only if it fails.
+quietly() { "$@" >log 2>&1 || { tail -n 40 log | sed 's/^/# /' && return 1; }; }
+
+# add_packages PACKAGE...
+add_packages() { must quietly as_root "apt-get install -y --no-install-recommends $*"; }
+
+make_root() {
+	local base=$CACHE/debian-12 new
+	if [ ! -d "$base" ]; then
+		mkdir -p "$CACHE"
+		new=$(mktemp -d "$base.XXXXXX")
+		must quietly unshare --mount debootstrap --variant=minbase bookworm "$new" \
+			"$(mirrors | awk 'NR == 1 { print $2 }')"
+		chmod 755 "$new"
+		mv -T "$new" "$base"
+	fi
+	must cp -a "$base" root
+	cp /etc/resolv.conf /etc/hosts root/etc/
+	mirrors >root/etc/apt/sources.list
+	echo force-unsafe-io >root/etc/dpkg/dpkg.cfg.d/scratch
+	install /dev/stdin root/usr/sbin/policy-rc.d <<<$'#!/bin/sh\nexit 101'
+	must quietly as_root 'useradd -m -s /bin/bash user'
+}
