@@ -10,7 +10,6 @@
 #include "lib/record/timing.h"
 #include "lib/record/tree.h"
 
-#include <linux/perf_event.h>
 #include <string.h>
 
 #define BATCHES 11
@@ -35,6 +34,7 @@ static struct rehearsal {
 	void (*rehearse)(unsigned long steps);
 	struct segment_node *node;
 	int64_t outside[PERCALL_MAX_EVENTS][BATCHES], inside[PERCALL_MAX_EVENTS][BATCHES];
+	int64_t paused[BATCHES];
 	/* Without probes: a batch of no calls, one call, its caller's part, and its STEPS of work.
 	 */
 	int64_t caller[PERCALL_MAX_EVENTS];
@@ -95,11 +95,13 @@ static __attribute__((noinline)) void run(void (*volatile function)(unsigned lon
 		memset(root->sums, 0, bytes);
 		memset(own, 0, sizeof(*own) + bytes);
 		percall_clock_resume(thread);
+		thread->tree->overhead = 0;
 		for (int64_t i = 0; i < calls; i++) {
 			function(steps);
 			percall_barrier();
 		}
 		percall_clock_stop(thread);
+		stage.paused[batch] = thread->tree->overhead * ONE / (calls ?: 1);
 
 		for (unsigned int i = 0; i < thread->counters->plan->count; i++) {
 			const struct segment_sum *sum = &own->sums[i];
@@ -123,14 +125,6 @@ static int32_t whole(int64_t fixed)
 	for (unsigned int i = 0; i < stage.thread->counters->plan->count; i++) \
 		if (stage.thread->counters->counted & 1U << (i))
 
-static bool counts_instructions(unsigned int event)
-{
-	const struct percall_event *planned = &stage.thread->counters->plan->events[event];
-
-	return planned->kind == PERCALL_EVENT_PERF && planned->type == PERF_TYPE_HARDWARE &&
-	       (uint32_t)planned->config == PERF_COUNT_HW_INSTRUCTIONS;
-}
-
 static int64_t per_call(unsigned int event, int64_t calls)
 {
 	return middle(stage.outside[event]) - stage.idle[event] / calls;
@@ -138,6 +132,7 @@ static int64_t per_call(unsigned int event, int64_t calls)
 
 static void measure_plain(void)
 {
+	const struct percall_event *events = stage.thread->counters->plan->events;
 	run(unprobed, 0, 1);
 	for_each_counted(i)
 		stage.idle[i] = middle(stage.outside[i]);
@@ -154,12 +149,13 @@ static void measure_plain(void)
 	/* Instructions can be told apart exactly: the caller's are those of an empty call, less
 	 * one. */
 	run(nothing, 0, UNTIMED_CALLS);
-	for_each_counted(i) {
-		if (!counts_instructions(i))
-			continue;
-		stage.caller[i] = per_call(i, UNTIMED_CALLS) - ONE;
-		stage.work[i] += stage.call[i] - stage.caller[i];
-	}
+	for_each_counted(i)
+		if (event_is_instructions(&events[i]))
+			stage.caller[i] = per_call(i, UNTIMED_CALLS) - ONE;
+	run(unprobed, STEPS, WHOLE_CALLS);
+	for_each_counted(i)
+		if (event_is_instructions(&events[i]))
+			stage.work[i] = per_call(i, WHOLE_CALLS) - stage.caller[i];
 }
 
 static void measure_whole(void)
@@ -173,6 +169,7 @@ static void measure_whole(void)
 		cost->inner[0] = cost->inner[1] = whole(middle(stage.inside[i]) - stage.work[i]);
 		cost->outer = whole(per_call(i, WHOLE_CALLS) - stage.caller[i]);
 	}
+	stage.costs[0].paused = middle(stage.paused) >> SEGMENT_COST_BITS;
 }
 
 static void measure_subset(void)
@@ -182,7 +179,7 @@ static void measure_subset(void)
 
 	percall_policy_set_sampling(thread, true);
 	record_release(thread);
-	thread->pace.interval = UINT32_MAX;
+	thread->pace.interval = thread->pace.cost = 1U << 20;
 	thread->pace.most_stride_bits = policy->stride_bits = SUBSET_STRIDE_BITS;
 	percall_policy_draw(thread, stage.node, 0);
 	run(stage.rehearse, STEPS, SUBSET_CALLS);

@@ -7,22 +7,27 @@
  *
  * The chance is the higher of two. Each function should be timed about once in the thread's
  * interval, which grows and shrinks to keep all timing within a budget. And a call should be timed
- * the more often the longer it is, and always from LONG_TICKS up.
+ * the more often the longer it is, and always from LONG_COSTS up.
  */
 #include "lib/record/policy.h"
 #include "lib/record/call.h"
+#include "lib/record/memory.h"
 #include "lib/record/process.h"
 #include "lib/record/sampler.h"
 
-/* Tick counts here are for a timer of a few GHz, and are scaled to a slower one by ticks(). */
-#define LONG_TICKS 24576
-#define TICKS_PER_CREDIT 4096
-#define TICKS_PER_SUBSET_CALL 49152
-#define LEAST_INTERVAL (1U << 12)
-#define MOST_INTERVAL (1U << 26)
+/* Times here are in what it costs to time one call, which differs a hundredfold between machines.
+ */
+#define LONG_COSTS 192
+#define COSTS_PER_CREDIT 40
+#define COSTS_PER_SUBSET_CALL 384
+#define LEAST_INTERVAL 32
+#define MOST_INTERVAL (1U << 19)
 
-/* With a call in fewer ticks than this, probes cost so much that fast samples add little. */
-#define VERY_HOT_TICKS 400
+/* It is never taken to be under 50 ns, which also does for a timer too slow to tell. */
+#define LEAST_COST_HZ 20000000
+
+/* With a call in every 150 ns, probes cost so much that fast samples add little. */
+#define VERY_HOT_HZ 6500000
 
 #define FULL_CREDIT 65536
 #define FIRST_CALLS 64
@@ -42,11 +47,17 @@
 #define QUIET_HZ 250
 #define QUIET_SWITCHES 200
 
-static uint64_t ticks(const struct record_thread *thread, uint64_t at_2_ghz)
+static uint64_t ticks(const struct record_thread *thread, uint64_t costs)
 {
-	uint64_t hz = thread->counters->plan->tick_hz;
+	return costs * thread->pace.cost;
+}
 
-	return likely(hz >> 31) ? at_2_ghz : (at_2_ghz * hz >> 31) + 1;
+static void update_cost(struct record_thread *thread)
+{
+	int64_t least = thread->counters->plan->tick_hz / LEAST_COST_HZ + 1;
+	int64_t cost = thread->costs->inner[0] + thread->costs->outer + thread->costs->paused;
+
+	thread->pace.cost = cost > least ? cost : least;
 }
 
 RECORD_TIMING uint64_t percall_policy_random(struct record_thread *thread)
@@ -76,7 +87,7 @@ RECORD_TIMING void percall_policy_draw(struct record_thread *thread, struct segm
 	unsigned int bits = thread->sampling ? function_of(thread, node)->policy.stride_bits : 0;
 
 	if (bits) {
-		uint64_t limit = ticks(thread, LONG_TICKS);
+		uint64_t limit = ticks(thread, LONG_COSTS);
 
 		while (bits && (recent >= limit || (uint64_t)recent << bits > 8 * limit))
 			bits--;
@@ -92,7 +103,7 @@ RECORD_TIMING void percall_policy_learn(struct record_thread *thread,
 	struct segment_policy *policy = &function_of(thread, node)->policy;
 	struct segment_figures *figures = segment_at(thread, node->figures);
 	uint64_t length = (net < 0 ? 0 : net) + thread->clocks.off_cpu - frame->off_cpu;
-	uint64_t most = 2 * ticks(thread, LONG_TICKS);
+	uint64_t most = 2 * ticks(thread, LONG_COSTS);
 
 	/* Each level of a deep recursion is long, and does little. */
 	if (node->flags & NODE_FOLDED && length)
@@ -169,7 +180,7 @@ static unsigned int wanted_hz(const struct record_thread *thread)
 	const struct record_pace *pace = &thread->pace;
 	int64_t own = thread->last_ticks - pace->review_ticks -
 		      (all_overhead(thread) - pace->review_overhead);
-	uint64_t limit = ticks(thread, VERY_HOT_TICKS);
+	uint64_t limit = thread->counters->plan->tick_hz / VERY_HOT_HZ;
 
 	/* A burst of calls is often followed by a long one, in which no probe could slow them
 	 * again. */
@@ -201,19 +212,20 @@ void percall_policy_pace(struct record_thread *thread)
 	struct record_pace *pace = &thread->pace;
 	uint64_t passed = thread->last_ticks - pace->upkeep_ticks;
 	uint64_t timed = thread->timed_calls - pace->upkeep_timed;
-	uint64_t budget = passed / ticks(thread, TICKS_PER_SUBSET_CALL);
+	uint64_t budget = passed / ticks(thread, COSTS_PER_SUBSET_CALL);
 
+	update_cost(thread);
 	pace->upkeep_ticks = thread->last_ticks;
 	pace->upkeep_timed = thread->timed_calls;
 	if (thread->header->settings.mode == SEGMENT_EXACT || thread->outer)
 		return;
 	if (!thread->sampling) {
-		pace->credit += passed / ticks(thread, TICKS_PER_CREDIT) - timed;
+		pace->credit += passed / ticks(thread, COSTS_PER_CREDIT) - timed;
 		if (pace->credit > FULL_CREDIT)
 			pace->credit = FULL_CREDIT;
 		if (pace->credit < 0) {
-			percall_policy_review(thread);
 			start_sampler(thread);
+			percall_policy_review(thread);
 		}
 	} else if (timed > budget && pace->interval < ticks(thread, MOST_INTERVAL)) {
 		pace->interval += pace->interval / 4 + 1;
@@ -229,20 +241,22 @@ void percall_policy_review(struct record_thread *thread)
 	uint64_t passed = thread->last_ticks - pace->review_ticks;
 
 	if (thread->sampling) {
-		bool calm = calls < passed / ticks(thread, 2 * TICKS_PER_CREDIT);
+		bool calm = calls < passed / ticks(thread, 2 * COSTS_PER_CREDIT);
 
 		pace->calm_reviews = calm ? pace->calm_reviews + 1 : 0;
 		if (pace->calm_reviews == CALM_REVIEWS) {
 			pace->credit = FULL_CREDIT / 4;
 			percall_shield(stop_sampler, thread);
 			percall_sampler_start(thread, QUIET_HZ);
-		} else if (percall_sampler_outdated(thread, wanted_hz(thread))) {
+		} else if (passed > thread->counters->plan->tick_hz / REVIEW_HZ &&
+			   percall_sampler_outdated(thread, wanted_hz(thread))) {
 			start_sampler(thread);
 		}
 	} else if (thread->sampler.period && pace->switches > QUIET_SWITCHES) {
 		percall_shield(stop_sampler, thread);
 	}
 	pace->switches = 0;
+	memory_copy(thread->first_values, thread->last_values, sizeof(thread->first_values));
 	pace->review_ticks = thread->last_ticks;
 	pace->review_calls = all_calls(thread);
 	pace->review_overhead = all_overhead(thread);
@@ -254,7 +268,6 @@ void percall_policy_start(struct record_thread *thread)
 
 	thread->timed_calls = thread->untimed_calls = 0;
 	thread->pace = (struct record_pace){
-		.interval = ticks(thread, 16 * LEAST_INTERVAL),
 		.credit = FULL_CREDIT,
 		.random = percall_timer() ^ (uintptr_t)thread,
 		.upkeep_ticks = now,
@@ -264,6 +277,8 @@ void percall_policy_start(struct record_thread *thread)
 		.most_stride_bits = MOST_STRIDE_BITS,
 		.mark = thread->pace.mark,
 	};
+	update_cost(thread);
+	thread->pace.interval = ticks(thread, 16 * LEAST_INTERVAL);
 	percall_policy_set_sampling(thread, false);
 	if (thread->header->settings.mode == SEGMENT_AUTO && !thread->outer)
 		percall_sampler_start(thread, QUIET_HZ);

@@ -5,6 +5,8 @@
 
 #include "lib/record/thread.h"
 
+#define REVIEW_HZ 20
+
 #pragma GCC visibility push(hidden)
 
 void percall_policy_start(struct record_thread *thread);
@@ -26,7 +28,7 @@ void percall_policy_learn(struct record_thread *thread, const struct record_fram
 int64_t percall_policy_correct(struct record_thread *thread, struct segment_function *function,
 			       int64_t net, uint64_t inner_calls, uint64_t weight);
 
-/* Every half millisecond of the thread's time, and every fiftieth. */
+/* Every half millisecond of the thread's time, and REVIEW_HZ times in a second of it. */
 void percall_policy_pace(struct record_thread *thread);
 void percall_policy_review(struct record_thread *thread);
 

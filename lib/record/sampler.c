@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "lib/record/sampler.h"
 #include "lib/counter/sys.h"
+#include "lib/record/calibrate.h"
+#include "lib/record/memory.h"
 #include "lib/record/process.h"
 
 #include <linux/perf_event.h>
@@ -12,6 +14,9 @@
 /* Ignored by default, so one that outlives its handler, as over exec, does no harm. */
 #define TIMER_SIGNAL SIGURG
 
+/* Each period is a multiple of this, plus its event's index, which tells its samples apart. */
+#define ODD_STEP 1009
+
 #define MEASURING_HZ 10000
 #define MEASURED_SAMPLES 9
 
@@ -21,34 +26,78 @@ static uint64_t sample_cost;
 /* Not quite round, so as not to keep step with the kernel's tick or with the program. */
 static uint64_t period_ns(unsigned int hz)
 {
-	return PERCALL_NS_PER_SECOND / hz / 1009 * 1009;
+	return PERCALL_NS_PER_SECOND / hz / ODD_STEP * ODD_STEP;
 }
 
-static struct perf_event_mmap_page *open_ring(unsigned int hz, bool switches, uint32_t *flags)
+static long open_event(struct perf_event_attr *attr)
+{
+	attr->size = sizeof(*attr);
+	attr->sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD;
+	attr->exclude_hv = 1;
+	return percall_syscall(SYS_perf_event_open, attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static void *map_ring(long fd)
+{
+	long ring = percall_syscall(SYS_mmap, NULL, 2 * percall_page_size(), PROT_READ | PROT_WRITE,
+				    MAP_SHARED, fd, 0);
+
+	return ring < 0 ? NULL : (void *)ring;
+}
+
+static long open_clock(unsigned int hz, bool switches, uint32_t *flags)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
 		.config = PERF_COUNT_SW_CPU_CLOCK,
 		.sample_period = period_ns(hz),
-		.sample_type = PERF_SAMPLE_IP,
 		.context_switch = switches,
-		.exclude_hv = 1,
 	};
-	long fd = percall_syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC),
-	     ring;
+	long fd = open_event(&attr);
 
-	if (fd < 0) {
-		attr.exclude_kernel = 1;
-		*flags |= TREE_USER_SAMPLES;
-		fd = percall_syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-	}
+	if (fd >= 0)
+		return fd;
+	attr.exclude_kernel = 1;
+	*flags |= TREE_USER_SAMPLES;
+	return open_event(&attr);
+}
+
+/*
+ * Samples hardware event @index into the ring of @clock, about as often as that does, if a counter
+ * is to spare. Instructions are left out: the probes add a known number, so timing gets them right.
+ */
+static void add_overflows(struct record_thread *thread, unsigned int index, long clock)
+{
+	const struct percall_plan *plan = thread->counters->plan;
+	const struct percall_event *event = &plan->events[index];
+	uint64_t periods =
+		(thread->last_ticks - thread->pace.review_ticks) / thread->sampler.period;
+	uint64_t period =
+		(thread->last_values[index] - thread->first_values[index]) / (periods | 1);
+	struct perf_event_attr attr = {
+		.type = event->type,
+		.config = event->config,
+		.config1 = event->config1,
+		.config2 = event->config2,
+		.sample_period = (period / ODD_STEP + 1) * ODD_STEP + index,
+		.pinned = 1,
+		.exclude_user = !event->user,
+		.exclude_kernel = !event->kernel,
+	};
+	long fd;
+
+	if (event->kind != PERCALL_EVENT_PERF || event->type == PERF_TYPE_SOFTWARE ||
+	    event_is_instructions(event) || plan->turns > 1 || plan->core_types[0] ||
+	    !(thread->counters->counted & 1U << index))
+		return;
+	fd = open_event(&attr);
 	if (fd < 0)
-		return NULL;
-	ring = percall_syscall(SYS_mmap, NULL, 2 * percall_page_size(), PROT_READ | PROT_WRITE,
-			       MAP_SHARED, fd, 0);
+		return;
+	if (!percall_syscall(SYS_ioctl, fd, PERF_EVENT_IOC_SET_OUTPUT, clock))
+		thread->sampler.overflows[index] = map_ring(fd);
+	if (thread->sampler.overflows[index])
+		thread->tree->overflows[index].period = attr.sample_period;
 	percall_syscall(SYS_close, fd);
-	return ring < 0 ? NULL : (void *)ring;
 }
 
 static void close_ring(void *ring)
@@ -59,12 +108,14 @@ static void close_ring(void *ring)
 /* The median of the holes that samples leave in a loop that reads the timer. */
 static uint64_t measure_sample_cost(uint64_t tick_hz)
 {
-	volatile struct perf_event_mmap_page *ring =
-		open_ring(MEASURING_HZ, false, &(uint32_t){ 0 });
+	long fd = open_clock(MEASURING_HZ, false, &(uint32_t){ 0 });
+	volatile struct perf_event_mmap_page *ring = fd < 0 ? NULL : map_ring(fd);
 	uint64_t holes[MEASURED_SAMPLES], earlier = percall_timer(), before = earlier, head = 0;
 	uint64_t deadline = before + tick_hz / 20;
 	int count = 0;
 
+	if (fd >= 0)
+		percall_syscall(SYS_close, fd);
 	if (!ring)
 		return 0;
 	while (count < MEASURED_SAMPLES && before < deadline) {
@@ -90,17 +141,23 @@ static bool start_perf(struct record_thread *thread, unsigned int hz)
 	const struct percall_plan *plan = thread->counters->plan;
 	struct record_sampler *sampler = &thread->sampler;
 	void *ring;
+	long fd;
 
 	if (thread->counters->source == PERCALL_SOURCE_CLOCK || plan->no_timer)
 		return false;
-	ring = open_ring(hz, thread->sampling, &thread->tree->flags);
-	if (!ring)
+	fd = open_clock(hz, thread->sampling, &thread->tree->flags);
+	if (fd < 0)
 		return sampler->ring;
-
-	percall_sampler_stop(thread);
-	sampler->ring = ring;
-	sampler->period = plan->tick_hz / 1000 * period_ns(hz) / 1000000;
-	return true;
+	ring = map_ring(fd);
+	if (ring) {
+		percall_sampler_stop(thread);
+		sampler->ring = ring;
+		sampler->period = plan->tick_hz / 1000 * period_ns(hz) / 1000000;
+		for (unsigned int i = 1; thread->sampling && i < plan->count; i++)
+			add_overflows(thread, i, fd);
+	}
+	percall_syscall(SYS_close, fd);
+	return sampler->ring;
 }
 
 static void measure_shielded(void *thread)
@@ -200,6 +257,9 @@ void percall_sampler_stop(struct record_thread *thread)
 	struct record_sampler *sampler = &thread->sampler;
 
 	thread->hot.alarm = 0;
+	for (int i = 0; i < PERCALL_MAX_EVENTS; i++)
+		if (sampler->overflows[i])
+			close_ring(sampler->overflows[i]);
 	if (sampler->ring) {
 		/*
 		 * This may be a signal handler that interrupted a probe about to read the ring. So
@@ -213,7 +273,7 @@ void percall_sampler_stop(struct record_thread *thread)
 	} else if (sampler->period) {
 		percall_syscall(SYS_timer_delete, sampler->timer);
 	}
-	*sampler = (struct record_sampler){};
+	memory_zero(sampler, sizeof(*sampler));
 }
 
 bool percall_sampler_outdated(struct record_thread *thread, unsigned int hz)
@@ -251,38 +311,47 @@ void percall_sampler_watch(struct record_thread *thread)
 		thread->calm = SEEN_TIME_ALL;
 }
 
-static uintptr_t next_in_ring(struct record_sampler *sampler)
+static uint64_t ring_word(const struct perf_event_mmap_page *ring, uint64_t at)
 {
-	struct perf_event_mmap_page *ring = sampler->ring;
-	const char *data = (const char *)ring + ring->data_offset;
-	uint64_t mask = ring->data_size - 1;
-
-	while (sampler->tail != __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)) {
-		struct perf_event_header record =
-			*(const typeof(record) *)(data + (sampler->tail & mask));
-		uintptr_t address =
-			*(const uint64_t *)(data + ((sampler->tail + sizeof(record)) & mask));
-
-		sampler->tail += record.size;
-		__atomic_store_n(&ring->data_tail, sampler->tail, __ATOMIC_RELEASE);
-		if (record.type == PERF_RECORD_SAMPLE)
-			return address | !address;
-	}
-	return 0;
+	return *(const uint64_t *)((const char *)ring + ring->data_offset +
+				   (at & (ring->data_size - 1)));
 }
 
-uintptr_t percall_sampler_next(struct record_thread *thread)
+static bool next_in_ring(struct record_sampler *sampler, struct record_sample *sample)
+{
+	struct perf_event_mmap_page *ring = sampler->ring;
+
+	while (sampler->tail != __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)) {
+		union {
+			uint64_t word;
+			struct perf_event_header header;
+		} record = { ring_word(ring, sampler->tail) };
+
+		sample->address = ring_word(ring, sampler->tail + 8);
+		sample->count = ring_word(ring, sampler->tail + 16);
+		sample->event = sample->count % ODD_STEP;
+		sampler->tail += record.header.size;
+		__atomic_store_n(&ring->data_tail, sampler->tail, __ATOMIC_RELEASE);
+		if (record.header.type == PERF_RECORD_SAMPLE &&
+		    (!sample->event ||
+		     (sample->event < PERCALL_MAX_EVENTS && sampler->overflows[sample->event])))
+			return true;
+	}
+	return false;
+}
+
+bool percall_sampler_next(struct record_thread *thread, struct record_sample *sample)
 {
 	struct record_sampler *sampler = &thread->sampler;
-	uintptr_t address = 0;
 
-	if (sampler->ring) {
-		address = next_in_ring(sampler);
-	} else if (sampler->signals_seen != __atomic_load_n(&sampler->signals, __ATOMIC_RELAXED)) {
+	if (sampler->ring && next_in_ring(sampler, sample))
+		return true;
+	if (sampler->signals_seen != __atomic_load_n(&sampler->signals, __ATOMIC_RELAXED)) {
 		sampler->signals_seen++;
-		address = sampler->address;
+		sample->address = sampler->address;
+		sample->event = 0;
+		return true;
 	}
-	if (!address)
-		percall_sampler_watch(thread);
-	return address;
+	percall_sampler_watch(thread);
+	return false;
 }

@@ -9,6 +9,13 @@
 
 #include "lib/record/thread.h"
 
+/* A sample of ticks has @event 0. One of a hardware event stands for @count of them. */
+struct record_sample {
+	uintptr_t address;
+	uint64_t count;
+	unsigned int event;
+};
+
 #pragma GCC visibility push(hidden)
 
 /* Starts or restarts the sampler, at about @hz where that is possible. Only a thread that times a
@@ -27,8 +34,8 @@ uint64_t percall_sampler_cost(struct record_thread *thread);
 /* Points the probes at the word to watch, and sets what they take for calm. */
 void percall_sampler_watch(struct record_thread *thread);
 
-/* The address of the next sample, or 0 when there is none left; all is calm then. */
-uintptr_t percall_sampler_next(struct record_thread *thread);
+/* Takes the next sample. Returns false when there is none left; all is calm then. */
+bool percall_sampler_next(struct record_thread *thread, struct record_sample *sample);
 
 #pragma GCC visibility pop
 

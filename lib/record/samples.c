@@ -2,13 +2,15 @@
 #include "lib/record/samples.h"
 #include "lib/record/call.h"
 #include "lib/record/memory.h"
-#include "lib/counter/sys.h"
 #include "lib/record/sampler.h"
 #include "lib/record/tree.h"
 
 #define MAX_PROBE_RANGES 1024
 #define MARKED_FRAMES 256
 #define PC_TRIES 8
+
+/* With this many at once the ring may have filled, since other records share it. */
+#define RING_FULL_SAMPLES 32
 
 extern const char __start_percall_timing[] __attribute__((visibility("hidden")));
 extern const char __stop_percall_timing[] __attribute__((visibility("hidden")));
@@ -165,77 +167,96 @@ static uint32_t running_module(struct record_thread *thread, uintptr_t address)
 											  : 0;
 }
 
-static void charge(struct record_thread *thread, struct segment_node *node, uint32_t samples,
-		   uint64_t ticks)
-{
-	struct segment_figures *figures = figures_of(thread, node);
+enum whose {
+	PROGRAMS,
+	PROBES,
+	TIMINGS
+};
 
-	if (!figures)
-		figures = thread->anchor_figures;
-	figures->sums[0].sampled += ticks;
-	figures->samples += samples;
-	thread->tree->sampled_ticks += ticks;
+/* Whose code the sample hit. Leaves in it the program's address, and in *@module its module. */
+static enum whose classify(struct record_thread *thread, struct record_sample *sample,
+			   uint32_t *module)
+{
+	if (origin_of && is_probe(sample->address))
+		sample->address = origin_of(sample->address) ?: sample->address;
+	*module = running_module(thread, sample->address);
+	if (thread->busy_since_calm || within(sample->address, (uintptr_t)__start_percall_timing,
+					      (uintptr_t)__stop_percall_timing))
+		return TIMINGS;
+	if (is_probe(sample->address) ||
+	    (*module && is_stub_of_probe(segment_at(thread, *module), sample->address)))
+		return PROBES;
+	return PROGRAMS;
 }
 
-void percall_samples_take(struct record_thread *thread, uint64_t passed)
+static void take_overflow(struct record_thread *thread, const struct record_sample *sample,
+			  enum whose whose)
 {
-	uint64_t period = thread->sampler.period, each, ticks, cost;
-	uint32_t all = 0, own = 0, in_probes = 0;
-	uintptr_t address;
+	if (whose == PROBES)
+		thread->tree->overflows[sample->event].probes += sample->count;
+	else if (whose == PROGRAMS)
+		figures_or_anchors(thread, thread->hot.top->context)->sums[sample->event].sampled +=
+			sample->count;
+}
 
-	while ((address = percall_sampler_next(thread))) {
-		uint32_t module;
-
-		if (origin_of && is_probe(address))
-			address = origin_of(address) ?: address;
-		module = running_module(thread, address);
-		all++;
-		if (thread->busy_since_calm || within(address, (uintptr_t)__start_percall_timing,
-						      (uintptr_t)__stop_percall_timing))
-			continue;
-		if (is_probe(address) ||
-		    (module && is_stub_of_probe(segment_at(thread, module), address))) {
-			in_probes++;
-			continue;
-		}
-		own++;
-		if (module)
-			add_pc(thread, module, address);
-	}
-	thread->busy_since_calm = false;
-	each = period - (all ? percall_sampler_cost(thread) : 0);
+static void charge_ticks(struct record_thread *thread, const uint32_t *counts, uint64_t passed)
+{
+	uint32_t own = counts[PROGRAMS], all = own + counts[PROBES] + counts[TIMINGS];
+	uint64_t period = thread->sampler.period,
+		 each = period - (all ? percall_sampler_cost(thread) : 0);
+	uint64_t ticks = own * each, cost = all * thread->sampler.cost;
+	struct segment_figures *figures;
 
 	/* A long stretch without a probe has more samples than the ring holds, or than perf shows.
 	 */
-	ticks = own * each;
-	cost = all * thread->sampler.cost;
 	if (passed > (all + 2) * period) {
-		if (all * 16 >= percall_page_size() / 2)
+		if (all >= RING_FULL_SAMPLES)
 			cost = passed / period * thread->sampler.cost;
 		ticks = passed - cost;
 	}
 	if (!all && !ticks)
 		return;
-
 	clock_add(thread, 0, -cost);
 	thread->tree->overhead += cost;
-	if (!thread->sampling) {
-		charge(thread, thread->hot.top->context, own, 0);
-		return;
-	}
-	thread->tree->sampled_probes += in_probes * each;
-	thread->tree->sampled_ticks += in_probes * each;
 	thread->samples++;
-	if (ticks)
-		charge(thread, own ? thread->hot.top->context : thread->anchor, own, ticks);
-	if (own + in_probes)
-		mark_functions(thread, own + in_probes, in_probes);
+	figures =
+		own ? figures_or_anchors(thread, thread->hot.top->context) : thread->anchor_figures;
+	figures->samples += own;
+	if (!thread->sampling)
+		return;
+
+	figures->sums[0].sampled += ticks;
+	thread->tree->sampled_probes += counts[PROBES] * each;
+	thread->tree->sampled_ticks += ticks + counts[PROBES] * each;
+	if (own + counts[PROBES])
+		mark_functions(thread, own + counts[PROBES], counts[PROBES]);
 	if (own)
 		time_late(thread, passed > cost ? passed - cost : 0);
 }
 
+void percall_samples_take(struct record_thread *thread, uint64_t passed)
+{
+	uint32_t counts[TIMINGS + 1] = {}, module;
+	struct record_sample sample;
+
+	while (percall_sampler_next(thread, &sample)) {
+		enum whose whose = classify(thread, &sample, &module);
+
+		if (sample.event) {
+			take_overflow(thread, &sample, whose);
+			continue;
+		}
+		counts[whose]++;
+		if (whose == PROGRAMS && module)
+			add_pc(thread, module, sample.address);
+	}
+	charge_ticks(thread, counts, passed);
+}
+
 void percall_samples_discard(struct record_thread *thread)
 {
-	while (percall_sampler_next(thread))
+	struct record_sample sample;
+
+	while (percall_sampler_next(thread, &sample))
 		continue;
 }

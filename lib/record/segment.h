@@ -263,6 +263,16 @@ enum segment_tree_flag {
 };
 
 /**
+ * struct segment_overflows - the samples of one hardware event in one tree
+ * @period:	events between the latest samples; 0 if it was never sampled
+ * @probes:	what the samples in the inline probes stand for
+ */
+struct segment_overflows {
+	uint64_t period;
+	uint64_t probes;
+};
+
+/**
  * struct segment_tree - one thread's paths
  * @next:	the tree made before it
  * @generation:	a reader ignores a tree of any but the header's
@@ -275,6 +285,7 @@ enum segment_tree_flag {
  * @untimed_cost: the part that the other probes took, by calibration
  * @sampled_probes: the same by the samples, out of @sampled_ticks
  * @sample_period: ticks between the latest samples
+ * @overflows:	by event; those of ticks are the fields above
  */
 struct segment_tree {
 	uint32_t next;
@@ -297,6 +308,7 @@ struct segment_tree {
 	uint64_t untimed_cost;
 	uint64_t sampled_probes;
 	uint64_t sampled_ticks;
+	struct segment_overflows overflows[PERCALL_MAX_EVENTS];
 };
 
 struct segment_pc {

@@ -31,11 +31,13 @@
  * foresee
  * @outer:	to that call's caller
  * @untimed:	a call that is only counted; in fixed point
+ * @paused:	the ticks of a timed call during which the clocks stand still
  */
 struct record_cost {
 	int32_t inner[2];
 	int32_t outer;
 	int32_t untimed;
+	int32_t paused;
 };
 
 /**
@@ -69,11 +71,13 @@ struct record_map {
  * @period:	ticks between samples; 0 while there is no sampler
  * @cost:	ticks that each takes from the program
  * @ring:	perf's, or NULL when a timer signal fills in @address and counts @signals
+ * @overflows:	further mappings of @ring, which keep the samplers of hardware events alive
  */
 struct record_sampler {
 	uint64_t period;
 	uint64_t cost;
 	void *ring;
+	void *overflows[PERCALL_MAX_EVENTS];
 	uint64_t tail;
 	unsigned int hz;
 	int timer;
@@ -83,6 +87,7 @@ struct record_sampler {
 
 /* See policy.c. All times are the thread's ticks. */
 struct record_pace {
+	uint64_t cost;
 	uint64_t interval;
 	int64_t credit;
 	uint64_t random;
@@ -102,6 +107,7 @@ struct record_pace {
  * @taken:	the alarm's word plus 1, as of the latest samples that were taken
  * @anchor:	the innermost call that is timed for itself, which is charged as time passes
  * @last_ticks:	as of the latest read of the counters
+ * @first_values: the counters at the latest review, to tell their rates
  * @special:	not 0 if this is a nested recorder, or has @stolen ticks to take off
  * @upkeep_at:	the ticks at which to see to the things that are not urgent
  * @sampling:	1 while only a subset of calls is timed
@@ -139,6 +145,7 @@ struct record_thread {
 	uint32_t slots;
 	struct record_clocks clocks;
 	uint64_t last_values[PERCALL_MAX_EVENTS];
+	uint64_t first_values[PERCALL_MAX_EVENTS];
 
 	struct record_stack *stack, *spare_stack;
 	struct record_pace pace;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "lib/record/timing.h"
 #include "lib/counter/sys.h"
+#include "lib/record/memory.h"
 #include "lib/record/samples.h"
 #include "lib/record/tree.h"
 #include "lib/record/upkeep.h"
@@ -45,15 +46,12 @@ static int64_t untimed_cost(const struct record_cost *cost, uint64_t calls)
 
 static void charge_off_cpu(struct record_thread *thread, struct segment_node *running, int64_t off)
 {
-	struct segment_figures *figures;
-
 	if (off <= 0)
 		return;
 	/* Without word of each switch, it may have been any call since the last read. */
 	if (thread->sampling && !thread->sampler.ring)
 		running = thread->anchor;
-	figures = figures_of(thread, running);
-	(figures ? figures : thread->anchor_figures)->off_cpu += off;
+	figures_or_anchors(thread, running)->off_cpu += off;
 	thread->clocks.off_cpu += off;
 	thread->pace.switches++;
 }
@@ -201,6 +199,7 @@ void percall_clock_start(struct record_thread *thread)
 	read_cpu_clock(thread);
 	thread->last_ticks = percall_ticks_exit(thread->counters).ticks;
 	percall_clock_resume(thread);
+	memory_copy(thread->first_values, thread->last_values, sizeof(thread->first_values));
 }
 
 void percall_clock_charge_past(struct record_thread *thread)

@@ -30,4 +30,11 @@ static inline struct segment_figures *figures_of(struct record_thread *thread,
 				     : percall_tree_add_figures(thread, node);
 }
 
+/* For charges that must go somewhere, even when the segment is full. */
+static inline struct segment_figures *figures_or_anchors(struct record_thread *thread,
+							 struct segment_node *node)
+{
+	return figures_of(thread, node) ?: thread->anchor_figures;
+}
+
 #endif

@@ -8,7 +8,6 @@
 
 #define UPKEEP_HZ 2000
 #define TURN_HZ 250
-#define REVIEW_HZ 20
 
 void percall_upkeep_describe(struct record_thread *thread)
 {

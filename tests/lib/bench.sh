@@ -4,7 +4,7 @@
 # shellcheck source=tests/lib/env.sh
 . "$(dirname "${BASH_SOURCE[0]}")/env.sh"
 
-calc() { awk "BEGIN { printf \"%.6g\\n\", $1 }"; }
+calc() { awk "BEGIN { printf \"%.6g\\n\", ($1) }"; }
 
 # seconds COMMAND...: prints its wall time. Its output goes to $SCRATCH/last.out and last.err.
 seconds() {
@@ -30,6 +30,6 @@ row() { printf '%-58s %10.4g %-8s %s\n' "$1" "$2" "$3" "${4:-}"; }
 # target WHAT VALUE UNIT '<=' | '>=' LIMIT [NOTE]
 target() {
 	local verdict=MISSED
-	[ "$(calc "($2 $4 $5)")" = 0 ] || verdict=met
+	[ "$(calc "($2) $4 ($5)")" != 1 ] || verdict=met
 	row "$1" "$2" "$3" "$verdict ($4 $5) ${6:-}"
 }

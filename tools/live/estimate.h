@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Joins timed calls and samples into one self cost for each path. */
+/* Joins timed calls and samples into one self cost for each path and event. */
 #ifndef TOOLS_LIVE_ESTIMATE_H
 #define TOOLS_LIVE_ESTIMATE_H
 
@@ -7,44 +7,59 @@
 
 /**
  * struct estimate_row - one node at one moment
- * @measured:	ticks from while every call was timed
- * @timed:	the other ticks, by the timed calls, with their @variance
- * @sampled:	the same by the samples
- * @probes:	how many probes were taken off @timed at their calibrated cost
- * @self:	the result
+ * @probes:	how many untimed probes were taken off its costs at their calibrated price
  */
 struct estimate_row {
 	uint64_t calls, timed_calls, samples;
 	double off_cpu;
-	double measured, timed, variance, sampled, probes;
+	double probes;
+};
+
+/**
+ * struct estimate_cell - one node's self cost in one slot
+ * @measured:	from while every call was timed
+ * @timed:	the rest by the timed calls, with its @variance
+ * @sampled:	the same by the samples
+ * @self:	the result, for a slot that is an event
+ */
+struct estimate_cell {
+	double measured, timed, variance, sampled;
 	struct profile_cost self;
 };
 
 /**
  * struct estimate - one tree
  * @rows:	as its nodes
- * @events:	for each node, the self cost in each slot but the first; or NULL
- * @ticks:	all that its threads have spent, of which @self is in the rows
- * @turn_counts: what each event counted in its turns, which lasted @turn_ticks
+ * @ticks:	all that its threads have spent, of which @self is in the cells
+ * @turn_shares: how much of the tree ran while each event was counted, out of that for ticks
  */
 struct estimate {
 	const struct live_tree *tree;
-	uint32_t count;
+	uint32_t count, slots;
 	struct estimate_row *rows;
-	double *events;
+	struct estimate_cell *cells;
 	double ticks, self;
-	double turn_counts[PERCALL_MAX_EVENTS], turn_ticks[PERCALL_MAX_EVENTS];
+	double turn_shares[PERCALL_MAX_EVENTS];
 };
 
-/* One for each of @live's trees. Also fills in each function's totals. */
+static inline struct estimate_cell *estimate_cells(const struct estimate *estimate, uint32_t node)
+{
+	return estimate->cells + (size_t)node * estimate->slots;
+}
+
+static inline const struct live_node *estimate_node(const struct estimate *estimate, uint32_t node)
+{
+	return &g_array_index(estimate->tree->nodes, struct live_node, node);
+}
+
+/* One for each of @live's trees. Leaves each function's totals as they are for ticks. */
 struct estimate *estimates_make(struct live *live);
 void estimates_free(const struct live *live, struct estimate *estimates);
 
-/* The self cost of node @index in @event, which is not ticks. */
-struct profile_cost estimate_event(const struct live *live, const struct estimate *estimate,
-				   uint32_t index, unsigned int event);
+/* sums.c: copies out what the tree of @estimate holds now, with no @self yet. */
+void estimate_read(const struct live *live, struct estimate *estimate);
 
-/* The share of the process's ticks during which @event was counted. */
+/* The share of the process's work during which @event was counted. */
 double estimate_coverage(const struct live *live, const struct estimate *estimates,
 			 unsigned int event);
 

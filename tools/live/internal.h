@@ -19,13 +19,13 @@ struct live_module {
 	uint64_t bias;
 };
 
-/* A function's figures over the whole process, for estimate.c. */
+/* A function's figures for one event over the whole process, for estimate.c. */
 struct live_totals {
 	double calls, probes;
 	double measured, timed, sampled, variance, period, doubt;
 	double weights, prior;
 	double self, self_variance, trust;
-	bool user_samples, subset, echoes;
+	bool user_samples;
 };
 
 /**
@@ -33,6 +33,7 @@ struct live_totals {
  * @address:	in the process; 0 for a site
  * @hidden:	left out by the filter
  * @whole:	a site that stands for the function that holds it
+ * @echoes:	and that function has a probe of its own
  * @index:	in the profile that is being filled, or PROFILE_NONE
  */
 struct live_function {
@@ -40,7 +41,7 @@ struct live_function {
 	uint64_t key, address;
 	const char *name, *signature, *module_name, *file;
 	uint32_t line;
-	bool hidden, whole;
+	bool hidden, whole, echoes;
 	uint32_t index;
 	struct live_totals totals;
 };
@@ -82,6 +83,7 @@ struct live_tree {
  * @size:	the bytes that are mapped, and @used those that the process has taken
  * @settings:	a checked copy
  * @index:	for each 64 bytes, the place of the node or record there in its tree's array
+ * @outside:	stands for the code outside every probe
  * @leased:	this tool keeps the recording going
  */
 struct live {
@@ -98,11 +100,11 @@ struct live {
 	unsigned int serial;
 	int64_t polled_us;
 
-	GHashTable *modules, *functions, *trees_by_offset;
+	GHashTable *modules, *functions_by_key, *trees_by_offset;
 	uint32_t nr_modules;
-	GPtrArray *trees;
+	GPtrArray *trees, *functions;
 	GStringChunk *strings;
-	struct live_function outside;
+	struct live_function *outside;
 	uint32_t *index;
 	uint32_t nr_index;
 	uint64_t nr_nodes;

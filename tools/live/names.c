@@ -162,7 +162,7 @@ struct live_function *live_function(struct live *live, uint32_t offset)
 	uint64_t key = shared->key;
 	uint32_t module = shared->module;
 	g_autofree char *id = g_strdup_printf("%x %" PRIx64, module, key);
-	struct live_function *function = g_hash_table_lookup(live->functions, id);
+	struct live_function *function = g_hash_table_lookup(live->functions_by_key, id);
 	const char *linkage = NULL;
 
 	if (function)
@@ -180,7 +180,8 @@ struct live_function *live_function(struct live *live, uint32_t offset)
 	function->hidden =
 		live->filter && !filter_is_empty(live->filter) && *function->name != '[' &&
 		!filter_wants(live->filter, module_path(function), function->name, linkage);
-	g_hash_table_insert(live->functions, g_steal_pointer(&id), function);
+	g_hash_table_insert(live->functions_by_key, g_steal_pointer(&id), function);
+	g_ptr_array_add(live->functions, function);
 	return function;
 }
 

@@ -27,11 +27,6 @@ static uint64_t since_start_ns(const struct reading *reading, uint64_t timer)
 	return live_count(late + live_ns(live, (int64_t)(timer - live->start_timer)));
 }
 
-static const struct live_node *nodes_of(const struct reading *reading)
-{
-	return (const void *)reading->estimate->tree->nodes->data;
-}
-
 /* PERCALL_FUNCTION() in a function that has a probe of its own says the same thing twice. */
 static bool is_echo(const struct reading *reading, const struct live_node *node)
 {
@@ -39,20 +34,20 @@ static bool is_echo(const struct reading *reading, const struct live_node *node)
 
 	if (!node->function->whole || node->parent == PROFILE_NONE)
 		return false;
-	caller = nodes_of(reading)[node->parent].function;
+	caller = estimate_node(reading->estimate, node->parent)->function;
 	return caller->address && !strcmp(caller->name, node->function->name);
 }
 
 static uint32_t outside_path(struct reading *reading)
 {
 	return profile_path(reading->profile, reading->thread, PROFILE_NONE,
-			    live_function_index(&reading->live->outside, reading->profile));
+			    live_function_index(reading->live->outside, reading->profile));
 }
 
 /* The path that counts the calls of node @index, or PROFILE_NONE if it is left out. */
 static uint32_t add_path(struct reading *reading, uint32_t index)
 {
-	const struct live_node *node = &nodes_of(reading)[index];
+	const struct live_node *node = estimate_node(reading->estimate, index);
 	struct profile *profile = reading->profile;
 	uint32_t parent =
 		node->parent == PROFILE_NONE ? PROFILE_NONE : reading->paths[node->parent];
@@ -64,12 +59,12 @@ static uint32_t add_path(struct reading *reading, uint32_t index)
 	if (!index || node->function->hidden)
 		return PROFILE_NONE;
 	if (is_echo(reading, node)) {
-		node->function->totals.echoes = true;
+		node->function->echoes = true;
 		return PROFILE_NONE;
 	}
 
 	function = live_function_index(node->function, profile);
-	if (node->function->totals.subset)
+	if (node->function->totals.probes > 0)
 		profile->functions[function].flags |= FUNCTION_ESTIMATED;
 	if (reading->live->lapsed)
 		profile->functions[function].flags |= FUNCTION_PARTIAL;
@@ -82,14 +77,15 @@ static uint32_t add_path(struct reading *reading, uint32_t index)
 static void add_costs(struct reading *reading, uint32_t index)
 {
 	const struct estimate_row *row = &reading->estimate->rows[index];
+	const struct estimate_cell *cells = estimate_cells(reading->estimate, index);
 	const struct live *live = reading->live;
 	uint32_t path = reading->paths[index];
 	struct profile_cost *costs;
 
-	if (nodes_of(reading)[index].context != index)
+	if (estimate_node(reading->estimate, index)->context != index)
 		return;
 	if (path == PROFILE_NONE) {
-		if (row->self.self <= (index ? 0 : OUTSIDE_SHARE * reading->estimate->self))
+		if (cells->self.self <= (index ? 0 : OUTSIDE_SHARE * reading->estimate->self))
 			return;
 		path = outside_path(reading);
 	}
@@ -97,8 +93,7 @@ static void add_costs(struct reading *reading, uint32_t index)
 	reading->profile->paths[path].samples += row->samples;
 	costs = profile_costs(reading->profile, path);
 	for (unsigned int i = 0; i < live->settings.plan.count; i++) {
-		struct profile_cost cost =
-			i ? estimate_event(live, reading->estimate, index, i) : row->self;
+		struct profile_cost cost = cells[i].self;
 
 		if (reading->events[i] == PROFILE_NONE)
 			continue;
@@ -160,7 +155,7 @@ static void add_slow_calls(struct reading *reading, const struct segment_functio
 
 static bool is_shown(const struct live_function *function)
 {
-	return function->index != PROFILE_NONE && !function->totals.echoes;
+	return function->index != PROFILE_NONE && !function->echoes;
 }
 
 static void add_record(struct reading *reading, const struct live_record *record)
@@ -327,6 +322,8 @@ static struct estimate *estimate_now(struct live *live)
 	if (!live->ended)
 		live_poll_threads(live);
 	live_shape_update(live);
+	for (unsigned int i = 0; i < live->functions->len; i++)
+		((struct live_function *)live->functions->pdata[i])->index = PROFILE_NONE;
 	return estimates_make(live);
 }
 
@@ -359,15 +356,15 @@ void live_each_function(struct live *live,
 				      uint64_t self_ticks),
 			void *context)
 {
-	const struct live_function *function;
-	GHashTableIter functions;
-
 	live_shape_update(live);
 	estimates_free(live, estimates_make(live));
-	g_hash_table_iter_init(&functions, live->functions);
-	while (g_hash_table_iter_next(&functions, NULL, (void **)&function))
-		visit(context, function->key, live_count(function->totals.calls),
-		      live_count(function->totals.self));
+	for (unsigned int i = 0; i < live->functions->len; i++) {
+		const struct live_function *function = live->functions->pdata[i];
+
+		if (function != live->outside)
+			visit(context, function->key, live_count(function->totals.calls),
+			      live_count(function->totals.self));
+	}
 }
 
 void live_cost(struct live *live, uint64_t *ticks, uint64_t *overhead_ticks)

@@ -104,7 +104,10 @@ struct live *live_open(pid_t pid, int fd, struct filter *filter, GError **error)
 	live->filter = filter;
 	live->serial = serial++;
 	live->modules = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)live_module_free);
-	live->functions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+	live->functions_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	live->functions = g_ptr_array_new_with_free_func(g_free);
+	live->outside = g_new0(struct live_function, 1);
+	g_ptr_array_add(live->functions, live->outside);
 	live->trees_by_offset = g_hash_table_new(NULL, NULL);
 	live->trees = g_ptr_array_new_with_free_func((GDestroyNotify)live_tree_free);
 	live->strings = g_string_chunk_new(4096);
@@ -320,7 +323,8 @@ void live_free(struct live *live)
 		close(live->fd);
 	g_ptr_array_unref(live->trees);
 	g_hash_table_unref(live->trees_by_offset);
-	g_hash_table_unref(live->functions);
+	g_hash_table_unref(live->functions_by_key);
+	g_ptr_array_unref(live->functions);
 	g_hash_table_unref(live->modules);
 	g_string_chunk_free(live->strings);
 	g_free(live->index);

@@ -55,7 +55,7 @@ static bool add_node(struct live *live, struct live_tree *tree, const struct seg
 	};
 	bool first = !tree->nodes->len;
 
-	node.function = first ? &live->outside : function_for(live, tree, shared->function);
+	node.function = first ? live->outside : function_for(live, tree, shared->function);
 	if (!node.function || first != !!(node.flags & NODE_ROOT) ||
 	    (node.parent == PROFILE_NONE && !(node.flags & (NODE_ROOT | NODE_MERGED))))
 		return false;

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 #define ROUNDS 401
-#define BATCH 200
+/* A batch lasts about this long: many steps of the timer, and seldom an interrupt. */
+#define BATCH_TICKS 20000
 
 /* Each multiplication waits for the one before, also from one call to the next. */
 #define WORK(steps)                                                  \
@@ -51,16 +52,17 @@ PERCALL_INLINE unsigned long bare_parent(unsigned long value)
 	return value;
 }
 
-#define MEASURE(name, calls)                                        \
-	do {                                                        \
-		uint64_t start = percall_timer_enter();             \
-                                                                    \
-		for (int i = 0; i < BATCH; i++)                     \
-			value = bare_##name(value);                 \
-		truth[which][round] = percall_timer_exit() - start; \
-		names[which++] = #name;                             \
-		for (int i = 0; i < (calls); i++)                   \
-			value = name(value);                        \
+#define MEASURE(name, ticks, calls)                                                    \
+	do {                                                                           \
+		uint64_t start = percall_timer_enter();                                \
+                                                                                       \
+		for (int i = 0; i < BATCH_TICKS / (ticks); i++)                        \
+			value = bare_##name(value);                                    \
+		truth[which][round] =                                                  \
+			(percall_timer_exit() - start) * 10 / (BATCH_TICKS / (ticks)); \
+		names[which++] = #name;                                                \
+		for (int i = 0; i < (calls); i++)                                      \
+			value = name(value);                                           \
 	} while (0)
 
 static __attribute__((no_instrument_function)) int by_size(const void *a, const void *b)
@@ -78,15 +80,15 @@ int main(void)
 	for (int round = 0; round < ROUNDS; round++) {
 		int which = 0;
 
-		MEASURE(ticks_35, 4000);
-		MEASURE(ticks_70, 2000);
-		MEASURE(ticks_200, 1150);
-		MEASURE(ticks_2000, 200);
-		MEASURE(parent, 2000);
+		MEASURE(ticks_35, 35, 4000);
+		MEASURE(ticks_70, 70, 2000);
+		MEASURE(ticks_200, 200, 1150);
+		MEASURE(ticks_2000, 2000, 200);
+		MEASURE(parent, 200, 2000);
 	}
 	for (int which = 0; which < 5; which++) {
 		qsort(truth[which], ROUNDS, sizeof(uint64_t), by_size);
-		printf("%s %.1f\n", names[which], (double)truth[which][ROUNDS / 2] / BATCH);
+		printf("%s %.1f\n", names[which], (double)truth[which][ROUNDS / 2] / 10);
 	}
 	return 0;
 }
