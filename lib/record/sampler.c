@@ -17,6 +17,8 @@
 /* Each period is a multiple of this, plus its event's index, which tells its samples apart. */
 #define ODD_STEP 1009
 
+#define LARGEST_RECORD 64
+
 #define MEASURING_HZ 10000
 #define MEASURED_SAMPLES 9
 
@@ -321,6 +323,8 @@ static bool next_in_ring(struct record_sampler *sampler, struct record_sample *s
 {
 	struct perf_event_mmap_page *ring = sampler->ring;
 
+	if (ring->data_head - sampler->tail > ring->data_size - LARGEST_RECORD)
+		sampler->dropped = true;
 	while (sampler->tail != __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)) {
 		union {
 			uint64_t word;
@@ -330,6 +334,8 @@ static bool next_in_ring(struct record_sampler *sampler, struct record_sample *s
 		sample->address = ring_word(ring, sampler->tail + 8);
 		sample->count = ring_word(ring, sampler->tail + 16);
 		sample->event = sample->count % ODD_STEP;
+		sampler->dropped |= record.header.type == PERF_RECORD_THROTTLE ||
+				    record.header.type == PERF_RECORD_UNTHROTTLE;
 		sampler->tail += record.header.size;
 		__atomic_store_n(&ring->data_tail, sampler->tail, __ATOMIC_RELEASE);
 		if (record.header.type == PERF_RECORD_SAMPLE &&

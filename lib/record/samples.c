@@ -9,9 +9,6 @@
 #define MARKED_FRAMES 256
 #define PC_TRIES 8
 
-/* With this many at once the ring may have filled, since other records share it. */
-#define RING_FULL_SAMPLES 32
-
 extern const char __start_percall_timing[] __attribute__((visibility("hidden")));
 extern const char __stop_percall_timing[] __attribute__((visibility("hidden")));
 
@@ -207,12 +204,21 @@ static void charge_ticks(struct record_thread *thread, const uint32_t *counts, u
 	uint64_t ticks = own * each, cost = all * thread->sampler.cost;
 	struct segment_figures *figures;
 
-	/* A long stretch without a probe has more samples than the ring holds, or than perf shows.
-	 */
 	if (passed > (all + 2) * period) {
-		if (all >= RING_FULL_SAMPLES)
+		/*
+		 * Samples are missing. If the sampler works, held them all, and reaches into the
+		 * kernel, then the whole machine stood still. Otherwise the stretch was the
+		 * program's.
+		 */
+		if (thread->sampler.dropped)
 			cost = passed / period * thread->sampler.cost;
-		ticks = passed - cost;
+		if (all && thread->sampler.ring && !thread->sampler.dropped &&
+		    !(thread->tree->flags & TREE_USER_SAMPLES)) {
+			percall_clock_take_off(thread, passed - all * period);
+			passed = all * period;
+		} else {
+			ticks = passed - cost;
+		}
 	}
 	if (!all && !ticks)
 		return;
@@ -251,6 +257,7 @@ void percall_samples_take(struct record_thread *thread, uint64_t passed)
 			add_pc(thread, module, sample.address);
 	}
 	charge_ticks(thread, counts, passed);
+	thread->sampler.dropped = false;
 }
 
 void percall_samples_discard(struct record_thread *thread)

@@ -71,6 +71,7 @@ struct record_map {
  * @period:	ticks between samples; 0 while there is no sampler
  * @cost:	ticks that each takes from the program
  * @ring:	perf's, or NULL when a timer signal fills in @address and counts @signals
+ * @dropped:	the kernel may have left samples out since they were last taken
  * @overflows:	further mappings of @ring, which keep the samplers of hardware events alive
  */
 struct record_sampler {
@@ -79,6 +80,7 @@ struct record_sampler {
 	void *ring;
 	void *overflows[PERCALL_MAX_EVENTS];
 	uint64_t tail;
+	bool dropped;
 	unsigned int hz;
 	int timer;
 	uint32_t signals, signals_seen;

@@ -124,6 +124,14 @@ static uint64_t charge_all(struct record_thread *thread, enum clock_edge edge)
 	return passed;
 }
 
+void percall_clock_take_off(struct record_thread *thread, uint64_t ticks)
+{
+	clock_add(thread, 0, -ticks);
+	charge_off_cpu(thread, thread->hot.top->context, ticks);
+	thread->tree->ticks -= ticks;
+	thread->tree->cpu_ticks -= ticks;
+}
+
 /*
  * A hypervisor that takes the CPU away tells no counter, but the kernel's CPU clock leaves it out.
  * Any such pause of note ends in upkeep, and lies within the @passed ticks just charged.
@@ -142,9 +150,7 @@ static uint64_t take_off_steal(struct record_thread *thread, uint64_t passed)
 		return 0;
 	if ((uint64_t)stolen > passed)
 		stolen = passed;
-	clock_add(thread, 0, -stolen);
-	charge_off_cpu(thread, thread->hot.top->context, stolen);
-	tree->cpu_ticks = tree->ticks -= stolen;
+	percall_clock_take_off(thread, stolen);
 	return stolen;
 }
 

@@ -30,6 +30,9 @@ void percall_clock_resume(struct record_thread *thread);
 /* After clock_charge() of @passed ticks: stops the clocks there, and sees to samples and upkeep. */
 void percall_clock_tend(struct record_thread *thread, uint64_t passed);
 
+/* Some of the @ticks that were just charged turn out to have been spent off the CPU. */
+void percall_clock_take_off(struct record_thread *thread, uint64_t ticks);
+
 /* Charges the anchor with the CPU time that a forked child had before its first probe. */
 void percall_clock_charge_past(struct record_thread *thread);
 

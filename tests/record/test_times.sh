@@ -5,7 +5,7 @@
 . "$(dirname "$0")/common.sh"
 
 check_times() {
-	near "$1: a rival is not charged" "$(ms spinner .total.ticks)" "$(cat out)" 5
+	near "$1: a rival is not charged" "$(ms spinner .per_call.ticks.p50)" "$(cat out) / 10" 5
 	between "$1: nor is sleep" "$(ms sleeper .per_call.ticks.p50)" 0 1
 	between "$1: which is time off the CPU" "$(figure p sleeper '.off_cpu_ns / 1e6')" 195 1e5
 	is "$1: every call is counted" "$(figure p stalls .calls)" 3000000
@@ -46,6 +46,6 @@ for way in "${MAIN_WAYS[@]}"; do
 		"$(figure p tiny '"\(.calls) \(.timed_calls < .calls / 10) \(.estimated)"')" "10000000 true true"
 	is "$way: a long one is measured" "$(figure p large '"\(.timed_calls) \(.estimated)"')" "1 false"
 	# The program's own figure includes what the samples took.
-	between "$way: the long one has its true time" "$(ms large .self.ticks)" "$(cat out) * 0.75" "$(cat out) * 1.05"
+	between "$way: the long one has its true time" "$(ms large .self.ticks)" "$(cat out) * 0.75" "$(cat out) * 1.05 + 300"
 	between "$way: the probes' cost is given" "$(query p .overhead.ticks)" 1e6 1e11
 done

@@ -57,15 +57,23 @@ INLINE void burn(int steps)
 	}
 }
 
-/* Uses the CPU for so long by the kernel's account. Returns how long it really was. */
+/*
+ * Uses the CPU for so long by the kernel's account, and returns how long it really was. A leap of
+ * that clock is a pause of the whole machine, and does not count.
+ */
 INLINE double spin_ms(double ms)
 {
-	double start = cpu_ms(), now;
+	double before = cpu_ms(), spun = 0;
 
-	do
+	while (spun < ms) {
+		double now;
+
 		burn(20000);
-	while ((now = cpu_ms()) < start + ms);
-	return now - start;
+		now = cpu_ms();
+		spun += now - before < 5 ? now - before : 0;
+		before = now;
+	}
+	return spun;
 }
 
 INLINE void sleep_ms(long ms)
