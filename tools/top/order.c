@@ -111,6 +111,7 @@ static uint64_t text_key(const char **text)
 	uint64_t key = 0;
 
 	for (size_t i = 0; i < sizeof(key); i++) {
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): every row has a text */
 		unsigned char letter = **text;
 
 		key = key << 8 | (letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
