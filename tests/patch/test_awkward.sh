@@ -29,7 +29,8 @@ done
 
 like "a jump into a neighbour" "$(refusal intruder)" 'middle of another function'
 like "data in the code" "$(refusal with_data)" 'holds data'
+like "data with a name" "$(refusal bare_label)" 'may be data'
 like "a computed jump" "$(refusal computed)" 'computed address'
 like "running on" "$(refusal runs_on)" 'runs on into the next'
 like "one byte" "$(refusal lone_ret)" 'no room'
-is "nothing else is skipped" "$(jq '.skipped | length' p.json)" 5
+is "nothing else is skipped" "$(jq '.skipped | length' p.json)" 6

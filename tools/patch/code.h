@@ -79,7 +79,7 @@ enum piece_flag {
 	PIECE_HAS_FRAME = 1 << 2,   /* sets %rbp from it */
 	PIECE_INDIRECT = 1 << 3,    /* has an indirect jump */
 	PIECE_UNSURE = 1 << 4,	    /* may not be code at all */
-	PIECE_CALLED = 1 << 5,	    /* is called, or exported */
+	PIECE_CALLED = 1 << 5,	    /* is called directly */
 	PIECE_FRAGMENT = 1 << 6,    /* is not entered as a function is */
 	PIECE_LIVE_FLAGS = 1 << 7,  /* the flags matter across its entry or exits */
 	PIECE_LIVE_BELOW = 1 << 8,  /* the red zone may matter across its entry */
@@ -160,8 +160,10 @@ enum frame_state {
 	FRAME_OUTERMOST, /* there is none */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument */
 #define for_each_piece(piece, code, head) \
 	for (struct piece *piece = (head); piece; piece = code_next_piece(code, piece))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline struct piece *code_next_piece(const struct code *code, const struct piece *piece)
 {

@@ -193,7 +193,8 @@ void code_decode(struct code *code)
 	const struct symbol *symbol = binary_symbols(code->binary, &count);
 	const struct symbol *last = count ? symbol + count : symbol;
 	struct decoder decoder = { .code = code,
-				   .pieces = g_array_new(false, false, sizeof(struct piece)) };
+				   .pieces = g_array_sized_new(false, false, sizeof(struct piece),
+							       count + 1) };
 	uint32_t done = 0, rank = 0;
 
 	code->insns = map_insns(code->plan);

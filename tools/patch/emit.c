@@ -105,10 +105,10 @@ static uint32_t emit_careful_data(struct emitter *emitter, enum patch_probe prob
 	data = here(plan);
 	put_pointer(plan, RELOCATE_MODULE, argument);
 	put_pointer(plan, RELOCATE_AREA, here(plan) + sizeof(uint64_t));
-	for_each_piece(piece, emitter->code, emitter->head) careful.nr_own++;
-	put(plan, &careful, sizeof(careful));
 	for_each_piece(piece, emitter->code, emitter->head)
-	{
+		careful.nr_own++;
+	put(plan, &careful, sizeof(careful));
+	for_each_piece(piece, emitter->code, emitter->head) {
 		put_pointer(plan, RELOCATE_MODULE,
 			    piece->symbol->address + (piece == emitter->head));
 		put_pointer(plan, RELOCATE_MODULE, piece->symbol->address + piece->symbol->size);
@@ -341,8 +341,7 @@ static void emit_watch(struct emitter *emitter, const struct insn *jump, uint32_
 
 static void emit_watches(struct emitter *emitter, const struct insn *jump)
 {
-	for_each_piece(piece, emitter->code, emitter->head)
-	{
+	for_each_piece(piece, emitter->code, emitter->head) {
 		for (uint32_t i = piece->first; i < piece->padding; i++) {
 			if (emitter->code->insns[i].flags & INSN_WATCHED)
 				emit_watch(emitter, jump, i);

@@ -100,8 +100,7 @@ static bool reads_own_table(const struct code *code, const struct piece *head,
 
 static bool takes_own_label(const struct code *code, struct piece *head)
 {
-	for_each_piece(piece, code, head)
-	{
+	for_each_piece(piece, code, head) {
 		for (uint32_t i = 0; i < piece->references.count; i++) {
 			uint64_t address = g_array_index(code->references, struct reference,
 							 piece->references.first + i)
@@ -187,8 +186,7 @@ static const char *mark_exits(struct code *code, struct piece *head, bool *any)
 {
 	unsigned int careful = head->flags & PIECE_LIVE_FLAGS ? INSN_CAREFUL : 0;
 
-	for_each_piece(piece, code, head)
-	{
+	for_each_piece(piece, code, head) {
 		for (uint32_t i = piece->first; i < piece->padding; i++) {
 			struct insn *insn = &code->insns[i];
 			const char *refusal = NULL;
@@ -212,14 +210,29 @@ static const char *mark_exits(struct code *code, struct piece *head, bool *any)
 	return NULL;
 }
 
+/* The C runtime's start-up code has bare labels too. */
+static bool may_be_data(const struct piece *head)
+{
+	static const char *const runtime[] = { "_init",
+					       "_fini",
+					       "frame_dummy",
+					       "__do_global_dtors_aux",
+					       "register_tm_clones",
+					       "__do_init",
+					       "__do_fini",
+					       NULL };
+
+	return head->symbol->flags & SYMBOL_UNSIZED && !(head->flags & PIECE_CALLED) &&
+	       !(head->symbol->linkage && g_strv_contains(runtime, head->symbol->linkage));
+}
+
 static const char *judge_function(struct code *code, struct piece *head, enum frame_state state)
 {
 	struct insn *entry = &code->insns[head->first];
 	bool runs_on = false, has_exit = false, calls = false;
 	const char *refusal = NULL;
 
-	for_each_piece(piece, code, head)
-	{
+	for_each_piece(piece, code, head) {
 		runs_on |= find_dead(code, piece);
 		head->flags |= piece->flags & (PIECE_UNSURE | PIECE_RED_ZONE | PIECE_LIVE_FLAGS);
 		refusal = refusal ?: piece->refusal;
@@ -235,6 +248,8 @@ static const char *judge_function(struct code *code, struct piece *head, enum fr
 		return refusal;
 	if (state == FRAME_BUILT)
 		return "it is not entered by a call";
+	if (state == FRAME_UNKNOWN && may_be_data(head))
+		return "it is a bare label that nothing calls, so it may be data";
 	if (head->symbol->linkage && g_str_has_prefix(head->symbol->linkage, "Builtins_"))
 		return "V8 copies and inspects its built-in code";
 	if ((head->flags & (PIECE_SETS_STACK | PIECE_HAS_FRAME)) == PIECE_SETS_STACK && !calls)
@@ -285,7 +300,8 @@ static void find_last_calls(struct code *code)
 	for (struct piece *head = code->pieces; head < code->pieces + code->nr_pieces; head++) {
 		bool way_out = code_owner(code, head) != head || head->flags & PIECE_FRAGMENT;
 
-		for_each_piece(piece, code, head) way_out = way_out || has_way_out(code, piece);
+		for_each_piece(piece, code, head)
+			way_out = way_out || has_way_out(code, piece);
 		head->flags |= way_out ? 0 : PIECE_NO_RETURN;
 	}
 	for (struct insn *insn = code->insns; insn < code->insns + code->nr_insns; insn++) {

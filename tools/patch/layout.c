@@ -16,8 +16,7 @@ static bool persist(attempt_fn *attempt, struct sites *sites, uint32_t insn, enu
 /* The test that watches for a ret sets the flags. */
 static bool move_indirect_jumps(struct sites *sites)
 {
-	for_each_piece(piece, sites->code, sites->head)
-	{
+	for_each_piece(piece, sites->code, sites->head) {
 		for (uint32_t i = piece->first; i < piece->padding; i++) {
 			const struct insn *insn = &sites->code->insns[i];
 
@@ -102,8 +101,7 @@ static uint32_t place_probes(struct sites *sites, struct piece *head, uint32_t h
 		return hardest;
 	if (!persist(site_move, sites, entry, EFFORT_CALLS))
 		return entry;
-	for_each_piece(piece, code, head)
-	{
+	for_each_piece(piece, code, head) {
 		for (uint32_t i = piece->first; i < piece->padding; i++) {
 			if (code->insns[i].flags & INSN_EXIT && !place_exit(sites, i))
 				return i;
@@ -114,8 +112,7 @@ static uint32_t place_probes(struct sites *sites, struct piece *head, uint32_t h
 
 static void place_imports(struct sites *sites, struct piece *head)
 {
-	for_each_piece(piece, sites->code, head)
-	{
+	for_each_piece(piece, sites->code, head) {
 		for (uint32_t i = piece->first; i < piece->padding; i++) {
 			if ((sites->code->insns[i].flags & (INSN_IMPORT | INSN_EXIT)) ==
 			    INSN_IMPORT)

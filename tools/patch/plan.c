@@ -144,8 +144,7 @@ static struct slice list_links(struct code *code, struct piece *head,
 	GArray *links = code->plan->links;
 	uint32_t first = links->len;
 
-	for_each_piece(piece, code, head)
-	{
+	for_each_piece(piece, code, head) {
 		for (uint32_t i = piece->first; i < piece->padding; i++) {
 			uint32_t link = code->insns[i].flags & (INSN_EXIT | INSN_SHOWN)
 						? link_of(code, &code->insns[i])
@@ -175,8 +174,7 @@ static void describe_function(struct code *code, struct piece *head)
 	struct plan_function *function = plan_function(plan, head->function);
 
 	function->spans.first = plan->spans->len;
-	for_each_piece(piece, code, head)
-	{
+	for_each_piece(piece, code, head) {
 		struct span span = { .start = code->insns[piece->first].at };
 
 		span.end = span.start + piece->symbol->size;
@@ -280,13 +278,14 @@ static const uint8_t *past_endbr(const struct plan *plan, const struct symbol *s
 /* _dl_debug_state() is a lone ret, for debuggers to put a breakpoint on, and then padding. */
 struct plan *plan_loader_hook(struct binary *loader)
 {
+	static const uint8_t padding_starts[] = { 0x66, 0x0f, 0x90, 0xcc };
 	const struct symbol *symbol =
 		binary_symbol_at(loader, binary_lookup(loader, "_dl_debug_state"));
 	struct plan *plan = plan_new(loader);
 	const uint8_t *bytes = past_endbr(plan, symbol);
 
 	if (!bytes || bytes[0] != 0xc3 || symbol->address % 16 ||
-	    !memchr("\x66\x0f\x90\xcc", bytes[1], 4) ||
+	    !memchr(padding_starts, bytes[1], sizeof(padding_starts)) ||
 	    binary_symbol_at(loader, plan->base + (bytes - plan->text) + 4)) {
 		plan_free(plan);
 		return NULL;

@@ -190,8 +190,7 @@ static bool read_entry(const struct code *code, uint64_t table, uint64_t place, 
 /* Cases that cannot happen lead just past the end of the function. */
 static bool is_end_of(const struct code *code, struct piece *head, uint64_t address)
 {
-	for_each_piece(piece, code, head)
-	{
+	for_each_piece(piece, code, head) {
 		if (piece->symbol && address == piece->symbol->address + piece->symbol->size)
 			return true;
 	}
@@ -247,9 +246,9 @@ static void follow_references(struct code *code, struct piece *head, const GArra
 {
 	bool jumps = false;
 
-	for_each_piece(piece, code, head) jumps |= !!(piece->flags & PIECE_INDIRECT);
 	for_each_piece(piece, code, head)
-	{
+		jumps |= !!(piece->flags & PIECE_INDIRECT);
+	for_each_piece(piece, code, head) {
 		for (uint32_t i = 0; i < piece->references.count; i++) {
 			const struct reference *reference = reference_of(code, piece, i);
 			uint64_t limit;

@@ -15,6 +15,12 @@
 #define BUDGET_STEP_MS 20
 #define UNPROBED_JUMP "[jump to unprobed code]"
 
+#ifdef __x86_64__
+#define CAN_PATCH true
+#else
+#define CAN_PATCH false
+#endif
+
 extern const struct way patch_way;
 
 /* @timer paces --overhead, and is -1 without it. */
@@ -29,11 +35,13 @@ static struct target *target_of(struct process *process)
 	return *process_data(process, &patch_way);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its first argument */
 #define for_each_target(target, state)                                                          \
 	for (unsigned int i_ = 0; i_ < session_processes((state)->patcher.session)->len; i_++)  \
 		for (struct target *target =                                                    \
 			     target_of(session_processes((state)->patcher.session)->pdata[i_]); \
 		     target && !target->hands_off; target = NULL)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static void start_timer(struct state *state)
 {
@@ -87,28 +95,12 @@ static struct target *adopt(struct state *state, struct process *process, GError
 	return target;
 }
 
-#ifdef __x86_64__
-static bool can_patch(G_GNUC_UNUSED struct state *state)
-{
-	return true;
-}
-#else
-static bool can_patch(struct state *state)
-{
-	session_note(
-		state->patcher.session,
-		"Only x86-64 code can be patched. Elsewhere, build with -finstrument-functions "
-		"or use percall's macros; --mode sample needs neither.");
-	return false;
-}
-#endif
-
 /* A fork has its probes already. It is looked at only if they have to change. */
 static void patch_appeared(void *opened, struct process *process)
 {
 	struct state *state = opened;
 
-	if (process->forked_from && can_patch(state) &&
+	if (process->forked_from && CAN_PATCH &&
 	    !session_is_short_of_descriptors(state->patcher.session))
 		adopt(state, process, NULL);
 }
@@ -118,7 +110,7 @@ static void patch_started(void *opened, struct process *process)
 	struct state *state = opened;
 	g_autoptr(GError) error = NULL;
 
-	if (!target_of(process) && can_patch(state) && !adopt(state, process, &error))
+	if (!target_of(process) && CAN_PATCH && !adopt(state, process, &error))
 		session_warn(state->patcher.session, "Some programs have no probes: %s.",
 			     error->message);
 }
@@ -174,7 +166,7 @@ static bool patch_attach(void *opened, struct process *process, GError **error)
 	g_autoptr(GError) cause = NULL;
 	struct target *target;
 
-	if (!process || program_obstacle(&process->program) || !can_patch(state))
+	if (!process || program_obstacle(&process->program) || !CAN_PATCH)
 		return true;
 	target = adopt(state, process, &cause);
 	if (target) {
@@ -196,8 +188,7 @@ static bool patch_attach(void *opened, struct process *process, GError **error)
 
 static bool spread(struct state *state, const struct choice *choice, GError **error)
 {
-	for_each_target(target, state)
-	{
+	for_each_target(target, state) {
 		g_autoptr(GError) cause = NULL;
 
 		if (!target->scanned)
@@ -217,8 +208,7 @@ static void keep_budget(struct state *state, double percent)
 	GHashTableIter each;
 	void *choice;
 
-	for_each_target(target, state)
-	{
+	for_each_target(target, state) {
 		if (target->guest)
 			continue;
 		if (!target->budget)
@@ -255,7 +245,8 @@ static void patch_step(void *opened)
 	if (!session_is_attached(state->patcher.session) || start_us < state->next_scan_us)
 		return;
 	state->next_scan_us = start_us + SESSION_STEP_MS * 1000;
-	for_each_target(target, state) catch_up(target, NULL);
+	for_each_target(target, state)
+		catch_up(target, NULL);
 }
 
 static void patch_snapshot(void *opened, struct profile *profile)
@@ -264,8 +255,7 @@ static void patch_snapshot(void *opened, struct profile *profile)
 	GHashTableIter each;
 	void *choice;
 
-	for_each_target(target, state)
-	{
+	for_each_target(target, state) {
 		if (target->guest)
 			target_update(target, NULL, NULL);
 	}
@@ -274,6 +264,11 @@ static void patch_snapshot(void *opened, struct profile *profile)
 		if (choice)
 			choice_report(choice, profile);
 	}
+	if (!CAN_PATCH && !profile->nr_paths)
+		profile_note(
+			profile,
+			"Only x86-64 code can be patched. Elsewhere, build with "
+			"-finstrument-functions or use percall's macros; --mode sample needs neither.");
 	for (uint32_t i = 0; i < profile->nr_paths; i++) {
 		const struct profile_path *path = &profile->paths[i];
 
@@ -303,8 +298,7 @@ static int patch_set_probe(void *opened, const struct profile *snapshot, uint32_
 		if (!flags)
 			continue;
 		found = 1;
-		for_each_target(target, state)
-		{
+		for_each_target(target, state) {
 			if (!target->guest)
 				continue;
 			fail(error, "another percall chooses the probes of process %d",
@@ -334,8 +328,7 @@ static void patch_detach(void *opened)
 {
 	struct state *state = opened;
 
-	for_each_target(target, state)
-	{
+	for_each_target(target, state) {
 		struct live *live = process_live(target->process);
 		g_autoptr(GError) error = NULL;
 

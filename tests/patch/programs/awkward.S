@@ -62,6 +62,14 @@ ALIGNED(with_data)
 1:	.byte	0x48, 0x31, 0xc0, 0x48, 0x31, 0xc0, 0x90, 0xc3
 END(with_data)
 
+/* So does this, and it has a name. */
+ALIGNED(reads_label)
+	lea	bare_label(%rip), %rax
+	mov	(%rax), %rax
+	ret
+END(reads_label)
+bare_label: .byte 0x48, 0x31, 0xc0, 0x48, 0x31, 0xc0, 0x90, 0xc3
+
 ALIGNED(computed)
 	and	$3, %edi
 	lea	1f(%rip), %rdx

@@ -12,7 +12,8 @@
 
 typedef long function(long);
 function loop_at_3, loop_at_0, host, intruder, table_host, table_intruder, with_data, computed;
-function runs_on, run_into, tiny, passes_flags, gives_below, maybe_jumps, ping, count_losses;
+function reads_label, runs_on, run_into, tiny, passes_flags, gives_below, maybe_jumps, ping,
+	count_losses;
 void lone_ret(void);
 long on_stack(void *top, int (*callee)(const char *), const char *argument);
 
@@ -69,7 +70,7 @@ int main(int argc, char **argv)
 	function *const all[] = { loop_at_3,   loop_at_0,      host,	  intruder,
 				  table_host,  table_intruder, with_data, computed,
 				  runs_on,     run_into,       tiny,	  passes_flags,
-				  gives_below, maybe_jumps,    outer };
+				  gives_below, maybe_jumps,    outer,	  reads_label };
 	char *stack = mmap(NULL, 2 * STACK_BYTES, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	unsigned long sum = 0, losses = 0;

@@ -45,7 +45,7 @@ static unsigned long run_all(void)
 /* Sleeping here keeps the interrupted place in a signal frame for much of the time. */
 static void linger(int signal)
 {
-	usleep(signal * 30);
+	usleep(signal * 30); /* NOLINT(bugprone-signal-handler): it is one system call */
 }
 
 static void *check(void *counter)
