@@ -65,7 +65,7 @@ public class Layers {
 	}
 
 	static int l6(int n) {
-		for (int i = 0; i < 4; i++)
+		for (int i = 0; i < 24; i++)
 			n = n * 31 + (n >>> 7);
 		return n;
 	}
