@@ -56,13 +56,14 @@ struct board_list {
  * struct agent_board - memory that an agent shares with the tool
  * @asked:	a futex that the tool counts up when it has added rules
  * @done:	the value of @asked that the agent has acted on
+ * @left:	recording stopped, so the agent is taking its probes out and has given up this board
  * @rules:	from the tool: pairs, of which the first starts with RULE_*
  * @skipped:	from the agent: the name, signature and module of a method, and why it has no
  *probes; or "" if it is only an example of what a glob matched
  * @trouble:	from the agent: why there are no probes at all
  */
 struct agent_board {
-	uint32_t asked, done;
+	uint32_t asked, done, left;
 	char trouble[256];
 	struct board_list rules, skipped;
 };

@@ -113,6 +113,7 @@ static void *watch(void *unused UNUSED)
 		syscall(SYS_futex, &board->asked, FUTEX_WAIT, asked, &poll);
 	}
 	__atomic_store_n(&state, LEAVING, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&board->left, true, __ATOMIC_RELEASE);
 	if (probes_on)
 		in_vm(take_probes_out);
 	probes_on = false;

@@ -53,11 +53,16 @@ for _ in {1..20}; do ask 70000000; done
 detach
 between "sampling needs no agent" "$(share a 'JavaMain;.*Server\.main;Server\.serve')" 50 100
 
-attach --overhead 0%
-kill -KILL "$tool"
-wait "$tool" 2>/dev/null
 is_restored() { ask 7 && extra=$((extra + 7)) && lacks_agent_thread; }
 extra=0
+attach --overhead 0%
+kill -STOP "$tool"
+must wait_for 90 is_restored
+kill -CONT "$tool"
+check "the agent comes back to a tool that was suspended" wait_for 60 has_agent_thread
+
+kill -KILL "$tool"
+wait "$tool" 2>/dev/null
 check "the agent leaves when its tool is killed" wait_for 90 is_restored
 
 ask 0

@@ -22,7 +22,7 @@ check_layers() {
 
 check_layers interpreted java -Xint
 check_layers C1 java -XX:TieredStopAtLevel=1
-check_layers "half compiled" java -XX:CompileCommand=quiet '-XX:CompileCommand=exclude,Layers::l4'
+check_layers "half compiled" java -XX:CompileCommand=quiet -XX:CompileCommand=exclude,Layers::l{2,4}
 # Code is thrown away all the time, and other code takes its place.
 check_layers "a tiny code cache" java -XX:ReservedCodeCacheSize=2496k -XX:-PrintWarnings -Xlog:disable \
 	-Xcomp -XX:TieredStopAtLevel=1

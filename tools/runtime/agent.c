@@ -30,6 +30,7 @@ struct agent {
 	struct agent_board *board;
 	struct filter *filter;
 	GArray *changes;
+	bool lost;
 };
 
 static bool add_rule(struct agent *agent, char kind, const char *name, const char *other)
@@ -67,7 +68,9 @@ struct agent *agent_open(int fd, struct filter *filter, GError **error)
 		return NULL;
 	}
 	agent = g_new(struct agent, 1);
-	*agent = (struct agent){ board, filter, g_array_new(FALSE, FALSE, sizeof(struct change)) };
+	*agent = (struct agent){ .board = board,
+				 .filter = filter,
+				 .changes = g_array_new(FALSE, FALSE, sizeof(struct change)) };
 	g_array_set_clear_func(agent->changes, clear_change);
 	/* If another tool was here first, its choice stands. */
 	if (!board->asked)
@@ -146,6 +149,30 @@ struct agent *agent_attach(pid_t pid, struct filter *filter, GError **error)
 	if (agent)
 		agent_wake(agent);
 	return agent;
+}
+
+bool agent_recall(struct agent *agent, pid_t pid, GError **error)
+{
+	struct agent_board *old = agent->board;
+	struct agent *fresh;
+
+	if (agent->lost || !__atomic_load_n(&old->left, __ATOMIC_ACQUIRE))
+		return true;
+	fresh = agent_attach(pid, agent->filter, error);
+	agent->lost = !fresh;
+	if (!fresh)
+		return false;
+	agent->board = fresh->board;
+	fresh->board = old;
+	agent_free(fresh);
+	for (guint i = 0; i < agent->changes->len; i++) {
+		const struct change *change = &g_array_index(agent->changes, struct change, i);
+
+		add_rule(agent, change->reason ? RULE_OFF : RULE_ON, change->name,
+			 change->signature);
+	}
+	agent_wake(agent);
+	return true;
 }
 
 bool agent_set_probe(struct agent *agent, const char *name, const char *signature, bool on,

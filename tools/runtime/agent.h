@@ -17,6 +17,12 @@ struct agent *agent_open(int fd, struct filter *filter, GError **error);
 /* Loads the agent into a running JVM that is being recorded, and asks it for probes. */
 struct agent *agent_attach(pid_t pid, struct filter *filter, GError **error);
 
+/*
+ * An agent leaves if the tool is stopped for longer than its lease. Brings it back if so, with the
+ * same probes. Returns false, once, if that fails.
+ */
+bool agent_recall(struct agent *agent, pid_t pid, GError **error);
+
 void agent_free(struct agent *agent);
 
 /* Asks for one method's probes to be put in or taken out, for @reason. False if the board is full.

@@ -235,8 +235,9 @@ enum emulation_end machine_run(struct machine *machine, const struct remote *rem
 			if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
 			    value_of(machine, operand, &machine->pc))
 				return EMULATION_RETURNED;
-			if (operand->type != ZYDIS_OPERAND_TYPE_IMMEDIATE || target < start ||
-			    target >= end)
+			if (operand->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+				return EMULATION_JUMPED;
+			if (target < start || target >= end)
 				return EMULATION_LEFT;
 			next = target;
 			break;

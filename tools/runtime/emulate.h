@@ -22,6 +22,7 @@ enum emulation_end {
 	EMULATION_RETURNED, /* to a known address: the machine is now in the caller */
 	EMULATION_CALLED,   /* it stands at a call */
 	EMULATION_LEFT,	    /* it stands at a jump out of the code */
+	EMULATION_JUMPED,   /* it stands at a jump whose target is not known */
 	EMULATION_TIRED,    /* it ran out of steps */
 	EMULATION_FAILED,
 };

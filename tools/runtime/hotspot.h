@@ -24,7 +24,7 @@ struct hotspot_layout {
 	int64_t nmethod_method, nmethod_id, nmethod_immutable_data, nmethod_immutable_size;
 	int64_t nmethod_pcs_offset, nmethod_dependencies_offset, nmethod_metadata_offset;
 	int64_t nmethod_scopes_begin, nmethod_scopes_offset, nmethod_original_pc_offset;
-	int64_t nmethod_deopt_begin, nmethod_deopt_offset;
+	int64_t nmethod_stubs_offset, nmethod_deopt_begin, nmethod_deopt_offset;
 	int64_t nmethod_deopt_mh_begin, nmethod_deopt_mh_offset;
 	int64_t method_const, const_size, const_pool, const_flags, const_code_size;
 	int64_t const_name, const_signature, pool_size, pool_holder, pool_source_file;
@@ -58,7 +58,7 @@ struct blob {
 	int64_t checked_ns;
 
 	uint32_t id;
-	uint64_t deopt_handler, deopt_mh_handler;
+	uint64_t stubs, deopt_handler, deopt_mh_handler;
 	int32_t original_pc_offset;
 	uint64_t pcs_address, scopes, metadata;
 	struct pc_description *pcs; /* read on demand */

@@ -76,6 +76,7 @@ static void describe_nmethod(struct hotspot *vm, struct blob *blob, const uint8_
 	blob->kind = BLOB_NMETHOD;
 	blob->id = int_field(header, at->nmethod_id);
 	blob->method = hotspot_method(vm, field(header, at->nmethod_method, 8));
+	blob->stubs = blob->start + int_field(header, at->nmethod_stubs_offset);
 	blob->deopt_handler =
 		place(header, at->nmethod_deopt_begin, blob->start, at->nmethod_deopt_offset);
 	blob->deopt_mh_handler =

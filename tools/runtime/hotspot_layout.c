@@ -54,6 +54,7 @@ static const struct wanted wanted[] = {
 	MAYBE(blob_mutable_data, "CodeBlob::_mutable_data"),
 	MAYBE(blob_relocation_size, "CodeBlob::_relocation_size"),
 	NEED(nmethod_method, "nmethod::_method", "CompiledMethod::_method"),
+	NEED(nmethod_stubs_offset, "nmethod::_stub_offset"),
 	NEED(nmethod_id, "nmethod::_compile_id"),
 	MAYBE(nmethod_immutable_data, "nmethod::_immutable_data"),
 	MAYBE(nmethod_immutable_size, "nmethod::_immutable_data_size"),

@@ -131,7 +131,7 @@ static bool try_machine(struct walk *walk, const struct machine *machine, enum e
 	if (end == EMULATION_RETURNED && believable(walk))
 		return true;
 	/* A jump through a register may as well be a tail call. */
-	return (end == EMULATION_RETURNED || end == EMULATION_LEFT) &&
+	return (end == EMULATION_RETURNED || end == EMULATION_LEFT || end == EMULATION_JUMPED) &&
 	       machine_caller_on_top(machine, &walk->caller) && believable(walk);
 }
 
@@ -163,12 +163,13 @@ static bool step_stub(struct walk *walk, const struct blob *blob)
 	machine_init(&machine, frame, walk->stack);
 	if (!frame->interrupted && try_built(walk, &machine, blob))
 		return true;
-	if (is_adapter && try_interpreter_call(walk, frame->sp))
-		return true;
 	end = machine_run(&machine, &walk->vm->remote, blob->code, blob->end, STUB_STEPS);
-	/* An adapter that calls the VM on its way has not yet put the caller's place in %r13. */
-	if (is_adapter && end == EMULATION_LEFT && machine_caller_on_top(&machine, &walk->caller) &&
+	/* An adapter ends with the caller's stack pointer in %r13, but may call the VM first. */
+	if (is_adapter && end == EMULATION_JUMPED &&
+	    machine_caller_on_top(&machine, &walk->caller) &&
 	    try_frame(walk, walk->caller.pc, machine.registers[X86_R13], walk->caller.fp))
+		return true;
+	if (is_adapter && (try_slot(walk, frame->sp) || try_interpreter_call(walk, frame->sp)))
 		return true;
 	if (try_machine(walk, &machine, end) || try_built(walk, &machine, blob))
 		return true;
@@ -191,7 +192,7 @@ static bool step_nmethod(struct walk *walk, struct blob *blob, struct runtime_me
 {
 	const struct runtime_frame *frame = walk->frame;
 	struct machine machine;
-	uint64_t pc = frame->pc;
+	uint64_t pc = frame->pc, top;
 
 	if (!frame->interrupted) {
 		if (is_deopt_handler(blob, pc))
@@ -201,6 +202,11 @@ static bool step_nmethod(struct walk *walk, struct blob *blob, struct runtime_me
 		       hotspot_heap(walk->vm, walk->caller.pc);
 	}
 
+	/* A call of an interpreted method goes through a stub at the end of the caller's code. */
+	if (pc >= blob->stubs && stack_word(walk->stack, frame->sp, &top) && top > blob->code &&
+	    top <= blob->stubs && try_slot(walk, frame->sp))
+		return true;
+
 	hotspot_scopes(walk->vm, blob, pc, methods);
 	machine_init(&machine, frame, walk->stack);
 	switch (machine_run(&machine, &walk->vm->remote, blob->code, blob->end, NMETHOD_STEPS)) {
@@ -209,10 +215,9 @@ static bool step_nmethod(struct walk *walk, struct blob *blob, struct runtime_me
 			return true;
 		break;
 	case EMULATION_LEFT:
-		/* By a switch's jump table with the frame built, or to a stub without one. */
-		if (try_built(walk, &machine, blob) || try_machine(walk, &machine, EMULATION_LEFT))
+		if (machine.pc < blob->stubs && try_machine(walk, &machine, EMULATION_LEFT))
 			return true;
-		break;
+		/* fall through */
 	default:
 		if (try_built(walk, &machine, blob))
 			return true;
@@ -302,7 +307,7 @@ enum runtime_step hotspot_step(struct hotspot *vm, struct runtime_frame *frame,
 	if (blob->kind == BLOB_INTERPRETER) {
 		found = step_interpreter(&walk, blob, methods);
 	} else if (blob->kind == BLOB_NMETHOD && blob->frame_bytes) {
-		found = step_nmethod(&walk, blob, methods) && methods->count;
+		found = step_nmethod(&walk, blob, methods) && blob->method;
 	} else {
 		/* A stub is shown for its own time, but not between a caller and its callee. */
 		if (frame->interrupted)

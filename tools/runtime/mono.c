@@ -224,8 +224,8 @@ static bool find_caller(const struct mono *mono, struct code *code,
 	    (caller->pc < code->start || caller->pc >= code->end || !code->shape.has_link))
 		return true;
 	/* A tail call has let go of its frame. A jump through a switch's table has not. */
-	if ((end == EMULATION_LEFT || end == EMULATION_RETURNED) &&
-	    (code->is_stub || machine.registers[X86_SP] != frame->sp) &&
+	if ((end == EMULATION_LEFT || end == EMULATION_JUMPED || end == EMULATION_RETURNED) &&
+	    (code->is_stub || end == EMULATION_LEFT || machine.registers[X86_SP] != frame->sp) &&
 	    machine_caller_on_top(&machine, caller) && follows_call(&mono->remote, caller->pc))
 		return true;
 	if (end == EMULATION_RETURNED || end == EMULATION_FAILED)

@@ -168,13 +168,16 @@ static void runtime_step(void *session)
 	double percent = session_settings(session)->overhead_percent;
 
 	for (guint i = 0; i < processes->len; i++) {
-		struct runtime *runtime = runtime_of(processes->pdata[i]);
-		struct live *live;
+		struct process *process = processes->pdata[i];
+		struct runtime *runtime = runtime_of(process);
+		struct live *live = process_live(process);
+		g_autoptr(GError) error = NULL;
 
 		if (!runtime || !runtime->agent)
 			continue;
 		check_agent(session, runtime);
-		live = process_live(processes->pdata[i]);
+		if (process->attached && !agent_recall(runtime->agent, process->pid, &error))
+			note_trouble(session, runtime->kind, error->message);
 		if (percent && live && runtime->kind == RUNTIME_JVM)
 			method_budget_step(&runtime->budget, percent, live, runtime->agent);
 	}
