@@ -6,7 +6,7 @@
 
 ROUNDS=7
 # shellcheck disable=SC2016 # the inner shell expands it
-program=(bash -c 'TIMEFORMAT=%R; { time "$@" >/dev/null; } 2>&1' - "$BUILD/demo/duk" "$ROOT/demo/work.js" 35)
+program=(bash -c 'TIMEFORMAT="%R %U %S"; { time "$@" >/dev/null; } 2>&1' - "$BUILD/demo/duk" "$ROOT/demo/work.js" 35)
 
 if ! perf record -q -N -e cpu-clock -o probe.data true 2>/dev/null; then
 	echo "skipped: perf_event_open is denied, so there is nothing to compare with"
@@ -16,7 +16,8 @@ fi
 # measure NAME [COMMAND...]: keeps the time of the program itself, and that of the whole command.
 measure() {
 	seconds "${@:2}" "${program[@]}" >>"$1.all" || exit 1
-	cat last.out >>"$1.own"
+	awk '{ print $1 }' last.out >>"$1.own"
+	awk '{ print $2 + $3 }' last.out >>"$1.cpu"
 }
 PERF=(perf record -q -N -e cpu-clock -F 1000)
 for ((round = 0; round < ROUNDS; round++)); do
@@ -53,6 +54,8 @@ row "sample: whole stacks, perf by frame pointers" "$(whole_in_perf fp.data)" %
 target "sample: overhead in the program" "$(overhead percall own)" % '<=' 5 "plain $(spread plain.own)"
 row "sample: overhead in the program, on timer signals" "$(overhead timers own)" %
 row "sample: overhead in the program, perf by DWARF" "$(overhead perf own)" %
+target "sample: CPU time added to the program" "$(overhead percall cpu)" % '<=' 5 "plain $(spread plain.cpu)"
+row "sample: CPU time added, perf by DWARF" "$(overhead perf cpu)" %
 target "sample: time spent interrupted" "$(median percall.gaps)" % '<=' 5 "$(spread percall.gaps)"
 row "sample: time spent interrupted, perf by DWARF" "$(median perf.gaps)" % "$(spread perf.gaps)"
 target "sample: program's time, over that with perf" "$(calc "$(median percall.own) / $(median perf.own)")" x '<=' 1

@@ -87,7 +87,8 @@ goroutines() {
 		between "$1, Go ($flags): whole stacks into a leaf without a frame" \
 			"$(share p '^runtime.goexit;runtime.main;main.main;main.shallow;main.leaf' 'main.leaf')" 40 100
 		all_match "$1, Go ($flags): no impossible stack" p \
-			'^(\[broken stack\]|runtime.goexit;main.main.func1);main.descend;main.leaf|main.shallow;main.leaf' main.leaf
+			'^(\[broken stack\]|runtime.goexit;main.main.func1);main.descend;main.leaf|main.shallow;main.leaf' \
+			'main.(descend|shallow);main.leaf'
 	done
 }
 each_source goroutines

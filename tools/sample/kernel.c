@@ -34,10 +34,12 @@ static void *read_list(void *data)
 {
 	struct kernel_symbols *symbols = data;
 	FILE *file = fopen("/proc/kallsyms", "re");
-	char *rest, *line;
+	char buffer[16384], *rest, *line;
 	size_t room = 0;
 
 	symbols->entries = g_array_new(false, false, sizeof(struct entry));
+	if (file)
+		setvbuf(file, buffer, _IOFBF, sizeof(buffer));
 	if (file && getdelim(&symbols->text, &room, '\0', file) < 0)
 		g_clear_pointer(&symbols->text, free);
 	g_clear_pointer(&file, fclose);
