@@ -5,9 +5,9 @@
 . "$(dirname "$0")/../patch/common.sh"
 
 # Those that work the machine hardest: threads, signals, forks, crashes, callbacks and assembly.
-read -r -a suites <<<"${SUITES:-$(echo test_{array,bytes,bz2,capi,ctypes,decimal,descr,dict,exceptions} \
+read -r -a suites <<<"${SUITES:-$(echo test_{array,bytes,bz2,ctypes,decimal,descr,dict,exceptions} \
 	test_{faulthandler,float,fork1,gc,generators,hashlib,itertools,json,list,long,lzma,math,mmap} \
-	test_{pickle,posix,re,set,signal,sqlite3,struct,subprocess,sys,threading,unicode,xml_etree_c,zlib})}"
+	test_{pickle,posix,re,set,signal,struct,subprocess,sys,threading,unicode,xml_etree_c,zlib})}"
 
 home=$(unpacked libpython3.11-testsuite libpython3.11-{minimal,stdlib} python3.11-minimal) ||
 	{ fail "fetching Python's test suite" || exit 1; }

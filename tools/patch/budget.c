@@ -12,26 +12,28 @@
 #define MIN_TICKS 30000000
 
 /* Shares of the budget. Probes also cost what the recorder cannot see, in caches and predictors. */
-#define TOLERANCE 0.8
-#define AIM 0.6
+#define TOLERANCE 0.7
+#define AIM 0.5
 
 /* A call that is not timed costs under this; any more is not saved by taking its probe out. */
 #define MAX_UNTIMED_TICKS 50
 
+#define MAX_ROUNDS 8
 #define MAX_PAUSE 64
 
 /**
  * struct budget
  * @earlier:	the profile at the last step, if that was over budget
+ * @rounds:	verdicts in a row that have not been enough; each reaches for longer functions
  * @pause:	steps to sit out, which grow while there is nothing to take out
  */
 struct budget {
 	uint64_t ticks, overhead;
 	struct profile *earlier;
-	unsigned int pause, next_pause;
+	unsigned int rounds, pause, next_pause;
 };
 
-/* @ticks includes its callees. */
+/* @ticks is that of one call, with its callees. */
 struct suspect {
 	uint32_t function;
 	double calls, ticks;
@@ -102,7 +104,8 @@ static GArray *find_suspects(const struct target *target, const struct profile *
 		if (!all[i].calls)
 			continue;
 		all[i].function = i;
-		all[i].guilt = all[i].calls / (all[i].ticks / all[i].calls + MAX_UNTIMED_TICKS);
+		all[i].ticks /= all[i].calls;
+		all[i].guilt = all[i].calls / (all[i].ticks + MAX_UNTIMED_TICKS);
 		add_suspect(suspects, all[i], target, interval);
 	}
 	g_array_sort(suspects, by_guilt);
@@ -154,9 +157,23 @@ static void take_out(struct verdict *verdict, struct suspect *suspect)
 		take_out(verdict, caller);
 }
 
-/* Returns whether any probe was taken out. */
+static bool may_go(const struct verdict *verdict, const struct suspect *suspect, double longest,
+		   bool with_leaners)
+{
+	if (suspect->ticks > longest)
+		return false;
+	for (unsigned int i = 0; i < verdict->suspects->len; i++) {
+		const struct suspect *caller = &g_array_index(verdict->suspects, struct suspect, i);
+
+		if (leans_on(caller, suspect) && (!with_leaners || caller->ticks > longest))
+			return false;
+	}
+	return true;
+}
+
+/* Returns whether any probe was taken out. Functions longer than @reach probes keep theirs. */
 static bool judge(struct target *target, const struct profile *interval, double spent,
-		  double allowed, GHashTable *changed)
+		  double allowed, double reach, GHashTable *changed)
 {
 	double calls = 0, per_call, excess;
 	g_autoptr(GArray) suspects = find_suspects(target, interval, &calls);
@@ -176,7 +193,7 @@ static bool judge(struct target *target, const struct profile *interval, double 
 			/* It would lose its counts, and save next to nothing. */
 			if (suspect->calls && suspect->calls < excess / 1000)
 				continue;
-			if (last_resort || !leaner_on(&verdict, suspect))
+			if (may_go(&verdict, suspect, reach * per_call, last_resort))
 				take_out(&verdict, suspect);
 		}
 	}
@@ -189,7 +206,7 @@ void budget_step(struct budget *budget, struct target *target, double percent, G
 	g_autoptr(profile_t) earlier = NULL;
 	g_autoptr(profile_t) interval = NULL;
 	uint64_t ticks, overhead;
-	double spent, allowed;
+	double spent, allowed, reach;
 
 	if (!live)
 		return;
@@ -201,7 +218,11 @@ void budget_step(struct budget *budget, struct target *target, double percent, G
 	budget->ticks = ticks;
 	budget->overhead = overhead;
 	earlier = g_steal_pointer(&budget->earlier);
-	if (spent <= allowed * TOLERANCE || (budget->pause && budget->pause--))
+	if (spent <= allowed * TOLERANCE) {
+		budget->rounds = 0;
+		return;
+	}
+	if (budget->pause && budget->pause--)
 		return;
 
 	interval = profile_new();
@@ -213,8 +234,10 @@ void budget_step(struct budget *budget, struct target *target, double percent, G
 	profile_subtract(interval, earlier);
 	if (!target->scanned)
 		target_scan(target);
-	if (judge(target, interval, spent, allowed * AIM, changed))
+	reach = 100 / percent * (1 << budget->rounds) / 2;
+	if (judge(target, interval, spent, allowed * AIM, reach, changed))
 		budget->next_pause = 0;
-	else
+	else if (budget->rounds == MAX_ROUNDS)
 		budget->pause = budget->next_pause = MIN(2 * budget->next_pause + 1, MAX_PAUSE);
+	budget->rounds = MIN(budget->rounds + 1, MAX_ROUNDS);
 }

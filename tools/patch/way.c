@@ -231,14 +231,16 @@ static void patch_step(void *opened)
 {
 	struct state *state = opened;
 	double percent = session_settings(state->patcher.session)->overhead_percent;
-	int64_t start_us = g_get_monotonic_time(), end_us;
+	int64_t start_us = g_get_monotonic_time();
 	uint64_t expirations;
 
 	if (state->timer >= 0 && read(state->timer, &expirations, sizeof(expirations)) > 0 &&
 	    start_us >= state->next_budget_us) {
+		clock_t before = clock();
+
+		/* Our own share of a CPU stays small, however large the trees are. */
 		keep_budget(state, percent);
-		end_us = g_get_monotonic_time();
-		state->next_budget_us = end_us + MIN(10 * (end_us - start_us), G_USEC_PER_SEC);
+		state->next_budget_us = start_us + MIN(5 * (clock() - before), G_USEC_PER_SEC);
 	}
 
 	/* An attached process cannot tell us what it loads. */
