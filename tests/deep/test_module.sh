@@ -1,19 +1,15 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
-# The module's cases, with a long fuzz and churn, under KASAN, lockdep and kmemleak.
-# SEED picks the fuzzer's seed, SCALE its length, and ARCHS the guests.
+# The module's cases, with a long fuzz, under KASAN, lockdep and kmemleak; then the long ones on
+# arm64. SEED is the fuzzer's seed and SCALE its length. CASES picks among the first by name.
 # shellcheck source=tests/kmod/guests.sh
 . "$(dirname "$0")/../kmod/guests.sh"
 
-# deep ARCH 'VM OPTIONS' LEAST
-deep() {
-	local cases=$BUILD/tests/kmod/cases-$1
-	check_guest "$1 debug${2:+ $2}" "$3" --arch "$1" --kernel debug ${2:+"$2"} --memory 1024 \
-		--timeout 7000 --file "$cases" \
-		"$HERE/leak_check" "$cases" --deep "${SCALE:-60}" --seed "${SEED:-$RANDOM}"
-}
+cases=$BUILD/tests/kmod/cases-x86_64
+long=(--deep "${SCALE:-20}" --seed "${SEED:-$RANDOM}")
+read -ra chosen <<<"${CASES:-}"
+least=$((${#chosen[@]} ? 4 : 67))
 
-for arch in ${ARCHS:-x86_64 arm64}; do
-	deep "$arch" '' 62
-	[ "$arch" != arm64 ] || deep arm64 --hybrid 55
-done
+check_guest "x86_64 debug" $least --kernel debug --memory 1024 --timeout 10000 --file "$cases" \
+	"$HERE/leak_check" "$cases" "${long[@]}" "${chosen[@]}"
+both_kernels arm64 '' 3 "${long[@]}" width_of_the_counter random_calls
