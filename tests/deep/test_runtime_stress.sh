@@ -24,8 +24,9 @@ stress() {
 	is "$runs runs of $what in mode $mode: failures" $bad 0
 }
 
-javac=(javac -d out "$ROOT"/tests/runtime/programs/*.java)
-mcs=(mcs -out:out/program.exe "$ROOT/tests/runtime/programs/Unwinding.cs")
+cp "$ROOT"/tests/runtime/programs/*.{java,cs} .
+javac=(javac -d out ./*.java)
+mcs=(mcs -out:out/program.exe Unwinding.cs)
 stress javac "$RUNS" sample "${javac[@]}"
 stress mcs "$RUNS" sample "${mcs[@]}"
 stress javac $((RUNS / 10 + 1)) auto "${javac[@]}"
@@ -38,3 +39,8 @@ JAVA_ARGS=-Xverify:all must "$PERCALL" run -q -o p --only 'org.*,java*,jdk.*,sun
 between "FOP and the JDK verify and run with probes: methods" \
 	"$(query p '[.functions[] | select(.calls > 0)] | length')" 6000 100000
 is "no class was left out" "$(query p '.skipped[] | select(.name | endswith("*")) | .name')" ""
+
+# Code is thrown away all the time, and other code takes its place.
+must "$PERCALL" run -q --mode sample -F 10000 -o p -- java -XX:ReservedCodeCacheSize=2496k -Xcomp \
+	-XX:TieredStopAtLevel=1 Layers 10000 >/dev/null
+is "no stack is impossible in a tiny code cache" "$(impossible_layers p)" ""

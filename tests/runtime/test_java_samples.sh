@@ -23,9 +23,6 @@ check_layers() {
 check_layers interpreted java -Xint
 check_layers C1 java -XX:TieredStopAtLevel=1
 check_layers "half compiled" java -XX:CompileCommand=quiet -XX:CompileCommand=exclude,Layers::l{2,4}
-# Code is thrown away all the time, and other code takes its place.
-check_layers "a tiny code cache" java -XX:ReservedCodeCacheSize=2496k -XX:-PrintWarnings -Xlog:disable \
-	-Xcomp -XX:TieredStopAtLevel=1
 check_layers tiered java -Xmn4m -XX:+UseParallelGC
 between "compiler threads have native stacks" "$(share s 'CompileBroker::compiler_thread_loop')" 0.1 100
 between "so have the collector's" "$(share s 'PSScavenge|ScavengeRootsTask')" 0.1 100
