@@ -49,9 +49,6 @@ static const struct record_forward own = {
 
 extern const struct record_forward percall_record_forward __attribute__((alias("own")));
 
-/* Defined when the shared library is linked. */
-extern const char percall_is_shared[] __attribute__((weak, visibility("hidden")));
-
 bool percall_forward_start(void)
 {
 	const struct record_forward *shared;

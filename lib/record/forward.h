@@ -23,6 +23,9 @@ extern const struct record_forward percall_record_forward;
 
 #pragma GCC visibility push(hidden)
 
+/* Defined when the shared library is linked, and else NULL. */
+extern const char percall_is_shared[] __attribute__((weak));
+
 /* NULL in the copy that records. */
 extern const struct record_forward *percall_forward;
 

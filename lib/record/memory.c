@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* The recorder's memory. It never comes from the program's allocator. */
+/* Hands out the segment's memory. */
 #include "lib/record/memory.h"
 #include "lib/counter/sys.h"
 #include "lib/record/process.h"
@@ -12,26 +12,6 @@
 
 /* The rest of the segment stays inaccessible, so that mlockall() does not fill it. */
 #define WRITABLE_STEP (1U << 20)
-
-void *percall_memory_map(size_t bytes)
-{
-	long pages = percall_syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	if (pages < 0)
-		return NULL;
-	if (percall_syscall(SYS_madvise, pages, bytes, MADV_WIPEONFORK)) {
-		percall_memory_unmap((void *)pages, bytes);
-		return NULL;
-	}
-	return (void *)pages;
-}
-
-void percall_memory_unmap(void *pages, size_t bytes)
-{
-	if (pages)
-		percall_syscall(SYS_munmap, pages, bytes);
-}
 
 static bool make_writable(struct record_process *process, uint64_t end)
 {

@@ -42,9 +42,11 @@
 
 /*
  * While every call is timed, samples only serve "percall annotate". They are given up by a thread
- * that sleeps this often in one review, since the kernel sets its timer anew each time it wakes.
+ * that sleeps this often in one review, since the kernel sets its timer anew each time it wakes;
+ * and by threads past the first few hundred, since each takes a mapping and locked memory.
  */
 #define QUIET_HZ 250
+#define QUIET_THREADS 256
 #define QUIET_SWITCHES 200
 
 static uint64_t ticks(const struct record_thread *thread, uint64_t costs)
@@ -280,7 +282,8 @@ void percall_policy_start(struct record_thread *thread)
 	update_cost(thread);
 	thread->pace.interval = ticks(thread, 16 * LEAST_INTERVAL);
 	percall_policy_set_sampling(thread, false);
-	if (thread->header->settings.mode == SEGMENT_AUTO && !thread->outer)
+	if (thread->header->settings.mode == SEGMENT_AUTO && !thread->outer &&
+	    percall_process->recorders <= QUIET_THREADS)
 		percall_sampler_start(thread, QUIET_HZ);
 }
 

@@ -7,6 +7,7 @@
 #include "lib/link/link.h"
 #include "lib/record/forward.h"
 #include "lib/record/memory.h"
+#include "lib/record/sampler.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -98,19 +99,24 @@ err_close:
 	close(idle.fd);
 }
 
-static void start_forked_child(void)
+static void close_idle_descriptor(void)
 {
 	struct stat status;
 
+	/* The program may have closed it, and be using the number. */
+	if (!fstat(idle.fd, &status) && status.st_ino == idle.inode && !status.st_nlink)
+		close(idle.fd);
+}
+
+static void start_forked_child(void)
+{
 	if (percall_link_present())
 		percall_recording = &always;
 	if (!idle.header)
 		return;
 	percall_recording = &never;
 	munmap(idle.header, SEGMENT_HEADER_BYTES);
-	/* The program may have closed it, and be using the number. */
-	if (!fstat(idle.fd, &status) && status.st_ino == idle.inode && !status.st_nlink)
-		close(idle.fd);
+	close_idle_descriptor();
 	make_idle_segment();
 }
 
@@ -239,6 +245,23 @@ __attribute__((constructor(101))) static void start_process(void)
 
 __attribute__((destructor(101))) static void end_process(void)
 {
-	if (!percall_forward)
-		percall_thread_end(false);
+	if (percall_forward)
+		return;
+	percall_thread_end(false);
+	if (percall_is_shared)
+		return;
+
+	/* A static copy may be in a plug-in that is being unloaded: nothing may call it again. */
+	if (have_exit_key)
+		pthread_key_delete(exit_key);
+	have_exit_key = false;
+	percall_sampler_release_signal();
+	if (!idle.header)
+		return;
+	percall_recording = &never;
+	close_idle_descriptor();
+	/* At exit, other threads may still be about to test the word. */
+	if (mmap(idle.header, SEGMENT_HEADER_BYTES, PROT_READ,
+		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
+		idle.header = NULL;
 }

@@ -19,6 +19,7 @@ struct record_process {
 	bool lock;
 	struct record_thread *ended, *unused;
 	uint32_t nr_ended, ended_in;
+	uint32_t recorders;
 	bool calibrating;
 	struct record_thread *rehearser;
 	struct record_parking *parking;

@@ -231,6 +231,14 @@ static void start_timer(struct record_thread *thread, bool blocked)
 	sampler->period = thread->counters->plan->tick_hz / 1000 * tick.tv_nsec / 1000000;
 }
 
+void percall_sampler_release_signal(void)
+{
+	struct sigaction action;
+
+	if (!sigaction(TIMER_SIGNAL, NULL, &action) && action.sa_sigaction == take_signal)
+		signal(TIMER_SIGNAL, SIG_DFL);
+}
+
 struct request {
 	struct record_thread *thread;
 	unsigned int hz;

@@ -25,6 +25,9 @@ void percall_sampler_start(struct record_thread *thread, unsigned int hz);
 /* Call it shielded. */
 void percall_sampler_stop(struct record_thread *thread);
 
+/* Takes away the handler of the timer signal, if there is one. */
+void percall_sampler_release_signal(void);
+
 /* Whether it should be restarted: the rate differs, or the program has taken over the signal. */
 bool percall_sampler_outdated(struct record_thread *thread, unsigned int hz);
 

@@ -129,6 +129,7 @@ static struct record_thread *new_recorder(struct record_process *process, uint32
 		percall_memory_unmap(thread, sizeof(*thread));
 		return NULL;
 	}
+	__atomic_fetch_add(&process->recorders, 1, __ATOMIC_RELAXED);
 	thread->header = header;
 	thread->base = (char *)header;
 	thread->tree = segment_at(thread, offset);
@@ -350,6 +351,7 @@ void percall_thread_after_fork(void)
 	/* A child that has run no probe yet still needs it, for itself and for its own children. */
 	if (!started(percall_record_hot) && percall_record_hot != &percall_thread_silent)
 		return;
-	percall_memory_unmap(inheritance, sizeof(*inheritance));
+	if (inheritance)
+		percall_syscall(SYS_munmap, inheritance, sizeof(*inheritance));
 	inheritance = NULL;
 }

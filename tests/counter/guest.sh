@@ -84,7 +84,7 @@ profile() {
 		for mode in exact auto; do
 			./percall run -q -o p --source $source --mode $mode -e instructions ./calls
 			base=$(figure of_2 instructions_min)
-			between "$source, $mode: the shortest function has its instructions" "$base" 0 6
+			between "$source, $mode: the shortest function has its instructions" "$base" 2 6
 			for n in 100 2000 100000; do
 				between "$source, $mode: each call of a loop of $n has $((n - 2)) more" \
 					$(($(figure of_$n instructions_min) - base)) $((n - 2)) $((n - 2))

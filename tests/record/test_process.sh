@@ -35,3 +35,14 @@ for way in "${MAIN_WAYS[@]}"; do
 	between "$way threads: those that ended fold" "$(query p '.threads | length')" 100 200
 	is "$way threads: and all are there" "$(query p '[.threads[] | 1 + .folded] | add')" 1001
 done
+
+build gcc-hooks many_fibers.c
+record -- ./program
+is "5,000 fibers: each call ends" "$(figure p wait_here '"\(.calls) \(.per_call.ticks.max > 0)"')" "5000 true"
+between "5,000 fibers: they do not use up the program's mappings" "$(cat out)" 10 200
+
+build gcc-hooks plugin.c -shared -fPIC "$BUILD/libpercall.a"
+mv program libstatic.so
+build gcc-hooks reload.c
+is "a plug-in with libpercall.a leaves no descriptor behind" \
+	"$(strace -e fcntl ./program ./libstatic.so 2>&1 | sed -n 's/.*F_DUPFD_CLOEXEC.* = //p' | uniq -c | awk '{ print $1 }')" 20

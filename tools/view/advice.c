@@ -42,6 +42,8 @@ double advice_overhead(const struct profile *profile)
 
 static void note_events(const struct profile *profile, GPtrArray *notes)
 {
+	g_autoptr(GString) turns = g_string_new(NULL);
+
 	for (uint32_t event = 0; event < profile->nr_events; event++) {
 		const char *name = profile->events[event].name;
 		double coverage = profile->events[event].coverage;
@@ -52,14 +54,16 @@ static void note_events(const struct profile *profile, GPtrArray *notes)
 		if (coverage <= 0)
 			g_ptr_array_add(notes, g_strdup_printf("%s was not counted.", name));
 		else if (coverage < 0.995)
-			g_ptr_array_add(notes,
-					g_strdup_printf("%s is estimated from %.0f%% of the run.",
-							name, 100 * coverage));
+			g_string_append_printf(turns, "%s%s (%.0f%%)", turns->len ? ", " : "", name,
+					       100 * coverage);
 		if (coverage > 0 && lacking)
 			g_ptr_array_add(notes,
 					g_strdup_printf("%s was not counted in %u of %u threads.",
 							name, lacking, profile->nr_threads));
 	}
+	if (turns->len)
+		g_ptr_array_add(notes,
+				g_strdup_printf("Estimated from part of the run: %s.", turns->str));
 }
 
 static void note_count(GPtrArray *notes, uint64_t count, const char *one, const char *many,
