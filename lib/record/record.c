@@ -165,7 +165,10 @@ PERCALL_INLINE bool claim_plain(struct record_thread *thread, const struct recor
 		return false;
 	thread->hot.seen = ~sp;
 	percall_barrier();
-	return true;
+	if (likely(thread->calm == SEEN_PLAIN))
+		return true;
+	record_release(thread);
+	return false;
 }
 
 /*
@@ -355,9 +358,13 @@ RECORD_TIMING void percall_record_unwind(uintptr_t sp)
 uint64_t percall_record_park(void)
 {
 	uintptr_t sp = (uintptr_t)__builtin_frame_address(0);
-	struct record_thread *thread = percall_thread_current() ? record_claim(sp) : NULL;
+	struct record_thread *thread;
 	uint64_t ticket;
 
+	/* A signal handler is switching away from a probe, which will go on later. */
+	if ((int64_t)percall_record_hot->seen < 0)
+		percall_record_hot = &percall_thread_silent;
+	thread = percall_thread_current() ? record_claim(sp) : NULL;
 	if (!thread)
 		return 0;
 	ticket = percall_fiber_park(thread, true);

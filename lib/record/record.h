@@ -192,7 +192,7 @@ PERCALL_INLINE bool record_try_exit_key(uintptr_t key, uintptr_t sp)
 {
 	struct record_hot *hot = percall_record_hot;
 
-	if (__builtin_expect(!record_calm(hot, hot->seen) || sp - hot->top->sp >= 4096 ||
+	if (__builtin_expect(!record_calm(hot, hot->seen) || sp - hot->top->sp >= 768 ||
 				     hot->top->context->key != key,
 			     0))
 		return false;

@@ -240,6 +240,11 @@ PERCALL_INLINE struct record_thread *record_claim(uintptr_t sp)
 	}
 	thread->hot.seen = ~sp;
 	percall_barrier();
+	/* A signal handler may have stopped the recorder just before it was claimed. */
+	if (unlikely(!thread->calm)) {
+		thread->hot.seen = 0;
+		return NULL;
+	}
 	return thread;
 }
 
