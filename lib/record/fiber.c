@@ -111,8 +111,12 @@ uint64_t percall_fiber_park(struct record_thread *thread, bool announced)
 	struct record_parking *parking;
 	uint64_t place, ticket;
 
-	if (thread->outer || stack_is_empty(thread))
+	if (thread->outer)
 		return 0;
+	if (stack_is_empty(thread)) {
+		stack->announced = announced;
+		return 0;
+	}
 	percall_clock_stop(thread);
 	fresh = percall_stack_new(thread);
 	parking = fresh ? lock(thread) : NULL;
@@ -125,6 +129,7 @@ uint64_t percall_fiber_park(struct record_thread *thread, bool announced)
 	stack->epoch = thread->epoch;
 	stack->findable = !announced;
 	copy_clocks(&stack->clocks, &thread->clocks, thread->slots);
+	fresh->announced = announced;
 	percall_stack_use(thread, fresh, fresh->frames);
 	clock_set_anchor(thread, thread->root);
 

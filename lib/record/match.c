@@ -12,7 +12,8 @@
 #include <signal.h>
 #include <sys/mman.h>
 
-#define LARGEST_FRAME (256U << 20)
+#define LARGEST_FRAME (16U << 20)
+#define LARGEST_FIBER_FRAME (1U << 20)
 
 /* A function calls its enter hook within so many bytes of its start. */
 #define PROLOGUE_BYTES 256
@@ -96,7 +97,9 @@ static bool on_this_stack(struct record_thread *thread, uintptr_t sp)
 
 	return (sp > frame_sp(thread->hot.top) && sp < frame_sp(outermost) + SLACK_BYTES &&
 		sp - frame_sp(thread->hot.top) < LARGEST_FRAME) ||
-	       is_near(thread->hot.top, sp) || on_own_stack(thread, sp);
+	       is_near(thread->hot.top, sp) ||
+	       (thread->stack->announced && frame_sp(thread->hot.top) - sp < LARGEST_FIBER_FRAME) ||
+	       on_own_stack(thread, sp);
 }
 
 /* Switches to a parked stack whose top is nearer to @sp than this one's, at most @below under it.

@@ -7,7 +7,7 @@
 #include "lib/link/link.h"
 #include "lib/record/forward.h"
 #include "lib/record/memory.h"
-#include "lib/record/sampler.h"
+#include "lib/sample/timer.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -29,6 +29,7 @@ static const uint32_t always = 1, never;
 /* Probes that run before the constructor try their luck. */
 const volatile uint32_t *percall_recording = &always;
 struct record_process *percall_process;
+bool percall_process_confined;
 
 static struct {
 	struct segment_header *header;
@@ -110,7 +111,7 @@ static void close_idle_descriptor(void)
 
 static void start_forked_child(void)
 {
-	if (percall_link_present())
+	if (percall_link_present() && !percall_process_confined)
 		percall_recording = &always;
 	if (!idle.header)
 		return;
@@ -206,6 +207,19 @@ static void find_segment(struct record_process *process)
 		munmap(first, SEGMENT_HEADER_BYTES);
 }
 
+void percall_record_confined(void)
+{
+	struct segment_header *header = percall_process ? percall_process->header : NULL;
+	percall_thread_end(false);
+	percall_process_confined = true;
+	percall_recording = &never;
+	if (!header)
+		return;
+	header->troubles |= SEGMENT_CONFINED;
+	if (header->epoch & 1)
+		__atomic_fetch_add(&header->epoch, 1, __ATOMIC_RELEASE);
+}
+
 struct record_process *percall_process_open(void)
 {
 	struct record_process *process = __atomic_load_n(&percall_process, __ATOMIC_ACQUIRE);
@@ -255,7 +269,7 @@ __attribute__((destructor(101))) static void end_process(void)
 	if (have_exit_key)
 		pthread_key_delete(exit_key);
 	have_exit_key = false;
-	percall_sampler_release_signal();
+	percall_sample_listen(NULL);
 	if (!idle.header)
 		return;
 	percall_recording = &never;

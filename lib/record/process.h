@@ -30,6 +30,9 @@ struct record_process {
 /* NULL until the first probe. */
 extern struct record_process *percall_process;
 
+/* Set by percall_record_confined(), and kept over fork. */
+extern bool percall_process_confined;
+
 /* Maps the segment if need be. NULL if there is none to be had. Call it shielded. */
 struct record_process *percall_process_open(void);
 

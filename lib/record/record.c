@@ -362,8 +362,12 @@ uint64_t percall_record_park(void)
 	uint64_t ticket;
 
 	/* A signal handler is switching away from a probe, which will go on later. */
-	if ((int64_t)percall_record_hot->seen < 0)
+	if ((int64_t)percall_record_hot->seen < 0) {
+		thread = (struct record_thread *)percall_record_hot;
+		record_trouble(thread, SEGMENT_PREEMPTED);
+		thread->tree->anchor = 0;
 		percall_record_hot = &percall_thread_silent;
+	}
 	thread = percall_thread_current() ? record_claim(sp) : NULL;
 	if (!thread)
 		return 0;

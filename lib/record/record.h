@@ -7,7 +7,7 @@
  *
  * and the same for the exit. The inline halves handle a known call that is not to be timed, and
  * call nothing. The others handle everything; they keep errno and every vector and x87 register,
- * take under 1 KiB of stack, and are safe in signal handlers and in the program's malloc. They do
+ * take under 2 KiB of stack, and are safe in signal handlers and in the program's malloc. They do
  * nothing while no tool is recording.
  *
  * A key names a function: the address of its code, or record_site_key() of a site that lives as
@@ -25,6 +25,9 @@
 
 #define RECORD_MAX_DEPTH (1U << 23)
 #define RECORD_SITE (1ULL << 62)
+
+/* The kernel puts at least this much between a handler's stack and the one it interrupts. */
+#define RECORD_SIGNAL_FRAME_BYTES 768
 
 /* Marks in a frame's sp. Each makes its exit miss the inline test. */
 #define RECORD_TAIL 1ULL
@@ -187,12 +190,14 @@ PERCALL_INLINE bool record_try_exit(uintptr_t sp)
 	return __builtin_expect(hot->top->sp != sp + RECORD_TAIL + RECORD_TIMED, 1);
 }
 
-/* For RECORD_MATCH_KEY. A hook that is reached by a tail jump sees a somewhat higher @sp. */
+/* For RECORD_MATCH_KEY. A hook that is reached by a tail jump sees a somewhat higher @sp;
+ * but not so much higher that a signal handler could take the call for one that has been left. */
 PERCALL_INLINE bool record_try_exit_key(uintptr_t key, uintptr_t sp)
 {
 	struct record_hot *hot = percall_record_hot;
 
-	if (__builtin_expect(!record_calm(hot, hot->seen) || sp - hot->top->sp >= 768 ||
+	if (__builtin_expect(!record_calm(hot, hot->seen) ||
+				     sp - hot->top->sp >= RECORD_SIGNAL_FRAME_BYTES ||
 				     hot->top->context->key != key,
 			     0))
 		return false;
@@ -280,6 +285,9 @@ void percall_record_unwind(uintptr_t sp);
  */
 uint64_t percall_record_park(void);
 void percall_record_resume(uint64_t ticket);
+
+/* The process is about to forbid system calls. Ends its recording, for good. */
+void percall_record_confined(void);
 
 /* Code may have been unloaded. Not safe in a signal handler. */
 void percall_record_unloaded(void);

@@ -4,15 +4,13 @@
 #include "lib/record/calibrate.h"
 #include "lib/record/memory.h"
 #include "lib/record/process.h"
+#include "lib/sample/timer.h"
 
 #include <linux/perf_event.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <ucontext.h>
-
-/* Ignored by default, so one that outlives its handler, as over exec, does no harm. */
-#define TIMER_SIGNAL SIGURG
 
 /* Each period is a multiple of this, plus its event's index, which tells its samples apart. */
 #define ODD_STEP 1009
@@ -179,21 +177,12 @@ uint64_t percall_sampler_cost(struct record_thread *thread)
 	return thread->sampler.cost;
 }
 
-static bool signal_is_blocked(void)
+static void take_signal(const void *context)
 {
-	uint64_t blocked = 0;
-
-	percall_syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &blocked, sizeof(blocked));
-	return blocked >> (TIMER_SIGNAL - 1) & 1;
-}
-
-static void take_signal(int signal, siginfo_t *info, void *context)
-{
+	const mcontext_t *machine = &((const ucontext_t *)context)->uc_mcontext;
 	struct record_thread *thread = percall_thread_current();
-	const mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
 
-	(void)signal;
-	if (!thread || info->si_code != SI_TIMER)
+	if (!thread)
 		return;
 #ifdef __x86_64__
 	thread->sampler.address = machine->gregs[REG_RIP];
@@ -207,42 +196,29 @@ static void take_signal(int signal, siginfo_t *info, void *context)
  * A timer on the thread's CPU clock fires on the kernel's tick, as the thread returns to user mode.
  * So unlike a faster timer it never interrupts a system call.
  */
-static void start_timer(struct record_thread *thread, bool blocked)
+static void start_timer(struct record_thread *thread)
 {
-	struct sigaction ours = { .sa_sigaction = take_signal,
-				  .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
-	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TIMER_SIGNAL };
+	struct sigevent event = {
+		.sigev_notify = SIGEV_THREAD_ID,
+		.sigev_signo = PERCALL_SAMPLE_SIGNAL,
+		.sigev_value.sival_ptr = take_signal,
+		._sigev_un._tid = thread->tree->tid,
+	};
 	struct itimerspec every = { .it_value.tv_nsec = 1, .it_interval.tv_nsec = 100000 };
 	struct record_sampler *sampler = &thread->sampler;
-	struct sigaction theirs;
 	struct timespec tick;
 
-	percall_sampler_stop(thread);
-	sigfillset(&ours.sa_mask);
-	event._sigev_un._tid = thread->tree->tid;
-	/* A program that blocks the signal may be waiting for it. */
-	if (blocked || clock_getres(CLOCK_MONOTONIC_COARSE, &tick) ||
-	    sigaction(TIMER_SIGNAL, NULL, &theirs) ||
-	    (theirs.sa_handler != SIG_DFL && theirs.sa_sigaction != take_signal) ||
-	    sigaction(TIMER_SIGNAL, &ours, NULL) ||
+	if (percall_sample_listen(take_signal) || sampler->period ||
+	    clock_getres(CLOCK_MONOTONIC_COARSE, &tick) ||
 	    percall_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer))
 		return;
 	percall_syscall(SYS_timer_settime, sampler->timer, 0, &every, NULL);
 	sampler->period = thread->counters->plan->tick_hz / 1000 * tick.tv_nsec / 1000000;
 }
 
-void percall_sampler_release_signal(void)
-{
-	struct sigaction action;
-
-	if (!sigaction(TIMER_SIGNAL, NULL, &action) && action.sa_sigaction == take_signal)
-		signal(TIMER_SIGNAL, SIG_DFL);
-}
-
 struct request {
 	struct record_thread *thread;
 	unsigned int hz;
-	bool blocked;
 };
 
 static void start_shielded(void *context)
@@ -250,13 +226,13 @@ static void start_shielded(void *context)
 	const struct request *request = context;
 
 	if (!start_perf(request->thread, request->hz) && request->thread->sampling)
-		start_timer(request->thread, request->blocked);
+		start_timer(request->thread);
 	percall_sampler_watch(request->thread);
 }
 
 void percall_sampler_start(struct record_thread *thread, unsigned int hz)
 {
-	percall_shield(start_shielded, &(struct request){ thread, hz, signal_is_blocked() });
+	percall_shield(start_shielded, &(struct request){ thread, hz });
 	thread->sampler.hz = hz;
 	if (thread->sampler.period && thread->sampling)
 		thread->tree->sample_period = thread->sampler.period;
@@ -288,12 +264,8 @@ void percall_sampler_stop(struct record_thread *thread)
 
 bool percall_sampler_outdated(struct record_thread *thread, unsigned int hz)
 {
-	uintptr_t action[4] = {};
-
-	if (thread->sampler.ring || !thread->sampler.period)
-		return thread->sampler.ring && thread->sampler.hz != hz;
-	percall_syscall(SYS_rt_sigaction, TIMER_SIGNAL, NULL, action, sizeof(uint64_t));
-	return action[0] != (uintptr_t)take_signal || signal_is_blocked();
+	/* glibc may have taken the timer's signal back. */
+	return thread->sampler.ring ? thread->sampler.hz != hz : thread->sampler.period;
 }
 
 void percall_sampler_watch(struct record_thread *thread)

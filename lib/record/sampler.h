@@ -25,10 +25,7 @@ void percall_sampler_start(struct record_thread *thread, unsigned int hz);
 /* Call it shielded. */
 void percall_sampler_stop(struct record_thread *thread);
 
-/* Takes away the handler of the timer signal, if there is one. */
-void percall_sampler_release_signal(void);
-
-/* Whether it should be restarted: the rate differs, or the program has taken over the signal. */
+/* Whether it should be restarted: the rate differs, or its signal needs looking after. */
 bool percall_sampler_outdated(struct record_thread *thread, unsigned int hz);
 
 /* The ticks that one sample takes from the program. The clocks must be stopped. */

@@ -49,6 +49,8 @@ enum segment_trouble {
 	SEGMENT_TOO_DEEP = 1 << 2,   /* calls past RECORD_MAX_DEPTH were counted, and not timed */
 	SEGMENT_NO_SAMPLER = 1 << 3, /* neither perf nor a timer gave samples */
 	SEGMENT_EVICTED = 1 << 4,    /* a hardware counter was taken away for a while */
+	SEGMENT_CONFINED = 1 << 5,   /* recording ended at a seccomp filter */
+	SEGMENT_PREEMPTED = 1 << 6,  /* a thread left off when a signal handler switched stacks */
 };
 
 /**

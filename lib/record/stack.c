@@ -68,7 +68,7 @@ struct record_stack *percall_stack_new(struct record_thread *thread)
 		stack->slots = thread->slots;
 		set_frames(stack, mapping, sizeof(*stack), FIRST_ROOM);
 	}
-	stack->own = false;
+	stack->own = stack->announced = false;
 	stack->low = stack->high = stack->alternate_bytes = 0;
 	stack->frames->context = thread->root;
 	return stack;

@@ -12,6 +12,7 @@
  * @mapping:	the newest pages that hold @frames; older ones stay, since a probe may be reading
  * them
  * @own:	it is its thread's own stack, and known to reach from @low to @high
+ * @announced:	it began at a switch that was announced, so the next is likely to be too
  * @alternate:	where the stack for signal handlers was last seen
  * @top:	this and what follows are for while it is parked; see fiber.c
  */
@@ -21,7 +22,7 @@ struct record_stack {
 	struct stack_mapping *mapping;
 	uint32_t room;
 	uint32_t slots;
-	bool own;
+	bool own, announced;
 	uintptr_t low, high;
 	uintptr_t alternate, alternate_bytes;
 

@@ -23,8 +23,7 @@
 /* Handlers that interrupt the probes of handlers that interrupt probes... */
 #define MAX_NESTING 4
 
-/* The kernel puts at least this much between a handler's stack and the one it interrupts. */
-#define SIGNAL_FRAME_BYTES 768
+#define LARGEST_JUMP (8U << 20)
 
 #define INHERITED_CALLS 128
 
@@ -241,7 +240,11 @@ static void add_nested(void *context)
 /* Whether the probe that @thread is busy with was left by a longjmp out of a signal handler. */
 static bool abandoned(const struct record_thread *thread, uintptr_t sp)
 {
-	return sp + SIGNAL_FRAME_BYTES > ~thread->hot.seen && !percall_match_on_alternate();
+	uintptr_t busy = ~thread->hot.seen, block = percall_thread();
+
+	/* A thread's own stack ends at its control block; a handler's may be beyond it. */
+	return sp + RECORD_SIGNAL_FRAME_BYTES - busy < LARGEST_JUMP &&
+	       (sp < block) == (busy < block) && !percall_match_on_alternate();
 }
 
 static struct record_thread *past_busy(struct record_thread *thread, uintptr_t sp)
@@ -267,6 +270,10 @@ struct record_thread *percall_thread_find(uintptr_t sp)
 {
 	struct record_thread *thread = started(percall_record_hot);
 
+	if (percall_process_confined) {
+		percall_record_hot = &percall_thread_silent;
+		return NULL;
+	}
 	if (!thread) {
 		struct record_hot *instead = NULL;
 
@@ -286,12 +293,16 @@ struct record_thread *percall_thread_find(uintptr_t sp)
 	return thread->hot.seen ? thread : NULL;
 }
 
-static void release_recorder(void *context)
+static void stop_shielded(void *thread)
+{
+	stop(thread);
+}
+
+/* Probes are silent by now, so no signal handler can want the recorder or the lock. */
+static void release_recorder(struct record_thread *thread)
 {
 	struct record_process *process = percall_process;
-	struct record_thread *thread = context;
 
-	stop(thread);
 	thread->tree->flags |= TREE_ENDED;
 	percall_process_lock(&process->lock);
 	retire_old_trees(process);
@@ -308,7 +319,7 @@ void percall_thread_end(bool final)
 {
 	struct record_thread *thread = started(percall_record_hot), *claimed;
 
-	if (!thread && !inheritance)
+	if ((!thread && !inheritance) || percall_process_confined)
 		return;
 	claimed = record_claim((uintptr_t)__builtin_frame_address(0));
 	if (claimed) {
@@ -319,8 +330,9 @@ void percall_thread_end(bool final)
 		record_release(claimed);
 	}
 	if (final && thread) {
-		percall_shield(release_recorder, thread);
+		percall_shield(stop_shielded, thread);
 		percall_record_hot = &percall_thread_silent;
+		release_recorder(thread);
 	}
 }
 
@@ -329,7 +341,7 @@ void percall_thread_before_fork(void)
 	struct record_thread *thread = percall_thread_current();
 	long pages;
 
-	if (!thread || inheritance || thread->header->settings.leased)
+	if (!thread || inheritance || percall_process_confined || thread->header->settings.leased)
 		return;
 	pages = percall_syscall(SYS_mmap, NULL, sizeof(*inheritance), PROT_READ | PROT_WRITE,
 				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

@@ -157,6 +157,12 @@ static uint64_t take_off_steal(struct record_thread *thread, uint64_t passed)
 void percall_clock_tend(struct record_thread *thread, uint64_t passed)
 {
 	thread->paused = true;
+	/* A child of vfork() borrows this recorder, but has its own clock and could not lend a
+	 * sampler. */
+	if (thread->last_ticks >= thread->upkeep_at &&
+	    percall_syscall(SYS_gettid) != thread->tree->tid)
+		thread->upkeep_at =
+			thread->last_ticks + thread->counters->plan->tick_hz / LEAST_STEAL_HZ;
 	if (thread->last_ticks >= thread->upkeep_at)
 		passed -= take_off_steal(thread, passed);
 	if (thread->sampler.period)

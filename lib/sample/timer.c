@@ -51,6 +51,7 @@ struct armed {
 
 static struct percall_ring *ring;
 static struct kernel_action displaced;
+static void (*other_user)(const void *context);
 static unsigned int misses;
 static struct itimerspec period;
 
@@ -127,6 +128,10 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 	static const struct itimerspec never;
 	int saved_errno = errno;
 
+	if (info->si_code == SI_TIMER && other_user && info->si_value.sival_ptr == other_user) {
+		other_user(context);
+		return;
+	}
 	if (info->si_code != SI_TIMER || info->si_value.sival_int != COOKIE) {
 		pass_on(signal, info, context);
 		return;
@@ -178,6 +183,19 @@ static void spare_alternate_stacks(void)
 		action.mask |= 1ULL << (PERCALL_SAMPLE_SIGNAL - 1);
 		set_action(signal, &action, NULL);
 	}
+}
+
+int percall_sample_listen(void (*listener)(const void *context))
+{
+	if (!listener) {
+		if (!(displaced.flags & SA_SIGINFO))
+			displaced.handler = (void *)SIG_IGN;
+		return other_user ? set_action(PERCALL_SAMPLE_SIGNAL, &displaced, NULL) : 0;
+	}
+	other_user = listener;
+	if (percall_sample_cramped())
+		spare_alternate_stacks();
+	return percall_sample_claim();
 }
 
 /* A forked child inherits the table, but none of the timers. */

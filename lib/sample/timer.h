@@ -33,4 +33,10 @@ bool percall_sample_cramped(void);
 /* Installs the handler again, after glibc has put its own in that place. */
 int percall_sample_claim(void);
 
+/*
+ * For another user of the signal: @listener gets the context of each one whose timer has @listener
+ * as its sival_ptr. NULL, before this code is unloaded, has them ignored.
+ */
+int percall_sample_listen(void (*listener)(const void *context));
+
 #endif

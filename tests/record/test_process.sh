@@ -29,6 +29,13 @@ for way in "${MAIN_WAYS[@]}"; do
 	like "$way fork: the child goes on inside its parent's calls" "$(paths p)" "main;spawn;c 300"
 	between "$way fork: and has its time there" "$(ms spawn .total.ticks)" 48 450
 
+	build "$way" confined.c
+	for how in "" syscall; do
+		same_as_plain "$way own seccomp filter $how" ./program $how
+		is "$way own seccomp filter $how: the calls before it are kept" "$(figure p step .calls)" 1000
+		like "$way own seccomp filter $how: it says so" "$(query p '.notes[]')" seccomp
+	done
+
 	build "$way" threads.c
 	same_as_plain "$way threads" ./program 1000 20
 	is "$way threads: every call, destructors too" "$(callers p work)" "destructor:1000 run:100000"
@@ -39,6 +46,7 @@ done
 build gcc-hooks many_fibers.c
 record -- ./program
 is "5,000 fibers: each call ends" "$(figure p wait_here '"\(.calls) \(.per_call.ticks.max > 0)"')" "5000 true"
+is "5,000 fibers: a large frame is no switch" "$(callers p large_frame) $(callers p leaf)" "wait_here:5000 large_frame:5000"
 between "5,000 fibers: they do not use up the program's mappings" "$(cat out)" 10 200
 
 build gcc-hooks plugin.c -shared -fPIC "$BUILD/libpercall.a"

@@ -49,3 +49,9 @@ for way in "${MAIN_WAYS[@]}"; do
 	between "$way: the long one has its true time" "$(ms large .self.ticks)" "$(cat out) * 0.75" "$(cat out) * 1.05 + 300"
 	between "$way: the probes' cost is given" "$(query p .overhead.ticks)" 1e6 1e11
 done
+
+build gcc-hooks masked.c
+record --source clock -- ./program
+read -r pending spent <out
+is "the program never sees the timer's signal" "$pending" -1
+between "nor does blocking signals lose its time" "$(ms step .self.ticks)" "($spent - 200) * 0.5" "$spent * 1.3"

@@ -40,6 +40,17 @@ static struct sampling sampling_of(const struct live *live, const struct estimat
 		timed += estimate_cells(estimate, i)[event].timed;
 		sampled += estimate_cells(estimate, i)[event].sampled;
 	}
+	/* Timer signals come with the kernel's tick, which favours or misses a thread that shares
+	 * its CPU. */
+	if (!event && shared->source == PERCALL_SOURCE_CLOCK) {
+		double expected = timed + shared->untimed_cost,
+		       cover = (shared->sampled_ticks + 1.0) / MAX(expected, 1);
+
+		if (cover < 0.5)
+			return (struct sampling){ .doubt = PROBE_DOUBT_NS / live_ns(live, 1) };
+		for (uint32_t i = 0; i < estimate->count; i++)
+			estimate_cells(estimate, i)->sampled /= cover;
+	}
 	/* Where the samples show that probes cost more or less than was thought, doubt them more.
 	 */
 	if (!event)

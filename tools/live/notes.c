@@ -14,7 +14,11 @@ static const struct {
 	{ SEGMENT_TOO_DEEP,
 	  "Calls nested more than 8 million deep were counted, but their time went to their callers." },
 	{ SEGMENT_NO_SAMPLER,
-	  "A thread could take no samples (perf is denied, and the program uses or blocks SIGURG), so the self times of short functions are rough, and rare stalls may be missing." },
+	  "A thread could take no samples (perf and timers were both denied), so the self times of short functions are rough, and rare stalls may be missing." },
+	{ SEGMENT_CONFINED,
+	  "A process gave itself a seccomp filter that could kill it for what probes do, so its recording ended there. --mode sample can go on." },
+	{ SEGMENT_PREEMPTED,
+	  "A thread switches stacks in a signal handler, which probes cannot follow, so its recording ended there. --mode sample can go on." },
 	{ SEGMENT_EVICTED,
 	  "Another user of the PMU took a counter away for a while, so hardware counts are too low." },
 };

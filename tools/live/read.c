@@ -120,10 +120,11 @@ static void add_histogram(struct reading *reading, uint32_t function, uint32_t s
 	for (uint32_t row = first / BUCKETS_PER_ROW; row <= last / BUCKETS_PER_ROW; row++) {
 		const uint64_t *weights = live_at(reading->live, shared->rows[row],
 						  BUCKETS_PER_ROW * sizeof(*weights));
+		uint32_t start = row * BUCKETS_PER_ROW,
+			 end = MIN(start + BUCKETS_PER_ROW, last + 1);
 
-		for (uint32_t i = 0; weights && i < BUCKETS_PER_ROW; i++) {
-			bins[count] =
-				(struct histogram_bin){ row * BUCKETS_PER_ROW + i, weights[i] };
+		for (uint32_t bucket = MAX(start, first); weights && bucket < end; bucket++) {
+			bins[count] = (struct histogram_bin){ bucket, weights[bucket - start] };
 			count += bins[count].weight != 0;
 		}
 	}
@@ -174,6 +175,34 @@ static void add_record(struct reading *reading, const struct live_record *record
 	add_slow_calls(reading, shared);
 }
 
+/* The segment is far larger than the caches, so each step of the way to the buckets goes ahead. */
+static void prefetch_records(const struct live *live, const GArray *records, unsigned int next)
+{
+	const struct live_record *ahead = &g_array_index(records, struct live_record, next);
+	const struct segment_function *function;
+	const struct segment_histogram *histogram;
+
+	if (next + 6 >= records->len)
+		return;
+	for (size_t at = 0; at <= sizeof(*function); at += 64)
+		__builtin_prefetch(live->base + ahead[6].offset + at);
+	for (int step = 4; step; step -= 2) {
+		function = live_at(live, ahead[step].offset, sizeof(*function) + sizeof(uint32_t));
+		histogram =
+			function ? LIVE_AT(live, struct segment_histogram, function->histograms[0])
+				 : NULL;
+		if (histogram && step == 4) {
+			__builtin_prefetch(histogram);
+			__builtin_prefetch(&histogram->rows[12]);
+		}
+		for (uint32_t row = 0; histogram && step == 2 && row < 12; row++)
+			for (size_t at = 0;
+			     histogram->rows[row] && at < BUCKETS_PER_ROW * sizeof(uint64_t);
+			     at += 64)
+				__builtin_prefetch(live->base + histogram->rows[row] + at);
+	}
+}
+
 static void add_tree(struct reading *reading)
 {
 	const struct estimate *estimate = reading->estimate;
@@ -189,8 +218,10 @@ static void add_tree(struct reading *reading)
 		}
 		add_costs(reading, i);
 	}
-	for (unsigned int i = 0; i < estimate->tree->records->len; i++)
+	for (unsigned int i = 0; i < estimate->tree->records->len; i++) {
+		prefetch_records(reading->live, estimate->tree->records, i);
 		add_record(reading, &g_array_index(estimate->tree->records, struct live_record, i));
+	}
 	reading->paths = NULL;
 }
 

@@ -10,9 +10,23 @@
 
 static ucontext_t scheduler, fibers[FIBERS];
 
+static KEEP void leaf(void)
+{
+	STAY();
+}
+
+static KEEP void large_frame(void)
+{
+	char room[16384];
+
+	leaf();
+	__asm__ __volatile__("" : : "r"(room) : "memory");
+}
+
 static KEEP void wait_here(int self)
 {
 	swapcontext(&fibers[self], &scheduler);
+	large_frame();
 	STAY();
 }
 

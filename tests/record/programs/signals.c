@@ -33,10 +33,13 @@ static KEEP void leaf(void)
 	leaves++;
 }
 
+/* gcc gives up the frame before it jumps to the exit hook. */
 static KEEP void branch(void)
 {
+	char room[3000];
+
 	leaf();
-	STAY();
+	__asm__ __volatile__("" : : "r"(room) : "memory");
 }
 
 static KEEP void after(void)
