@@ -64,4 +64,4 @@ for kernel in 6.1 6.12; do
 done
 
 must quietly as_root 'apt-get purge -y percall percall-agents percall-dkms libpercall0 libpercall-dev'
-is "purging leaves nothing" "$(find root/{usr,etc,var/lib/dkms} -iname '*percall*')" ''
+is "purging leaves nothing" "$(find root/{usr,etc,var/lib/dkms} -iname '*percall*' ! -name '*hypercall*')" ''

@@ -66,7 +66,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct live *live = live_open(NO_PROCESS, make_segment(data, size), NULL, NULL);
 	g_autoptr(profile_t) profile = profile_new();
-	g_autoptr(view_t) view = NULL;
 	uint64_t ticks, overhead;
 
 	unsetenv("DEBUGINFOD_URLS");
@@ -79,6 +78,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	live_read(live, profile, profile_process(profile, NO_PROCESS, "input"));
 	live_free(live);
 	check_reopens(profile);
-	view = view_new(profile, NULL);
+	view_free(view_new(profile, NULL));
 	return 0;
 }

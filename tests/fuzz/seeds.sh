@@ -46,6 +46,8 @@ seed_symbols() {
 	g++ -O2 -g1 -shared -fPIC -o "$1/known" "$ROOT/tests/symbols/programs/known.cc"
 }
 
+seed_patch() { seed_symbols "$1" && gcc -O2 -o "$1/plain" "$ROOT/tests/install/programs/plain.c"; }
+
 seed_console() { printf 'plain\r\n\e[1;31mred\e[0m\t\346\274\242\345\255\227\b\e]0;title\a\n' >"$1/text"; }
 
 seed_mono_walk() { head -c 4096 /dev/zero >"$1/empty"; }
