@@ -201,6 +201,8 @@ static void *allocate(G_GNUC_UNUSED void *unused)
 	for (unsigned int i = 0; !shared->stop; i++) {
 		free(blocks[i % 64]);
 		blocks[i % 64] = malloc(2000 + i % 5000);
+		for (volatile int own_work = 0; own_work < 100;)
+			own_work++;
 	}
 	return NULL;
 }
@@ -312,6 +314,43 @@ static void test_library_is_loaded(G_GNUC_UNUSED void **state)
 	assert_non_null(strstr(error->message, "ELF"));
 	finish(pid);
 }
+
+static char library_path[PATH_MAX];
+
+/* Ends the process if it was started during the dlopen() and never got the library's variable. */
+static void *check_variable(G_GNUC_UNUSED void *unused)
+{
+	void *const *variable;
+
+	doze();
+	variable = dlsym(dlopen(library_path, RTLD_NOW | RTLD_NOLOAD), "percall_record_hot");
+	if (!variable || !*variable)
+		_exit(1);
+	return NULL;
+}
+
+static bool create_threads(void)
+{
+	pthread_t threads[100];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+		pthread_create(&threads[i], NULL, check_variable, NULL);
+	for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
+		pthread_join(threads[i], NULL);
+	return true;
+}
+
+static void test_threads_created_meanwhile_get_their_tls(G_GNUC_UNUSED void **state)
+{
+	g_snprintf(library_path, sizeof(library_path), "%s/libpercall.so.0",
+		   getenv("BUILD") ?: "build");
+	for (int i = 0; i < 30; i++) {
+		pid_t pid = start(create_threads);
+
+		assert_true(inject_library(pid, library_path, NULL));
+		finish(pid);
+	}
+}
 #endif
 
 int main(void)
@@ -326,6 +365,7 @@ int main(void)
 		cmocka_unit_test(test_main_thread_has_exited),
 		cmocka_unit_test(test_tool_killed_at_any_moment),
 		cmocka_unit_test(test_library_is_loaded),
+		cmocka_unit_test(test_threads_created_meanwhile_get_their_tls),
 #endif
 	};
 

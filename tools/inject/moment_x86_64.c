@@ -16,6 +16,7 @@
 
 #define ROOMY_BYTES (256 << 10)
 #define SEARCH_US (5 * G_USEC_PER_SEC)
+#define MIN_TRIES 300 /* on a crowded machine they take longer than that */
 
 /* After this long, a thread that is in a leaf function of libc, such as memset(), will do. */
 #define STRICT_US (G_USEC_PER_SEC / 4)
@@ -25,7 +26,7 @@
 #define MAX_LOOKS 32
 
 /* Allocators map, protect and advise with their locks held, and fork() holds them all. */
-static bool syscall_is_safe(const struct user_regs_struct *registers)
+bool moment_is_waiting(const struct user_regs_struct *registers)
 {
 	static const long safe[] = {
 		SYS_accept,
@@ -133,7 +134,7 @@ static bool is_safe(const struct target *target, const struct moment *moment, bo
 	    is_loader(target_object_at(target, registers->rip)))
 		return false;
 	if ((long)registers->orig_rax >= 0)
-		return syscall_is_safe(registers) || (!strict && in_leaf(target, registers));
+		return moment_is_waiting(registers) || (!strict && in_leaf(target, registers));
 	if (in_restartable_sequence(target, &moment->thread))
 		return false;
 	return code_is_safe(target, registers->rip) || (!strict && in_leaf(target, registers));
@@ -196,7 +197,7 @@ bool moment_find(const struct target *target, struct moment *moment, GError **er
 {
 	int64_t start_us = g_get_monotonic_time(), spent_us = 0;
 
-	for (; spent_us < SEARCH_US; spent_us = g_get_monotonic_time() - start_us) {
+	for (int tries = 0; spent_us < SEARCH_US || tries < MIN_TRIES; tries++) {
 		int err = try_threads(target, moment, spent_us < STRICT_US);
 
 		if (!err)
@@ -211,6 +212,7 @@ bool moment_find(const struct target *target, struct moment *moment, GError **er
 				    "process %d is stopped; continue it with 'kill -CONT %d'",
 				    target->pid, target->pid);
 		g_usleep(g_random_int_range(100, 1000));
+		spent_us = g_get_monotonic_time() - start_us;
 	}
 	return fail(
 		error,
