@@ -200,6 +200,19 @@ static bool judge(struct target *target, const struct profile *interval, double 
 	return verdict.excess < excess;
 }
 
+/* The hooks in the loader and in libgcc are plans with no function of their own. */
+static bool may_have_probes(const struct target *target)
+{
+	for (unsigned int i = 0; i < target->placements->len; i++) {
+		const struct choice *choice =
+			g_array_index(target->placements, struct placement, i).choice;
+
+		if (choice->plan->spans->len)
+			return true;
+	}
+	return !target->scanned;
+}
+
 void budget_step(struct budget *budget, struct target *target, double percent, GHashTable *changed)
 {
 	struct live *live = process_live(target->process);
@@ -208,7 +221,7 @@ void budget_step(struct budget *budget, struct target *target, double percent, G
 	uint64_t ticks, overhead;
 	double spent, allowed, reach;
 
-	if (!live)
+	if (!live || !may_have_probes(target))
 		return;
 	live_cost(live, &ticks, &overhead);
 	if (ticks < budget->ticks + MIN_TICKS)
