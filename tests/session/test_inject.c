@@ -317,39 +317,40 @@ static void test_library_is_loaded(G_GNUC_UNUSED void **state)
 
 static char library_path[PATH_MAX];
 
-/* Ends the process if it was started during the dlopen() and never got the library's variable. */
-static void *check_variable(G_GNUC_UNUSED void *unused)
+/* Makes itself look like a thread that dlopen() has missed. */
+static void *lose_variable(G_GNUC_UNUSED void *unused)
 {
-	void *const *variable;
+	void *volatile *variable = dlsym(dlopen(library_path, RTLD_NOW), "percall_record_hot");
+	void *initial = *variable;
 
+	*variable = NULL;
+	shared->calls = 1;
 	doze();
-	variable = dlsym(dlopen(library_path, RTLD_NOW | RTLD_NOLOAD), "percall_record_hot");
-	if (!variable || !*variable)
-		_exit(1);
-	return NULL;
+	return *variable == initial ? initial : NULL;
 }
 
-static bool create_threads(void)
+static bool start_missed_thread(void)
 {
-	pthread_t threads[100];
+	pthread_t thread;
+	void *result = NULL;
 
-	for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
-		pthread_create(&threads[i], NULL, check_variable, NULL);
-	for (size_t i = 0; i < G_N_ELEMENTS(threads); i++)
-		pthread_join(threads[i], NULL);
-	return true;
+	pthread_create(&thread, NULL, lose_variable, NULL);
+	pthread_join(thread, &result);
+	return result;
 }
 
-static void test_threads_created_meanwhile_get_their_tls(G_GNUC_UNUSED void **state)
+static void test_missed_thread_gets_its_tls(G_GNUC_UNUSED void **state)
 {
-	g_snprintf(library_path, sizeof(library_path), "%s/libpercall.so.0",
-		   getenv("BUILD") ?: "build");
-	for (int i = 0; i < 30; i++) {
-		pid_t pid = start(create_threads);
+	g_autofree char *path =
+		g_build_filename(getenv("BUILD") ?: "build", "libpercall.so.0", NULL);
+	pid_t pid;
 
-		assert_true(inject_library(pid, library_path, NULL));
-		finish(pid);
-	}
+	assert_non_null(realpath(path, library_path));
+	pid = start(start_missed_thread);
+	while (!shared->calls && proc_is_alive(pid))
+		g_usleep(1000);
+	assert_true(inject_library(pid, library_path, NULL));
+	finish(pid);
 }
 #endif
 
@@ -365,7 +366,7 @@ int main(void)
 		cmocka_unit_test(test_main_thread_has_exited),
 		cmocka_unit_test(test_tool_killed_at_any_moment),
 		cmocka_unit_test(test_library_is_loaded),
-		cmocka_unit_test(test_threads_created_meanwhile_get_their_tls),
+		cmocka_unit_test(test_missed_thread_gets_its_tls),
 #endif
 	};
 
