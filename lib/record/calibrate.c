@@ -121,9 +121,10 @@ static int32_t whole(int64_t fixed)
 	return (fixed + ONE / 2) >> SEGMENT_COST_BITS;
 }
 
-#define for_each_counted(i)                                                    \
+/* The events of this turn, as i. */
+#define for_each_counted()                                                     \
 	for (unsigned int i = 0; i < stage.thread->counters->plan->count; i++) \
-		if (stage.thread->counters->counted & 1U << (i))
+		if (stage.thread->counters->counted & 1U << i)
 
 static int64_t per_call(unsigned int event, int64_t calls)
 {
@@ -134,26 +135,26 @@ static void measure_plain(void)
 {
 	const struct percall_event *events = stage.thread->counters->plan->events;
 	run(unprobed, 0, 1);
-	for_each_counted(i)
+	for_each_counted()
 		stage.idle[i] = middle(stage.outside[i]);
 	run(unprobed, LONG_STEPS, 1);
-	for_each_counted(i)
+	for_each_counted()
 		stage.work[i] = per_call(i, 1) * STEPS / LONG_STEPS;
 	run(unprobed, 0, 0);
-	for_each_counted(i)
+	for_each_counted()
 		stage.idle[i] = middle(stage.outside[i]);
 	run(unprobed, 0, UNTIMED_CALLS);
-	for_each_counted(i)
+	for_each_counted()
 		stage.call[i] = stage.caller[i] = per_call(i, UNTIMED_CALLS);
 
 	/* Instructions can be told apart exactly: the caller's are those of an empty call, less
 	 * one. */
 	run(nothing, 0, UNTIMED_CALLS);
-	for_each_counted(i)
+	for_each_counted()
 		if (event_is_instructions(&events[i]))
 			stage.caller[i] = per_call(i, UNTIMED_CALLS) - ONE;
 	run(unprobed, STEPS, WHOLE_CALLS);
-	for_each_counted(i)
+	for_each_counted()
 		if (event_is_instructions(&events[i]))
 			stage.work[i] = per_call(i, WHOLE_CALLS) - stage.caller[i];
 }
@@ -163,7 +164,7 @@ static void measure_whole(void)
 	percall_policy_set_sampling(stage.thread, false);
 	record_release(stage.thread);
 	run(stage.rehearse, STEPS, WHOLE_CALLS);
-	for_each_counted(i) {
+	for_each_counted() {
 		struct record_cost *cost = &stage.costs[i];
 
 		cost->inner[0] = cost->inner[1] = whole(middle(stage.inside[i]) - stage.work[i]);
@@ -183,12 +184,12 @@ static void measure_subset(void)
 	thread->pace.most_stride_bits = policy->stride_bits = SUBSET_STRIDE_BITS;
 	percall_policy_draw(thread, stage.node, 0);
 	run(stage.rehearse, STEPS, SUBSET_CALLS);
-	for_each_counted(i)
+	for_each_counted()
 		stage.costs[i].inner[1] = whole(middle(stage.inside[i]) - stage.work[i]);
 
 	stage.node->due = UINT64_MAX;
 	run(stage.rehearse, 0, UNTIMED_CALLS);
-	for_each_counted(i) {
+	for_each_counted() {
 		int64_t cost = per_call(i, UNTIMED_CALLS) - stage.call[i];
 
 		stage.costs[i].untimed = cost > 0 ? cost : 0;

@@ -223,6 +223,7 @@ bool percall_fiber_switch(struct record_thread *thread, uintptr_t sp, uintptr_t 
 {
 	struct record_parking *parking = percall_process->parking;
 	struct record_stack **best = NULL, *stack = NULL;
+	uintptr_t least = UINTPTR_MAX;
 
 	if (thread->outer || !parking || !parking->findable)
 		return false;
@@ -231,9 +232,10 @@ bool percall_fiber_switch(struct record_thread *thread, uintptr_t sp, uintptr_t 
 		struct record_stack **link = find(parking, place);
 		uintptr_t top = *link && (*link)->findable ? frame_sp((*link)->top) : 0;
 
-		if (top >= low && top <= high &&
-		    (!best || distance(top, sp) < distance(frame_sp((*best)->top), sp)))
+		if (top >= low && top <= high && distance(top, sp) < least) {
+			least = distance(top, sp);
 			best = link;
+		}
 	}
 	if (best)
 		stack = unlink_stack(parking, best);

@@ -211,10 +211,9 @@ void percall_match_unwind(struct record_thread *thread, uintptr_t sp)
 	/* Calls under way when recording began return all the time; that is no switch of stacks. */
 	if (stack_is_empty(thread) && !switch_to_nearer(thread, sp, SLACK_BYTES))
 		return;
-	if (sp - frame_sp(thread->hot.top) < SLACK_BYTES / 4 &&
-	    !in_alternate(thread->stack, frame_sp(thread->hot.top)))
-		close_below(thread, sp);
-	else if (find_stack(thread, sp))
+	if ((sp - frame_sp(thread->hot.top) < SLACK_BYTES / 4 &&
+	     !in_alternate(thread->stack, frame_sp(thread->hot.top))) ||
+	    find_stack(thread, sp))
 		close_below(thread, sp);
 }
 

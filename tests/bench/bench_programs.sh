@@ -44,7 +44,7 @@ for name in "${programs[@]}"; do
 	for ((round = 0; round < ROUNDS; round++)); do
 		$name ./usage "$name.plain"
 		$name "${run[@]}" -o "$name.p" -- ./usage "$name.auto"
-		"$PERCALL" report --format json "$name.p" >report
+		"$PERCALL" report --format json -o report "$name.p"
 		jq '.total.ticks / .tick_hz' report >>"$name.total"
 	done >/dev/null
 	{

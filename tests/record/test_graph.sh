@@ -9,6 +9,7 @@ edges() {
 }
 
 # Self plus children is the total, on every path and for the whole.
+# shellcheck disable=SC2016 # the variables are jq's
 adds_up() {
 	query p '(reduce (.paths[] | select(.parent)) as $path ({}; .["\($path.parent)"] += $path.total.ticks)) as $inner |
 		all(.paths[]; .self.ticks >= 0 and .self.ticks + ($inner["\(.id)"] // 0) == .total.ticks) and

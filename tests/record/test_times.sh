@@ -54,4 +54,4 @@ build gcc-hooks masked.c
 record --source clock -- ./program
 read -r pending spent <out
 is "the program never sees the timer's signal" "$pending" -1
-between "nor does blocking signals lose its time" "$(ms step .self.ticks)" "($spent - 200) * 0.5" "$spent * 1.3"
+between "nor does blocking signals lose its time" "$(ms step .self.ticks)" "$spent * 0.4" "$spent * 1.2"

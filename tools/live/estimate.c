@@ -13,6 +13,10 @@
 #define PROBE_DOUBT_NS 4
 #define PROBE_WORST_NS 20
 
+/* A timed call runs alone. Untimed, this much of it may overlap with its neighbours. */
+#define OVERLAP_SHARE 0.3
+#define OVERLAP_NS 15
+
 /* An error under this share is not worth trading for the samples' noise. */
 #define GOOD_ENOUGH 0.02
 
@@ -82,6 +86,9 @@ static void add_to_functions(const struct live *live, struct estimate *estimate,
 		totals->calls += row->calls;
 		totals->probes += row->probes;
 		totals->doubt += row->probes * sampling.doubt;
+		if (!event && cell->timed > 0)
+			totals->doubt += MIN(cell->timed * OVERLAP_SHARE,
+					     row->probes * OVERLAP_NS / live_ns(live, 1));
 		totals->measured += cell->measured;
 		totals->timed += cell->timed;
 		totals->sampled += cell->sampled;
@@ -109,6 +116,31 @@ static void join_function(const struct live *live, struct live_totals *totals)
 	totals->self_variance = (1 - totals->trust) * by_timing;
 	if (totals->calls)
 		totals->prior = totals->trust * PRIOR_SAMPLES * totals->period / totals->calls;
+}
+
+/*
+ * No self cost is let below 0, so errors can add up to more than there was. The excess comes off
+ * the functions as far as each is in doubt.
+ */
+static void keep_within_whole(struct live_function **functions, unsigned int count)
+{
+	double self = 0, timed = 0, sampled = 0, variance = 0, excess;
+
+	for (unsigned int i = 0; i < count; i++) {
+		const struct live_totals *totals = &functions[i]->totals;
+
+		self += totals->self - totals->measured;
+		timed += totals->timed;
+		sampled += totals->sampled;
+		variance += totals->self > 0 ? totals->self_variance : 0;
+	}
+	excess = self - MAX(timed, sampled);
+	for (unsigned int i = 0; excess > 0 && variance > 0 && i < count; i++) {
+		struct live_totals *totals = &functions[i]->totals;
+		double share = excess * totals->self_variance / variance;
+
+		totals->self -= MIN(MIN(share, 3 * sqrt(totals->self_variance)), totals->self);
+	}
 }
 
 static double weight_of(const struct estimate *estimate, uint32_t index, unsigned int event)
@@ -148,6 +180,7 @@ static void join_event(struct live *live, struct estimate *estimates, unsigned i
 		add_to_functions(live, estimate, event);
 	for (unsigned int i = 0; i < live->functions->len; i++)
 		join_function(live, &functions[i]->totals);
+	keep_within_whole(functions, live->functions->len);
 	for (struct estimate *estimate = estimates; estimate < end; estimate++)
 		for (uint32_t i = 0; i < estimate->count; i++)
 			estimate_node(estimate, i)->function->totals.weights +=

@@ -8,7 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define ROUNDS 401
+#define MIDDLE 200
+#define ROUNDS (2 * MIDDLE + 1)
 /* A batch lasts about this long: many steps of the timer, and seldom an interrupt. */
 #define BATCH_TICKS 20000
 
@@ -88,7 +89,7 @@ int main(void)
 	}
 	for (int which = 0; which < 5; which++) {
 		qsort(truth[which], ROUNDS, sizeof(uint64_t), by_size);
-		printf("%s %.1f\n", names[which], (double)truth[which][ROUNDS / 2] / 10);
+		printf("%s %.1f\n", names[which], (double)truth[which][MIDDLE] / 10);
 	}
 	return 0;
 }

@@ -43,12 +43,19 @@ INLINE void call_some(int self, int depth)
 		call_some(n, depth);                               \
 	}
 
-FUNCTION(1)
-FUNCTION(2)
-FUNCTION(3) FUNCTION(4) FUNCTION(5) FUNCTION(6) FUNCTION(7) FUNCTION(8) FUNCTION(9) FUNCTION(10)
-	FUNCTION(11)
+FUNCTION(1);
+FUNCTION(2);
+FUNCTION(3);
+FUNCTION(4);
+FUNCTION(5);
+FUNCTION(6);
+FUNCTION(7);
+FUNCTION(8);
+FUNCTION(9);
+FUNCTION(10);
+FUNCTION(11);
 
-		static KEEP void f0(int depth)
+static KEEP void f0(int depth)
 {
 	jmp_buf here, *outer = catcher;
 
