@@ -220,6 +220,7 @@ static void measure(void)
 
 static void rehearse(struct record_thread *real, struct record_way *way)
 {
+	static const uint32_t on = 1;
 	struct record_process *process = percall_process;
 	struct record_thread *thread = process->rehearser;
 
@@ -229,6 +230,7 @@ static void rehearse(struct record_thread *real, struct record_way *way)
 		return;
 	/* Start afresh, with this thread's counters. */
 	thread->outer = real;
+	thread->epoch_now = &on;
 	thread->epoch = thread->tree->generation = 0;
 	if (!percall_thread_catch_up(thread))
 		return;

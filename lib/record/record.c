@@ -160,7 +160,7 @@ enter_any(struct record_way *way, uintptr_t key, uintptr_t sp, uintptr_t probe, 
 PERCALL_INLINE bool claim_plain(struct record_thread *thread, const struct record_way *way,
 				uintptr_t sp)
 {
-	if (unlikely(thread->hot.seen != SEEN_PLAIN || thread->header->epoch != thread->epoch ||
+	if (unlikely(thread->hot.seen != SEEN_PLAIN || *thread->epoch_now != thread->epoch ||
 		     way != thread->way))
 		return false;
 	thread->hot.seen = ~sp;

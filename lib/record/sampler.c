@@ -272,7 +272,7 @@ void percall_sampler_watch(struct record_thread *thread)
 {
 	struct record_sampler *sampler = &thread->sampler;
 	struct perf_event_mmap_page *ring = sampler->ring;
-	const void *word = &thread->header->epoch;
+	const volatile void *word = thread->epoch_now;
 	uint32_t calm = thread->epoch;
 
 	if (ring) {

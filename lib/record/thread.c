@@ -106,7 +106,7 @@ static bool start(struct record_thread *thread)
 
 bool percall_thread_catch_up(struct record_thread *thread)
 {
-	uint32_t epoch = __atomic_load_n(&thread->header->epoch, __ATOMIC_ACQUIRE);
+	uint32_t epoch = __atomic_load_n(thread->epoch_now, __ATOMIC_ACQUIRE);
 
 	if (thread->counters && thread->epoch == epoch)
 		return true;
@@ -130,6 +130,7 @@ static struct record_thread *new_recorder(struct record_process *process, uint32
 	}
 	__atomic_fetch_add(&process->recorders, 1, __ATOMIC_RELAXED);
 	thread->header = header;
+	thread->epoch_now = &header->epoch;
 	thread->base = (char *)header;
 	thread->tree = segment_at(thread, offset);
 	thread->tree->flags = flags;
@@ -259,7 +260,7 @@ static struct record_thread *past_busy(struct record_thread *thread, uintptr_t s
 		}
 		if (!thread->nested && depth < MAX_NESTING)
 			percall_shield(add_nested, thread);
-		if (!thread->nested || thread->epoch != thread->header->epoch)
+		if (!thread->nested || thread->epoch != *thread->epoch_now)
 			return NULL;
 		thread = thread->nested;
 	}
@@ -288,7 +289,7 @@ struct record_thread *percall_thread_find(uintptr_t sp)
 	thread = past_busy(thread, sp);
 	if (!thread)
 		return NULL;
-	if (thread->epoch != thread->header->epoch || (thread->outer && !thread->counters))
+	if (thread->epoch != *thread->epoch_now || (thread->outer && !thread->counters))
 		percall_shield(catch_up, thread);
 	return thread->hot.seen ? thread : NULL;
 }

@@ -107,6 +107,7 @@ struct record_pace {
  * struct record_thread - one thread's recorder
  * @calm:	what a probe puts back in hot.seen when it is done
  * @taken:	the alarm's word plus 1, as of the latest samples that were taken
+ * @epoch_now:	the header's epoch; a rehearsal has its own, so as never to be stopped halfway
  * @anchor:	the innermost call that is timed for itself, which is charged as time passes
  * @last_ticks:	as of the latest read of the counters
  * @first_values: the counters at the latest review, to tell their rates
@@ -125,6 +126,7 @@ struct record_pace {
 struct record_thread {
 	struct record_hot hot;
 	uint64_t calm, taken;
+	const volatile uint32_t *epoch_now;
 	struct segment_header *header;
 	char *base;
 	uint32_t epoch;
@@ -232,7 +234,7 @@ PERCALL_INLINE struct record_thread *record_claim(uintptr_t sp)
 {
 	struct record_thread *thread = (struct record_thread *)percall_record_hot;
 
-	if (unlikely((int64_t)thread->hot.seen <= 0 || thread->header->epoch != thread->epoch)) {
+	if (unlikely((int64_t)thread->hot.seen <= 0 || *thread->epoch_now != thread->epoch)) {
 		thread =
 			*percall_recording & 1 || thread->hot.seen ? percall_thread_find(sp) : NULL;
 		if (!thread)
