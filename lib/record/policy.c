@@ -35,6 +35,7 @@
 #define MOST_STRIDE_BITS 10
 #define CALM_REVIEWS 10
 #define TRUSTED_SAMPLES 32
+#define LEAST_OWN_SHARE 10
 
 #define FAST_HZ 4000
 #define SLOW_HZ 1000
@@ -156,8 +157,12 @@ RECORD_TIMING int64_t percall_policy_correct(struct record_thread *thread,
 		cost = (thread->tree->sampled_probes << SEGMENT_COST_BITS) /
 		       (thread->untimed_calls | 1);
 	else
-		return net;
-	return gross - (int64_t)(inner_calls * cost >> SEGMENT_COST_BITS);
+		cost = thread->costs->untimed;
+	net = gross - (int64_t)(inner_calls * cost >> SEGMENT_COST_BITS);
+
+	/* Where probes are nearly all of it the difference is lost, but the calls did cost
+	 * something. */
+	return net > gross / LEAST_OWN_SHARE ? net : gross / LEAST_OWN_SHARE;
 }
 
 void percall_policy_set_sampling(struct record_thread *thread, bool sampling)

@@ -110,6 +110,10 @@ static void join_function(const struct live *live, struct live_totals *totals)
 	    timed - sampled > totals->probes * PROBE_WORST_NS / live_ns(live, 1) +
 				      3 * sqrt(totals->variance + by_samples))
 		by_samples = 0;
+	/* Otherwise samples that contradict the timed calls show that those missed something. */
+	if (totals->probes &&
+	    (timed - sampled) * (timed - sampled) > 9 * (by_timing + by_samples) && by_samples)
+		by_timing = (timed - sampled) * (timed - sampled);
 
 	totals->trust = by_samples > 0 ? by_timing / (by_timing + by_samples) : 0;
 	totals->self = MAX(totals->measured + timed + totals->trust * (sampled - timed), 0);

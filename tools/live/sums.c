@@ -71,6 +71,31 @@ static void read_node(const struct live *live, struct estimate *estimate, uint32
 		move_subset(estimate, node, figures, row->calls - whole);
 }
 
+/*
+ * A few timed calls, or none, say little about how much the others vary, and what they miss stays
+ * with the caller. So calls are taken to vary by at least their mean, which the samples tell.
+ */
+static void doubt_untimed_calls(const struct live *live, struct estimate *estimate)
+{
+	g_autofree double *within = g_new0(double, estimate->count);
+	const struct segment_tree *shared = live_shared_tree(live, estimate->tree);
+
+	for (uint32_t i = estimate->count; shared->sample_period && i--;) {
+		const struct live_node *node = estimate_node(estimate, i);
+		const struct estimate_row *row = &estimate->rows[i];
+		double unseen;
+
+		within[i] += estimate_cells(estimate, i)->sampled;
+		if (node->parent == PROFILE_NONE || !row->calls)
+			continue;
+		within[node->parent] += within[i];
+		unseen = within[i] * (row->calls - row->timed_calls) / row->calls;
+		estimate_cells(estimate, node->parent)->variance +=
+			unseen * unseen / (row->timed_calls + 1);
+		estimate_cells(estimate, i)->variance += unseen * unseen / (row->timed_calls + 1);
+	}
+}
+
 static double whole_of(const struct estimate_cell *cell)
 {
 	return cell->measured + cell->timed;
@@ -129,6 +154,7 @@ void estimate_read(const struct live *live, struct estimate *estimate)
 	estimate->cells = g_new0(struct estimate_cell, (size_t)estimate->count * live->slots);
 	for (uint32_t i = 0; i < estimate->count; i++)
 		read_node(live, estimate, i);
+	doubt_untimed_calls(live, estimate);
 
 	for (uint32_t i = 0; plan->turns > 1 && i < estimate->count; i++)
 		estimate->turn_shares[0] += in_all_turns(live, estimate_cells(estimate, i));
