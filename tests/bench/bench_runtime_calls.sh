@@ -32,5 +32,5 @@ compare() {
 }
 
 compare HotSpot "JVMTI method events" -agentpath:"$PROGRAMS/libevents.so" java Recursion
-compare Mono log:calls --profile=log:calls,calldepth=100000,output=-calls.mlpd mono \
+compare Mono log:calls --profile=log:calls,calldepth=100000,output=calls.mlpd mono \
 	"$PROGRAMS/Recursion.exe"

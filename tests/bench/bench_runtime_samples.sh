@@ -6,7 +6,7 @@
 # shellcheck source=tests/runtime/common.sh
 . "$ROOT/tests/runtime/common.sh"
 
-ROUNDS=${ROUNDS:-10}
+ROUNDS=${ROUNDS:-8}
 RENDERS=8
 
 write_book 10
@@ -57,7 +57,7 @@ measure() {
 	rm -f without.* with.*
 	render $((RENDERS / 2)) without
 	"start_$1" "$2" || exit 1
-	render 1 spare
+	render $RENDERS spare # while the tool reads symbols, which it does once
 	render $RENDERS with
 	"stop_$1"
 	render 1 spare
