@@ -14,7 +14,8 @@ static void print_symbols(struct binary *binary)
 	size_t count;
 	const struct symbol *symbols = binary_symbols(binary, &count);
 
-	for (const struct symbol *symbol = symbols; symbol < symbols + count; symbol++) {
+	for (size_t i = 0; i < count; i++) {
+		const struct symbol *symbol = &symbols[i];
 		struct symbol_name name = binary_symbol_name(binary, symbol);
 
 		printf("%016" PRIx64 "\t%016" PRIx64 "\t%u\t%s\t%s\t%s\t%016" PRIx64 "\n",
