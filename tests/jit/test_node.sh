@@ -14,7 +14,7 @@ nodes() {
 	source=$1
 	is "$source: same output and environment" "$(sample sh -c 'node app.js')" "$plain"
 	between "$source: whole stacks from the start of the process into JavaScript" \
-		"$(share ../p '^_start;.*;node::Start[(;].*;Module._compile;\(anonymous app.js:1:1\);outer;fib' ';fib')" 85 100
+		"$(share ../p '^_start;.*;node::Start[(;].*;Module._compile;\(anonymous app.js:1(:1)?\);outer;fib' ';fib')" 85 100
 	is "$source: the tiers of a function are one row, with its source" \
 		"$(figure ../p fib '"\(.file):\(.line)"')" "$PWD/app.js:5"
 	is "$source: nothing is left in the folder" "$(ls -I probe.out)" app.js

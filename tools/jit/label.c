@@ -7,7 +7,7 @@
 
 /*
  * V8 writes "JS:*fib /app/main.js:12:3". The mark after the colon is the compiler's tier; all the
- * tiers of a function are one function to its author.
+ * tiers of a function are one function to its author. Node 18 leaves out the column.
  */
 static GMatchInfo *match_v8(const char *label)
 {
@@ -17,7 +17,7 @@ static GMatchInfo *match_v8(const char *label)
 	if (!pattern)
 		pattern =
 			g_regex_new("^(?:JS|LazyCompile|Function|InterpretedFunction|Eval|Script):"
-				    "[~^+*]?[?']*((?:[gs]et )?[^ ]*) ((.*):([0-9]+):[0-9]+)$",
+				    "[~^+*]?[?']*((?:[gs]et )?[^ ]*) ((.*?):([0-9]+)(?::[0-9]+)?)$",
 				    G_REGEX_RAW, 0, NULL);
 	if (!g_regex_match(pattern, label, 0, &match))
 		g_clear_pointer(&match, g_match_info_free);
