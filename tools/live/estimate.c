@@ -195,7 +195,7 @@ static void join_event(struct live *live, struct estimate *estimates, unsigned i
 
 struct estimate *estimates_make(struct live *live)
 {
-	struct estimate *estimates = g_new0(struct estimate, live->trees->len);
+	struct estimate *estimates = g_new0(struct estimate, live->trees->len + 1);
 
 	for (unsigned int i = 0; i < live->trees->len; i++) {
 		estimates[i].tree = live->trees->pdata[i];

@@ -252,8 +252,9 @@ static uint32_t add_thread(struct reading *reading, uint32_t process, GHashTable
 			profile->threads[thread].lacks |= 1U << reading->events[i];
 	profile->known_causes |= shared.causes & ((1 << PROFILE_CAUSES) - 1);
 	if (shared.sample_period)
-		profile->sample_hz = MAX(profile->sample_hz,
-					 (uint32_t)(1e9 / live_ns(live, shared.sample_period)));
+		profile->sample_hz =
+			MAX(profile->sample_hz,
+			    MIN(live->settings.plan.tick_hz / shared.sample_period, UINT32_MAX));
 	g_hash_table_insert(threads, tid, GUINT_TO_POINTER(thread + 1));
 	return thread;
 }
