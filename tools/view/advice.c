@@ -54,7 +54,7 @@ static void note_events(const struct profile *profile, GPtrArray *notes)
 		if (coverage <= 0)
 			g_ptr_array_add(notes, g_strdup_printf("%s was not counted.", name));
 		else if (coverage < 0.995)
-			g_string_append_printf(turns, "%s%s (%.0f%%)", turns->len ? ", " : "", name,
+			g_string_append_printf(turns, "%s%s %.0f%%", turns->len ? ", " : "", name,
 					       100 * coverage);
 		if (coverage > 0 && lacking)
 			g_ptr_array_add(notes,
