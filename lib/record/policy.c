@@ -26,8 +26,8 @@
 /* It is never taken to be under 50 ns, which also does for a timer too slow to tell. */
 #define LEAST_COST_HZ 20000000
 
-/* With a call in every 150 ns, probes cost so much that fast samples add little. */
-#define VERY_HOT_HZ 6500000
+/* With a call in every 15 ns, probes cost so much that fast samples add little. */
+#define VERY_HOT_HZ 65000000
 
 #define FULL_CREDIT 65536
 #define FIRST_CALLS 64

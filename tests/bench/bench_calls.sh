@@ -28,7 +28,7 @@ attached() {
 }
 xray() {
 	XRAY_OPTIONS='patch_premain=true xray_mode=xray-basic verbosity=0' \
-		XRAY_BASIC_OPTIONS=func_duration_threshold_us=0 ./xray "$1"
+		XRAY_BASIC_OPTIONS=func_duration_threshold_us=0 ./xray "$1" 2>/dev/null
 	rm -f xray-log.*
 }
 # sample NAME COMMAND...: adds the ns for one call to NAME.ns.

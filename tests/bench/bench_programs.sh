@@ -8,7 +8,7 @@
 . "$HERE/truth.sh"
 set -e
 ROUNDS=${ROUNDS:-3}
-read -ra programs <<<"${PROGRAMS:-duktape xz redis json gnugo lua}"
+read -ra programs <<<"${PROGRAMS:-duktape xz redis json gnugo lua sqlite}"
 
 gcc -O2 "$HERE/programs/usage.c" -o usage
 gcc -O2 -pthread -I"$ROOT/lib/include" -DPERCALL_DISABLE "$HERE/programs/calls.c" -o calls
@@ -19,10 +19,16 @@ duktape() { "$@" "$BUILD/demo/duk" "$ROOT/demo/work.js" 80; }
 xz() { "$@" "$(type -P xz)" -k -c -9e /usr/share/duktape/duktape.c /usr/share/duktape/duktape.c; }
 json() {
 	[ -x templates ] || g++ -O2 "$HERE/programs/templates.cc" -o templates
-	"$@" ./templates 150
+	"$@" ./templates 350
 }
-gnugo() { "$@" "$(unpacked gnugo)/usr/games/gnugo" --seed 1 --level 10 --benchmark 8 2>&1; }
+gnugo() { "$@" "$(unpacked gnugo)/usr/games/gnugo" --seed 1 --level 10 --benchmark 12 2>&1; }
 lua() { "$@" "$(unpacked lua5.4)/usr/bin/lua5.4" "$HERE/programs/words.lua" 60; }
+sqlite() {
+	"$@" sqlite3 :memory: "create table t as select value as a, value * 7919 % 100003 as b,
+		printf('%x', value * 31 % 5003) as c from generate_series(1, 1000000);
+		create index by_b on t(b, c); select count(distinct c), sum(a) from t;
+		select count(*) from t as l join t as r on l.a = r.b where l.c < r.c;"
+}
 redis() {
 	local root port server
 	root=$(unpacked redis-tools redis-server libjemalloc2 liblzf1)
@@ -44,11 +50,11 @@ for name in "${programs[@]}"; do
 	for ((round = 0; round < ROUNDS; round++)); do
 		$name ./usage "$name.plain"
 		$name "${run[@]}" -o "$name.p" -- ./usage "$name.auto"
+		$name "${run[@]}" -o budget.p --overhead 10% -- ./usage "$name.budget"
 		"$PERCALL" report --format json -o report "$name.p"
 		jq '.total.ticks / .tick_hz' report >>"$name.total"
 	done >/dev/null
 	{
-		$name "${run[@]}" -o budget.p --overhead 10% -- ./usage "$name.budget"
 		$name perf record -q -e cpu-clock -F 10000 -o "$name.perf" --
 		$name perf record -q -e cpu-clock -F 10000 -o again.perf --
 	} >/dev/null
