@@ -184,7 +184,9 @@ static void join_event(struct live *live, struct estimate *estimates, unsigned i
 		add_to_functions(live, estimate, event);
 	for (unsigned int i = 0; i < live->functions->len; i++)
 		join_function(live, &functions[i]->totals);
-	keep_within_whole(functions, live->functions->len);
+	/* Only ticks overlap. Trimming other counts would spoil those that are exact. */
+	if (!event)
+		keep_within_whole(functions, live->functions->len);
 	for (struct estimate *estimate = estimates; estimate < end; estimate++)
 		for (uint32_t i = 0; i < estimate->count; i++)
 			estimate_node(estimate, i)->function->totals.weights +=

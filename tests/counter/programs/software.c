@@ -26,7 +26,7 @@ static void work(double ns)
 }
 
 /*
- * Ticks over 20 ms of work and @extra, in thousandths of the kernel's own account. A host that
+ * Ticks over 50 ms of work and @extra, in thousandths of the kernel's own account. A host that
  * takes the CPU from this machine shows in one and not the other, so the best of a few tries
  * counts.
  */
@@ -39,10 +39,10 @@ static double share_of_cpu_clock(void (*extra)(void))
 		double cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 		uint64_t start = count(set);
 
-		work(10e6);
+		work(25e6);
 		if (extra)
 			extra();
-		work(10e6);
+		work(25e6);
 		share = (double)(count(set) - start) * 1e12 / (double)percall_tick_hz();
 		share /= clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
 	}

@@ -14,7 +14,7 @@ static KEEP void of_400(void)
 
 int main(void)
 {
-	for (int i = 0; i < 600000; i++) {
+	for (int i = 0; i < 3000000; i++) {
 		of_100();
 		of_400();
 	}
