@@ -15,9 +15,8 @@ enum agent_request {
 	 */
 	AGENT_FOUND_JVM = PERCALL_LINK_RUNTIME,
 	AGENT_FOUND_MONO,
-	AGENT_FAILED,  /* the agent could not be loaded, for the reason sent */
-	AGENT_BOARD,   /* fill in the board whose descriptor is sent */
-	AGENT_EXITING, /* the last chance to read the runtime's tables */
+	AGENT_FAILED, /* the agent could not be loaded, for the reason sent */
+	AGENT_BOARD,  /* fill in the board whose descriptor is sent */
 };
 
 enum agent_job {

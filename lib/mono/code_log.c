@@ -4,6 +4,7 @@
 
 #include "lib/agent/agent.h"
 #include "lib/mono/agent.h"
+#include "lib/sample/timer.h"
 
 #include <mono/jit/jit.h>
 #include <pthread.h>
@@ -73,13 +74,20 @@ static void on_chunk(MonoProfiler *state UNUSED, const mono_byte *start, uintptr
 /* The domain's code is about to be wiped, and the tool may still need to read its prologues. */
 static void on_unloading(MonoProfiler *state UNUSED, MonoDomain *domain UNUSED)
 {
-	percall_link_request(AGENT_EXITING, NULL, NULL);
+	percall_link_request(PERCALL_LINK_SAMPLE_FLUSH, NULL, NULL);
+}
+
+/* The root domain's code goes before its unloading is announced. */
+static void on_shutdown(MonoProfiler *state)
+{
+	on_unloading(state, NULL);
 }
 
 void code_log_start(MonoProfilerHandle handle)
 {
 	mono_profiler_set_jit_chunk_created_callback(handle, on_chunk);
 	mono_profiler_set_domain_unloading_callback(handle, on_unloading);
+	mono_profiler_set_runtime_shutdown_begin_callback(handle, on_shutdown);
 	mono_profiler_set_jit_done_callback(handle, on_method);
 	mono_profiler_set_jit_code_buffer_callback(handle, on_stub);
 }

@@ -5,6 +5,7 @@
  */
 #include "lib/agent/agent.h"
 #include "lib/preload/preload.h"
+#include "lib/sample/timer.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ static typeof(percall_agent_start) *start;
 
 static void say_goodbye(void)
 {
-	percall_link_request(AGENT_EXITING, NULL, NULL);
+	percall_link_request(PERCALL_LINK_SAMPLE_FLUSH, NULL, NULL);
 }
 
 static void load_agent(enum agent_request found)

@@ -105,9 +105,6 @@ static int runtime_request(void *session, struct process *process, struct reques
 		if (error)
 			note_trouble(session, runtime->kind, error->message);
 		return error ? -EINVAL : 0;
-	case AGENT_EXITING:
-		/* The sampler empties its buffers before any request is answered. */
-		return 0;
 	default:
 		return -ENOSYS;
 	}

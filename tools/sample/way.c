@@ -292,6 +292,7 @@ static int sampling_request(void *state, struct process *process, struct request
 		return 0;
 	case PERCALL_LINK_SAMPLE_FLUSH:
 		tasks_refresh(&sampling->sampler->tasks, process->pid);
+		drain(sampling);
 		return 0;
 	case PERCALL_LINK_SAMPLE_RING:
 	case PERCALL_LINK_CODE_LOG:
