@@ -19,8 +19,10 @@ tool=$!
 is_patched() { [ "$(code_differences $busy busy)" != 0 ] && grep -q '^TracerPid:.0' "/proc/$busy/status"; }
 must wait_for 120 is_patched
 { kill -KILL $tool && wait $tool; } 2>/dev/null
+# By address: gdb looks names up from where it finds the process, which may be inside the recorder.
+address() { nm busy | awk -v name="$1" '$3 == name { print "0x" $1 }'; }
 cat >script <<'EOF'
-break *hot
+break *$hot
 continue
 delete
 set $cores = 0
@@ -39,9 +41,10 @@ while $step < 150
 	end
 	set $step = $step + 1
 end
-x/i main
+x/i $main
 EOF
-timeout 600 gdb -batch -nx -iex 'set debuginfod enabled off' -p $busy -x script >log 2>&1
+timeout 600 gdb -batch -nx -iex 'set debuginfod enabled off' -p $busy \
+	-ex "set \$hot = $(address hot)" -ex "set \$main = $(address main)" -x script >log 2>&1
 kill $busy
 is "gdb finds main at every step" "$(grep -c '^#.* main (' log) of $(grep -cx STEP log)" "150 of 150"
 is "and nothing that it cannot name" "$(grep '^#.*??' log)" ""
