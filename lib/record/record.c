@@ -178,7 +178,7 @@ PERCALL_INLINE bool claim_plain(struct record_thread *thread, const struct recor
 RECORD_TIMING void percall_record_enter(struct record_way *way, uintptr_t key, uintptr_t sp,
 					uintptr_t probe, uintptr_t caller)
 {
-	struct record_thread *thread = (struct record_thread *)percall_record_hot;
+	struct record_thread *thread = record_own();
 
 	if (claim_plain(thread, way, sp)) {
 		struct record_frame *top = thread->hot.top;
@@ -272,7 +272,7 @@ RECORD_TIMING static __attribute__((noinline)) void exit_any(struct record_way *
 RECORD_TIMING static __attribute__((noinline)) void
 exit_plain(struct record_way *way, uintptr_t key, uintptr_t sp, uint64_t timer)
 {
-	struct record_thread *thread = (struct record_thread *)percall_record_hot;
+	struct record_thread *thread = record_own();
 
 	if (likely(claim_plain(thread, way, sp))) {
 		if (likely(ends_timed_top(thread, way, key, sp) &&
@@ -291,7 +291,7 @@ exit_plain(struct record_way *way, uintptr_t key, uintptr_t sp, uint64_t timer)
 /* The timer is read before anything else is done, if the call on top is being timed. */
 RECORD_TIMING void percall_record_exit(struct record_way *way, uintptr_t key, uintptr_t sp)
 {
-	const struct record_thread *thread = (struct record_thread *)percall_record_hot;
+	const struct record_thread *thread = record_own();
 	int64_t seen = thread->hot.seen;
 
 	if (seen == SEEN_PLAIN)
@@ -362,8 +362,8 @@ uint64_t percall_record_park(void)
 	uint64_t ticket;
 
 	/* A signal handler is switching away from a probe, which will go on later. */
-	if ((int64_t)percall_record_hot->seen < 0) {
-		thread = (struct record_thread *)percall_record_hot;
+	if ((int64_t)record_own()->hot.seen < 0) {
+		thread = record_own();
 		record_trouble(thread, SEGMENT_PREEMPTED);
 		thread->tree->anchor = 0;
 		percall_record_hot = &percall_thread_silent;

@@ -22,6 +22,7 @@
 
 #include <percall/arch.h>
 #include <percall/scope.h>
+#include <stddef.h>
 
 #define RECORD_MAX_DEPTH (1U << 23)
 #define RECORD_SITE (1ULL << 62)
@@ -98,7 +99,7 @@ struct record_hot {
 	uint64_t calls;
 };
 
-/* Never NULL. */
+/* NULL until the first probe: dlopen() can fail to give a new thread any other initial value. */
 extern __thread struct record_hot *percall_record_hot __attribute__((tls_model("initial-exec")));
 
 PERCALL_INLINE uintptr_t record_site_key(const struct percall_site *site)
@@ -109,6 +110,11 @@ PERCALL_INLINE uintptr_t record_site_key(const struct percall_site *site)
 PERCALL_INLINE bool record_calm(const struct record_hot *hot, uint64_t seen)
 {
 	return *(const volatile uint32_t *)((const char *)hot + hot->alarm) + 1ULL == seen;
+}
+
+PERCALL_INLINE bool record_ready(const struct record_hot *hot)
+{
+	return __builtin_expect(!!hot, 1) && __builtin_expect(record_calm(hot, hot->seen), 1);
 }
 
 PERCALL_INLINE struct segment_node **record_bucket(const struct record_hot *hot,
@@ -142,11 +148,14 @@ PERCALL_INLINE bool record_gap_known(const struct segment_node *node,
 PERCALL_INLINE bool record_try_enter(uintptr_t key, uintptr_t sp)
 {
 	struct record_hot *hot = percall_record_hot;
-	uint64_t seen = hot->seen;
 	struct record_frame *top;
 	struct segment_node *node;
+	uint64_t seen;
 	bool done;
 
+	if (__builtin_expect(!hot, 0))
+		return false;
+	seen = hot->seen;
 	if (__builtin_expect(!record_calm(hot, seen), 0))
 		return false;
 	hot->seen = ~sp;
@@ -182,7 +191,7 @@ PERCALL_INLINE bool record_try_exit(uintptr_t sp)
 {
 	struct record_hot *hot = percall_record_hot;
 
-	if (__builtin_expect(!record_calm(hot, hot->seen) || hot->top->sp != sp, 0))
+	if (__builtin_expect(!record_ready(hot) || hot->top->sp != sp, 0))
 		return false;
 	do
 		record_pop(hot);
@@ -196,8 +205,7 @@ PERCALL_INLINE bool record_try_exit_key(uintptr_t key, uintptr_t sp)
 {
 	struct record_hot *hot = percall_record_hot;
 
-	if (__builtin_expect(!record_calm(hot, hot->seen) ||
-				     sp - hot->top->sp >= RECORD_SIGNAL_FRAME_BYTES ||
+	if (__builtin_expect(!record_ready(hot) || sp - hot->top->sp >= RECORD_SIGNAL_FRAME_BYTES ||
 				     hot->top->context->key != key,
 			     0))
 		return false;
@@ -213,10 +221,15 @@ PERCALL_INLINE bool record_try_tail(uintptr_t sp)
 {
 	struct record_hot *hot = percall_record_hot;
 
-	if (__builtin_expect(!record_calm(hot, hot->seen) || (hot->top->sp ^ sp) << 1, 0))
+	if (__builtin_expect(!record_ready(hot) || (hot->top->sp ^ sp) << 1, 0))
 		return false;
 	hot->top->sp |= RECORD_TAIL;
 	return true;
+}
+
+PERCALL_INLINE const struct record_frame *record_top(void)
+{
+	return percall_record_hot ? percall_record_hot->top : NULL;
 }
 
 /*
@@ -225,7 +238,7 @@ PERCALL_INLINE bool record_try_tail(uintptr_t sp)
  */
 PERCALL_INLINE uintptr_t record_top_sp(void)
 {
-	const struct record_frame *top = percall_record_hot->top;
+	const struct record_frame *top = record_top();
 
 	return top ? top->sp & ~(RECORD_TAIL | RECORD_TIMED) : 0;
 }
@@ -233,7 +246,7 @@ PERCALL_INLINE uintptr_t record_top_sp(void)
 /* The innermost open call's key, or 0. */
 PERCALL_INLINE uintptr_t record_top_key(void)
 {
-	const struct record_frame *top = percall_record_hot->top;
+	const struct record_frame *top = record_top();
 
 	return top ? top->context->key : 0;
 }

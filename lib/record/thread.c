@@ -36,9 +36,8 @@ struct inheritance {
 	} calls[INHERITED_CALLS];
 };
 
-static struct record_hot unstarted;
 struct record_hot percall_thread_silent;
-__thread struct record_hot *percall_record_hot = &unstarted;
+__thread struct record_hot *percall_record_hot;
 
 static __thread struct inheritance *inheritance __attribute__((tls_model("initial-exec")));
 
@@ -46,7 +45,7 @@ static struct record_thread *started(struct record_hot *hot)
 {
 	struct record_thread *thread = (struct record_thread *)hot;
 
-	return hot != &unstarted && hot != &percall_thread_silent && thread->header ? thread : NULL;
+	return hot && hot != &percall_thread_silent && thread->header ? thread : NULL;
 }
 
 struct record_thread *percall_thread_current(void)

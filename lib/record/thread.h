@@ -229,10 +229,16 @@ static inline void record_trouble(struct record_thread *thread, enum segment_tro
 		__atomic_fetch_or(&thread->header->troubles, trouble, __ATOMIC_RELAXED);
 }
 
+/* This thread's recorder. Unless its hot.seen says that it is recording, only @hot may be read. */
+PERCALL_INLINE struct record_thread *record_own(void)
+{
+	return (struct record_thread *)(percall_record_hot ?: &percall_thread_silent);
+}
+
 /* Claims the recorder for a probe at @sp, until record_release(). NULL: there is nothing to do. */
 PERCALL_INLINE struct record_thread *record_claim(uintptr_t sp)
 {
-	struct record_thread *thread = (struct record_thread *)percall_record_hot;
+	struct record_thread *thread = record_own();
 
 	if (unlikely((int64_t)thread->hot.seen <= 0 || *thread->epoch_now != thread->epoch)) {
 		thread =
