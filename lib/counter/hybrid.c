@@ -68,8 +68,8 @@ bool percall_pmc_guard_works(void)
  * every switch, and the kernel abandons a restartable sequence that a switch interrupts, so the
  * read runs on the core that @number was published for or not at all.
  */
-bool percall_pmc_guarded(const volatile uint32_t *sequence, uint32_t expected, uint32_t number,
-			 uint64_t *value)
+static inline bool try_pmc(const volatile uint32_t *sequence, uint32_t expected, uint32_t number,
+			   uint64_t *value)
 {
 	volatile struct rseq *rseq = thread_rseq();
 	uint64_t low, high;
@@ -108,4 +108,14 @@ bool percall_pmc_guarded(const volatile uint32_t *sequence, uint32_t expected, u
 #endif
 	rseq->rseq_cs = 0;
 	return done;
+}
+
+/* A signal abandons the sequence too, as does the kernel's own work on the way to user mode. */
+bool percall_pmc_guarded(const volatile uint32_t *sequence, uint32_t expected, uint32_t number,
+			 uint64_t *value)
+{
+	while (!try_pmc(sequence, expected, number, value))
+		if (*sequence != expected)
+			return false;
+	return true;
 }

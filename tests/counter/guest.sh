@@ -105,7 +105,8 @@ hybrid() {
 	for source in module perf; do
 		like "doctor counts on both types of core with the $source source" "$(./percall doctor --source $source)" \
 			'hybrid.*hardware counters too.*ok +instructions +a loop.*ok +instructions +the same on each CPU'
-		like "$source: reads survive migration between them" "$(PERCALL_SOURCE=$source ./wander)" '^0 failed'
+		like "$source: reads survive migration between them" "$(PERCALL_SOURCE=$source ./wander moves)" '^0 failed'
+		like "$source: and signals in mid-read" "$(PERCALL_SOURCE=$source ./wander signals)" '^0 failed'
 	done
 	for cpu in 0 1; do
 		between "stat counts on core type $cpu" "$(taskset -c $cpu ./percall stat -x, -o - -e instructions:u ./known 5000000 0 | cut -d, -f1)" \
