@@ -40,18 +40,20 @@ press() {
 }
 write() { term send-keys -l -- "$1"; }
 
-# click TEXT [BUTTON]: on the first place that shows TEXT.
+# click TEXT [BUTTON]: on the first place that shows TEXT. Press and release come at once, as from a
+# touchpad or over a network.
 click() {
-	local line before y=0
+	local line before place bytes y=0
 	await "$1" || return
 	while IFS= read -r line; do
 		y=$((y + 1))
 		before=${line%%"$1"*}
 		[ "$before" = "$line" ] && continue
-		# shellcheck disable=SC2046
-		term send-keys -H 1b 5b 4d $(printf '%x ' $((32 + ${2:-0})) $((33 + ${#before})) $((32 + y)))
-		# shellcheck disable=SC2046
-		[ -n "${2:-}" ] || term send-keys -H 1b 5b 4d 23 $(printf '%x ' $((33 + ${#before})) $((32 + y)))
+		printf -v place '%x %x' $((33 + ${#before})) $((32 + y))
+		printf -v bytes '1b 5b 4d %x %s' $((32 + ${2:-0})) "$place"
+		[ -n "${2:-}" ] || bytes+=" 1b 5b 4d 23 $place"
+		# shellcheck disable=SC2086 # a word for each byte
+		term send-keys -H $bytes
 		return
 	done < <(screen)
 	fail "click on $1" "$(screen)"

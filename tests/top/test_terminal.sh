@@ -88,3 +88,11 @@ press Enter
 await next_token
 press C
 eventually "fg resumes it" names '^next_token '
+is "with the terminal taken again" "$(state)" "1 0 1 1"
+press q
+
+open_terminal 100 20 strace -qq -e trace=rt_sigaction -o actions "$PERCALL" top known
+await next_token
+press q
+await 'status 0'
+is "Ctrl-Z is not ignored while top draws" "$(grep -c 'SIGTSTP, {sa_handler=SIG_IGN' actions)" 0

@@ -4,7 +4,6 @@
 
 #include <malloc.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
@@ -323,20 +322,12 @@ static void *run(void *data)
 
 static struct feed *start(struct feed *feed, const struct wish *wish)
 {
-	sigset_t blocked, old;
-
 	feed->wish = *wish;
 	feed->requests = g_async_queue_new();
 	feed->replies = g_async_queue_new_full(g_free);
 	feed->request_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	feed->reply_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-
-	/* The handler for this one draws, which only the first thread may do. */
-	sigemptyset(&blocked);
-	sigaddset(&blocked, SIGTSTP);
-	pthread_sigmask(SIG_BLOCK, &blocked, &old);
 	feed->thread = g_thread_new("percall-feed", run, feed);
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
 	return feed;
 }
 

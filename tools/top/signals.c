@@ -4,13 +4,16 @@
 #include <glib.h>
 #include <signal.h>
 
-static volatile sig_atomic_t received;
-static void (*crash_hook)(void);
+static volatile sig_atomic_t received, stop_wanted;
+static void (*crash_hook)(void), (*before_stop)(void), (*after_stop)(void);
 static sigset_t deferred;
 
 static void note_signal(int number)
 {
-	received = number;
+	if (number == SIGTSTP)
+		stop_wanted = true;
+	else
+		received = number;
 }
 
 static void crash(int number)
@@ -55,6 +58,36 @@ void signals_on_crash(void (*hook)(void))
 		sigaction(fatal[i], &action, NULL);
 }
 
+/* Left to itself, curses ignores Ctrl-Z for as long as it draws. */
+void signals_on_stop(void (*before)(void), void (*after)(void))
+{
+	before_stop = before;
+	after_stop = after;
+	defer(SIGTSTP);
+	pthread_sigmask(SIG_BLOCK, &deferred, NULL);
+}
+
+static void act_by_default(int number)
+{
+	sigset_t one;
+
+	signal(number, SIG_DFL);
+	sigemptyset(&one);
+	sigaddset(&one, number);
+	pthread_sigmask(SIG_UNBLOCK, &one, NULL);
+	raise(number);
+	pthread_sigmask(SIG_BLOCK, &one, NULL);
+}
+
+static void stop(void)
+{
+	stop_wanted = false;
+	before_stop();
+	act_by_default(SIGTSTP);
+	defer(SIGTSTP);
+	after_stop();
+}
+
 bool signals_poll(struct pollfd *fds, int count, int timeout_ms)
 {
 	struct timespec timeout = { timeout_ms / 1000, timeout_ms % 1000 * 1000000L };
@@ -68,18 +101,13 @@ bool signals_poll(struct pollfd *fds, int count, int timeout_ms)
 	/* ppoll() leaves signals pending when a descriptor is ready, which may be always. */
 	if (!received && ppoll(fds, count, timeout_ms < 0 ? NULL : &timeout, &mask) > 0)
 		ppoll(NULL, 0, &(struct timespec){}, &mask);
+	if (stop_wanted)
+		stop();
 	return !received;
 }
 
 void signals_finish(void)
 {
-	sigset_t one;
-
-	if (!received)
-		return;
-	signal(received, SIG_DFL);
-	sigemptyset(&one);
-	sigaddset(&one, received);
-	pthread_sigmask(SIG_UNBLOCK, &one, NULL);
-	raise(received);
+	if (received)
+		act_by_default(received);
 }

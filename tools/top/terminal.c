@@ -15,6 +15,8 @@ static FILE *keyboard;
 static int keyboard_fd = -1;
 static struct termios shell_modes;
 static char farewell[256];
+static MEVENT mouse_events[16];
+static size_t nr_mouse_events;
 
 /* Runs in a signal handler, where curses cannot be called. */
 static void restore_after_crash(void)
@@ -39,6 +41,16 @@ static void compose_farewell(bool mouse)
 	}
 }
 
+static void give_back(void)
+{
+	endwin();
+}
+
+static void take_again(void)
+{
+	refresh();
+}
+
 bool terminal_open(GError **error)
 {
 	const char *type = g_getenv("TERM");
@@ -50,6 +62,7 @@ bool terminal_open(GError **error)
 	keyboard_fd = fileno(keyboard);
 	tcgetattr(keyboard_fd, &shell_modes);
 
+	signals_on_stop(give_back, take_again);
 	screen = newterm(NULL, stdout, keyboard);
 	if (!screen || !tigetstr("cup")) {
 		terminal_close();
@@ -89,19 +102,25 @@ bool terminal_wait(const int *fds, int count, int timeout_ms)
 	       !(all[0].revents & (POLLHUP | POLLERR | POLLNVAL));
 }
 
-static int read_mouse(struct input *input)
+/* Reports that came together make one KEY_MOUSE, and getmouse() gives the newest first. */
+static void collect_mouse(void)
 {
-	MEVENT event;
+	while (nr_mouse_events < G_N_ELEMENTS(mouse_events) &&
+	       getmouse(&mouse_events[nr_mouse_events]) == OK)
+		nr_mouse_events++;
+}
 
-	if (getmouse(&event) != OK)
-		return 0;
-	input->y = event.y;
-	input->x = event.x;
-	if (event.bstate & BUTTON4_PRESSED)
-		return KEY_WHEEL_UP;
-	if (event.bstate & BUTTON5_PRESSED)
-		return KEY_WHEEL_DOWN;
-	return event.bstate & BUTTON1_PRESSED ? KEY_CLICK : 0;
+static void take_mouse(struct input *input)
+{
+	const MEVENT *event = &mouse_events[--nr_mouse_events];
+
+	*input = (struct input){ .y = event->y, .x = event->x };
+	if (event->bstate & BUTTON4_PRESSED)
+		input->key = KEY_WHEEL_UP;
+	else if (event->bstate & BUTTON5_PRESSED)
+		input->key = KEY_WHEEL_DOWN;
+	else if (event->bstate & BUTTON1_PRESSED)
+		input->key = KEY_CLICK;
 }
 
 /* A key that curses does not know arrives as Esc and letters, which must not pass for commands. */
@@ -124,16 +143,21 @@ static bool skip_unknown_sequence(void)
 bool terminal_read(struct input *input)
 {
 	wint_t code;
-	int kind = get_wch(&code);
+	int kind;
 
+	if (nr_mouse_events) {
+		take_mouse(input);
+		return true;
+	}
+	kind = get_wch(&code);
 	if (kind == ERR)
 		return false;
 	*input = (struct input){ .key = code };
-	if (kind == KEY_CODE_YES) {
-		if (code == KEY_MOUSE)
-			input->key = read_mouse(input);
-		else if (code == KEY_ENTER)
-			input->key = '\n';
+	if (kind == KEY_CODE_YES && code == KEY_MOUSE) {
+		input->key = 0;
+		collect_mouse();
+	} else if (kind == KEY_CODE_YES) {
+		input->key = code == KEY_ENTER ? '\n' : (int)code;
 	} else if (code == KEY_ESCAPE && skip_unknown_sequence()) {
 		input->key = 0;
 	} else if (code == '\r') {
