@@ -22,6 +22,7 @@ reads() { [ "$(metric "$1")" = "$2" ]; }
 
 # serve OPTION...: sets url and server.
 serve() {
+	rm -f serve.err
 	"$PERCALL" serve -p $target --listen 0 "$@" 2>serve.err 3>&- 4<&- &
 	server=$!
 	must wait_for 60 grep -qs serving serve.err

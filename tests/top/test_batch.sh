@@ -28,6 +28,7 @@ top -b -n 3 -d 0.2 -- ./server >three
 is "-n counts the tables" "$?:$(grep -c '^percall top' three)" 0:3
 between "-d is the interval" "$(sed -nE 's/^last ([0-9.]+)s.*/\1/p' three | sort -g | head -n 1)" 0.19 10
 
+: >all
 top -d 0.1 -c calls -- ./server >all 2>served &
 three_tables() { [ "$(grep -c ' lookup$' all)" -ge 3 ]; }
 must wait_for 60 three_tables
@@ -42,6 +43,7 @@ like "top ends when its reader does" "${PIPESTATUS[0]}" '^(0|141)$'
 like "a full disk is an error" "$(top known 2>&1 >/dev/full)" 'cannot write.*No space'
 
 sleep 100 &
+must wait_for 30 grep -q ^sleep "/proc/$!/cmdline"
 like "with no target, the processes are listed" "$(top)" "$! +[0-9.]+ +1 - +sleep 100"
 
 refuses() {

@@ -13,7 +13,12 @@ NL=$'\n'
 # cell FUNCTION N: its Nth figure, without a mark.
 cell() { screen | awk -v name="$1" -v n="$2" '$NF == name { sub(/^[~?>]/, "", $n); print $n }'; }
 above() { awk -v value="$(cell "$1" "$2")" -v least="$3" 'BEGIN { exit !(value + 0 > least) }'; }
-below() { awk -v value="$(cell "$1" "$2")" -v most="$3" 'BEGIN { exit !(value != "" && value + 0 < most) }'; }
+reads() { [ "$(cell "$1" "$2")" = "$3" ]; }
+rest() {
+	rm -rf resting
+	touch rest
+	must wait_for 30 test -d resting
+}
 clock() { screen | awk 'NR == 1 { print $NF }'; }
 refreshes() {
 	local i
@@ -32,28 +37,31 @@ shows "and is in its own view, as plain text" "$NL listening"
 press 1 F7 L
 shows "F7 shows all since the start" 'since start'
 eventually "L brings the bad tail to the top" names '^lookup '
-press j
+press / m a i n Enter Escape
 eventually "where its p99 is red" coloured_screen "38;5;167m[^$NL]* lookup"
-press k
-press Enter
+press / l o o k Enter Escape Enter
 shows "its slowest calls are listed with their path" 'Slowest calls.*< main'
 press Escape F7 P
 await 'last 0\.'
-refreshes 2
 
-press Down
-await lookup
-held=$(names)
+# Sorting lets go of the rows, and moving the cursor holds them, in whichever order they have then.
+held_as_usual() {
+	press P Down 2
+	await total%▼
+	press 1
+	await cpu%▼
+	matches names '^parse lookup '
+}
+must wait_for 60 held_as_usual
 touch slow
 overtaken() {
 	press Up Down
 	above render 1 "$(cell parse 1 | tr -d %)"
 }
 must wait_for 30 overtaken
-is "rows hold still while the cursor moves" "$(names)" "$held"
-under=$(selected | awk '{ print $NF }')
-eventually "later they are sorted again" names '^render '
-like "and the cursor is still on its function" "$(selected)" " $under"
+eventually "rows hold still while the cursor moves" names '^parse lookup '
+eventually "later they are sorted again" names '^render parse lookup '
+eventually "and the cursor is still on its function" selected ' lookup'
 
 rm slow
 press P
@@ -66,9 +74,9 @@ press F8
 hides "the mark can be dropped" 'Δp50'
 rm slow
 
-press p
-await paused
-sleep 0.5
+# The save is answered after any frame that was under way.
+press p F9 C-u e a r l y Enter
+await 'paused.*Saved early'
 frozen=$(screen | head -n 20)
 sleep 1
 is "a pause holds the figures" "$(screen | head -n 20)" "$frozen"
@@ -88,40 +96,48 @@ rm stop
 
 touch slow
 open_terminal 140 30 "$PERCALL" top -d 0.3 --ticks --since-start -c calls/s,calls,p50,max -- ./probed
-must wait_for 60 above render 2 500
+must wait_for 60 above render 2 50
+rest
 press r
 shows "r counts from now on" 'since reset'
-check "so that the count starts again" below render 2 500
+touch step
+check "so that the count starts again" wait_for 30 reads render 2 1
 press R
-await 'since start'
-check "R takes it back" above render 2 500
+check "R takes it back" wait_for 30 above render 2 50
 pid=$(screen | awk 'NR == 1 { print $2 }')
 press q
 await 'status 0'
 check "quitting ends a program that top started" test ! -e "/proc/$pid"
-rm slow
+rm slow rest
 
-./plain >/dev/null 2>plain.err &
-plain=$!
-./probed >/dev/null 2>probed.err &
+./probed >probed.out 2>probed.err &
 probed=$!
-must wait_for 30 grep -q percall "/proc/$probed/maps"
+must wait_for 30 grep -qs listening probed.out
 open_terminal 140 30 "$PERCALL" top -d 0.3
 shows "the picker offers a process with probes" "$probed +[0-9.]+ +1 probes +\./probed"
-is "and those come first" "$(screen | awk '$1 ~ /^[0-9]+$/ { print $4 == "probes" }' | uniq | head -n 3 | xargs)" "1 0"
+kinds() { screen | awk '$1 ~ /^[0-9]+$/ { print $4 == "probes" }' | uniq | xargs; }
+eventually "and those come first" kinds '^1 0$'
 press /
 write "$probed ./probed"
 press Enter
 eventually "Enter watches it" names '^parse '
-refreshes 10
-"$PERCALL" top -p $probed -n 1 -d 0.2 >second
-between "a second viewer sees the same program, at a rate that it can reach" \
-	"$(awk '$NF == "parse" { rate = $3 } END { print rate }' second)" 1 500
+rest
+"$PERCALL" top -p $probed -d 0.1 --since-start -c calls >second &
+second=$!
+must wait_for 30 grep -qs function second
+touch step
+check "a second viewer sees the same program, from when it came" wait_for 30 grep -qE '^ +1 parse' second
+kill $second
+wait $second
 refreshes 15
+rm rest
 check "the first goes on when the second has left" wait_for 30 above parse 3 0
 press q
 await 'status 0'
 
+./plain >plain.out 2>plain.err &
+plain=$!
+must wait_for 30 grep -qs listening plain.out
 if [ "$(uname -m)" = x86_64 ]; then
 	open_terminal 140 30 "$PERCALL" top -d 0.3 -p $plain
 	shows "a program without probes is patched and counted" "% +[0-9.]+ [^$NL]* lookup"

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 /*
  * A server that is mostly idle. One call in 25 of lookup() takes 100 times as long as the rest.
- * While the file "slow" exists, render() takes 50 times as long. It ends once "stop" exists.
+ * While the file "slow" exists, render() takes 50 times as long. While "rest" exists, it
+ * keeps making the folder "resting", and serves one request for each file "step", which it deletes.
+ * It ends once "stop" exists.
  */
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define OWN __attribute__((noinline, aligned(16)))
@@ -36,6 +39,10 @@ int main(void)
 	puts("\033[2J\033[31mlistening\033[m");
 	fflush(stdout);
 	for (; access("stop", F_OK); request++) {
+		while (!access("rest", F_OK) && unlink("step")) {
+			mkdir("resting", 0700);
+			usleep(2000);
+		}
 		parse();
 		lookup(request);
 		render(!access("slow", F_OK));
