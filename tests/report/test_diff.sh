@@ -66,6 +66,9 @@ refuses "a function that is gone cannot pass" "nothing to go by" diff --fail-abo
 refuses "nor one that was never there" "matches 'typo'" diff --fail-above 5% -F often,typo old new
 refuses "a bad limit" "takes a number" diff --fail-above lots old new
 
+describe templates <<<$'path 1 1 \'Map<int,long>::get\'\npath 1 1 put\npath 1 1 other'
+is "a list may hold templates" "$("$PERCALL" diff -f json -F 'Map<int,long>::get,put' templates templates | jq '.functions | length')" 2
+
 describe sampled <<<$'mode sample\npath 1 1e7 main'
 describe crashed <<<$'signal 11\npath 1 1e3 main'
 describe empty </dev/null

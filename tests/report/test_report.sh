@@ -36,6 +36,7 @@ is "a disturbed call can be left out" "$(json '.functions[0].per_call.ticks.hist
 
 is "sort and columns" "$(rows -s calls -c calls -n 2 p)" "400000 next_token|1500 parse|... and 5 more; -n 0 shows all."
 is "as people type them" "$(rows -s ' Calls' -c 'CALLS, Name' -n 1 p)" "$(rows -s calls -c calls -n 1 p)"
+is "a value may be joined to its letter" "$(rows -scalls -ccalls -n1 p)" "$(rows -s calls -c calls -n 1 p)"
 like "reverse" "$(rows -r -c self p)" '^500us work'
 like "ticks in place of time" "$(rows --ticks -c self p)" '^4\.00M parse'
 like "another event" "$(rows -e cycles -c cycles,cycles.total,ipc p)" '^4000 ~?5610 3\.00 parse'
@@ -60,6 +61,7 @@ refuses "an unknown column" "no column 'speed'; it has self%" report -s speed p
 refuses "an unknown function" "no function .* 'pars'; it has parse" report -F pars p
 refuses "an unknown thread" "no thread .* '7'" report --thread 7 p
 refuses "an event that was not counted" "did not count 'branches'" report -e branches p
+refuses "half a row" "whole number" report -n 1.5 p
 refuses "an unknown format" "unknown format 'xml'" report -f xml p
 refuses "a view of an export" "for text and csv" report -f pprof -v tree p
 refuses "a timeline that was not recorded" "--trace" report -f trace p
@@ -88,6 +90,8 @@ for view in flat tree detail threads; do
 done
 is "only ASCII in an ASCII locale" "$(LC_ALL=C "$PERCALL" report awkward | LC_ALL=C grep -c '[^ -~]')" 0
 is "a name with a comma can be chosen" "$(rows --callers 'Map<int,long>::get' -c calls awkward)" "1 Map<int,long>::get|1 from main"
+is "in a list too, which may have a name on each line" \
+	"$(rows -v flat -c calls -F $'Map<int,long>::get, a;b 12\r\n\r\noperator""_kg' awkward | tr '|' '\n' | wc -l)" 4
 like "or by its own name alone" "$(LC_ALL=C "$PERCALL" report --callers größe awkward)" 'anonymous.*from main'
 
 describe empty </dev/null

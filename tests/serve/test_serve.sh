@@ -75,7 +75,7 @@ between "Prometheus's median is within a bucket of ours" "$median" "$(query sum 
 mkdir capped && echo mine >capped/notes.prof
 oldest=capped/percall-20200101T000000.000000Z-1.prof
 head -c 8000 /dev/zero >$oldest
-serve --top 1 --save capped --every 0.1 --max-size '8 KiB'
+serve --limit 1 --save capped --every 0.1 --max-size '8 KiB'
 work 100
 exported() { [ "$(get "$url/metrics" | grep -c '^percall_function_calls_total')" = 1 ]; }
 check "the number of functions is bounded" wait_for 30 exported

@@ -17,6 +17,8 @@ is "columns, order and length can be chosen" "$(rows -c ' Calls, SELF' --limit 2
 is "so can a filter, an order and ticks" "$(rows -c self -s name --filter 'PARSE|work' --ticks known)" \
 	"4.00M parse 500k work"
 
+is "they are written as for report" "$(rows -c 'calls self' -rs calls --limit 0 known | cut -d ' ' -f 1-3)" "1 500us work"
+
 describe long <<'END'
 path 1 1e9 a
 path 1 2e9 a 'b\033[2J'
@@ -24,7 +26,7 @@ path 1 3e9 a 'b\033[2J' c
 END
 is "times past 2^32 stay whole, and names harmless" "$(rows -c total long)" "6.00s a 5.00s b?[2J 3.00s c"
 
-top -b -n 3 -d 0.2 -- ./server >three
+top -b -n3 -d200ms -- ./server >three
 is "-n counts the tables" "$?:$(grep -c '^percall top' three)" 0:3
 between "-d is the interval" "$(sed -nE 's/^last ([0-9.]+)s.*/\1/p' three | sort -g | head -n 1)" 0.19 10
 

@@ -12,20 +12,18 @@
 
 static struct {
 	char *binary, *source_folder;
-	gboolean source, assembly, whole, intel;
-} options = { .intel = true };
+	gboolean source, assembly, whole, att;
+} options;
 
 static const GOptionEntry entries[] = {
-	{ "source", 's', 0, G_OPTION_ARG_NONE, &options.source, "Only the source", NULL },
-	{ "asm", 'S', 0, G_OPTION_ARG_NONE, &options.assembly, "Only the instructions", NULL },
-	{ "all", 'a', 0, G_OPTION_ARG_NONE, &options.whole,
-	  "All of a long function, not just what is near samples", NULL },
-	{ "att", 0, G_OPTION_FLAG_REVERSE, G_OPTION_ARG_NONE, &options.intel,
-	  "AT&T syntax in place of Intel", NULL },
-	{ "binary", 0, 0, G_OPTION_ARG_FILENAME, &options.binary,
-	  "Where the file that held the function is now", "PATH" },
-	{ "source-dir", 0, 0, G_OPTION_ARG_FILENAME, &options.source_folder,
-	  "Where the source is now", "DIR" },
+	OPTION_FLAG("source-only", 's', &options.source, "Only the source"),
+	OPTION_FLAG("asm-only", 'S', &options.assembly, "Only the instructions"),
+	OPTION_FLAG("all", 'a', &options.whole,
+		    "All of a long function, not just what is near samples"),
+	OPTION_FLAG("att", 0, &options.att, "AT&T syntax in place of Intel"),
+	OPTION_WORD("binary", 0, &options.binary, "Where the file that held the function is now",
+		    "PATH"),
+	OPTION_WORD("source-dir", 0, &options.source_folder, "Where the source is now", "DIR"),
 	{},
 };
 
@@ -57,7 +55,7 @@ static GArray *read_matches(const struct profile *profile, char *name, GError **
 	for (uint32_t i = 0; i < profile->nr_functions; i++) {
 		struct code code;
 
-		if (chosen[i] && code_read(&code, profile, i, options.binary, options.intel,
+		if (chosen[i] && code_read(&code, profile, i, options.binary, !options.att,
 					   first ? NULL : &first))
 			g_array_append_val(codes, code);
 	}

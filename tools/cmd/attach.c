@@ -11,9 +11,9 @@ static bool parse(int argc, char **argv, struct session_settings *settings,
 {
 	g_autofree char *pid_text = NULL, *seconds = NULL;
 	const GOptionEntry entries[] = {
-		{ "pid", 'p', 0, G_OPTION_ARG_STRING, &pid_text, "The process", "PID" },
-		{ "for", 0, 0, G_OPTION_ARG_STRING, &seconds,
-		  "Stop after this long; by default at Ctrl-C", "SECONDS" },
+		OPTION_WORD("pid", 'p', &pid_text, "The process", "PID"),
+		OPTION_WORD("for", 0, &seconds, "Stop after this long; by default at Ctrl-C",
+			    "SECONDS"),
 		RECORDING_OPTIONS(recording),
 		{},
 	};
@@ -23,24 +23,10 @@ static bool parse(int argc, char **argv, struct session_settings *settings,
 		.entries = entries,
 		.shared = session_options(settings),
 	};
-	guint64 number = 0;
 
-	if (!options_parse(&usage, &argc, &argv, error))
-		return false;
-	if (argc == 1 && !pid_text)
-		pid_text = g_strdup(argv[0]);
-	else if (argc)
-		return fail(error, "attach takes one process, and '%s' is one word too many",
-			    argv[argc - 1]);
-	if (!pid_text == !settings->all_cpus)
-		return fail(error,
-			    "name either a process with -p PID, or the whole machine with -a");
-	if (pid_text &&
-	    !g_ascii_string_to_unsigned(g_strstrip(pid_text), 10, 1, INT_MAX, &number, NULL))
-		return fail(error, "-p takes the number of one process, not '%s'", pid_text);
-	*pid = number;
-	return !seconds ||
-	       options_number("--for", seconds, "s", 0.001, 1e9, &recording->seconds, error);
+	return options_parse(&usage, &argc, &argv, error) &&
+	       options_process(pid_text, argv, settings->all_cpus, pid, error) &&
+	       options_seconds("--for", seconds, 0.001, 1e9, &recording->seconds, error);
 }
 
 int cmd_attach(int argc, char **argv)

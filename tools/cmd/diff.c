@@ -5,7 +5,7 @@
 #include "tools/profile/file.h"
 #include "tools/report/report.h"
 #include "tools/util/message.h"
-#include "tools/util/option_entries.h"
+#include "tools/util/options.h"
 #include "tools/util/output.h"
 #include "tools/view/select.h"
 
@@ -53,22 +53,19 @@ struct inputs {
 static bool read_options(struct diff *diff, struct diff_layout *layout, GError **error)
 {
 	int by = options.functions ? BY_TOTAL : BY_SELF;
-	double limit = layout->width ? TERMINAL_ROWS : 0;
 
 	if (options.by)
 		by = options_choice("figure", options.by, diff_figure_names, error);
+	layout->limit = layout->width ? TERMINAL_ROWS : 0;
 	if (by < 0 ||
-	    (options.fail_above && !options_number("--fail-above", options.fail_above, "%", 0, 1e9,
-						   &diff->fail_above, error)) ||
-	    (options.noise &&
-	     !options_number("--noise", options.noise, "%", 0, 100, &diff->noise_share, error)) ||
-	    (options.limit &&
-	     !options_number("--limit", options.limit, NULL, 0, 1e9, &limit, error)))
+	    !options_number("--fail-above", options.fail_above, "%", 0, 1e9, &diff->fail_above,
+			    error) ||
+	    !options_number("--noise", options.noise, "%", 0, 100, &diff->noise_share, error) ||
+	    !options_whole("--limit", options.limit, NULL, 0, 1e9, &layout->limit, error))
 		return false;
 	diff->by = by;
 	diff->noise_share /= 100;
 	diff->force = options.force;
-	layout->limit = limit;
 	layout->all = options.all;
 	return true;
 }
@@ -111,10 +108,10 @@ static bool choose_functions(struct diff *diff, struct inputs *inputs, GError **
 	}
 	for (char **list = options.functions; *list; list++) {
 		/* A list may name a function that is gone beside one that is new. */
-		g_auto(GStrv) parts = g_strsplit(*list, strpbrk(*list, "(<") ? "\n" : ",", -1);
+		g_auto(GStrv) parts = options_names(*list);
 
 		for (char **part = parts; *part; part++)
-			if (*g_strstrip(*part) && !choose_in_either(inputs, *part))
+			if (!choose_in_either(inputs, *part))
 				return fail(error, "no function in either profile matches '%s'",
 					    *part);
 	}

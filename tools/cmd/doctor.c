@@ -16,8 +16,7 @@
 static char *forced;
 
 static const GOptionEntry entries[] = {
-	{ "source", 0, 0, G_OPTION_ARG_STRING, &forced, "Test this source: module, perf or clock",
-	  "SOURCE" },
+	OPTION_WORD("source", 0, &forced, "Test this source: module, perf or clock", "SOURCE"),
 	{},
 };
 

@@ -13,8 +13,7 @@
 static gboolean show_all;
 
 static const GOptionEntry entries[] = {
-	{ "all", 'a', 0, G_OPTION_ARG_NONE, &show_all, "Also list what cannot be counted here",
-	  NULL },
+	OPTION_FLAG("all", 'a', &show_all, "Also list what cannot be counted here"),
 	{},
 };
 

@@ -64,7 +64,7 @@ static bool merge_files(char **paths, const char *output, const char *rate, GErr
 
 	if (!output || !*paths)
 		return fail(error, "usage: percall merge -o OUT FILE...");
-	if ((rate && !options_number("--tick-mhz", rate, "MHz", 1, 1e5, &mhz, error)) ||
+	if (!options_number("--tick-mhz", rate, "MHz", 1, 1e5, &mhz, error) ||
 	    !output_check(output, error))
 		return false;
 
@@ -80,9 +80,9 @@ int cmd_merge(int argc, char **argv)
 	g_autofree char *output = NULL;
 	g_autofree char *rate = NULL;
 	const GOptionEntry entries[] = {
-		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "Save the sum as OUT", "OUT" },
-		{ "tick-mhz", 0, 0, G_OPTION_ARG_FILENAME, &rate,
-		  "Convert ticks to this rate, for machines whose clocks differ", "MHZ" },
+		OPTION_WORD("output", 'o', &output, "Save the sum as OUT", "OUT"),
+		OPTION_WORD("tick-mhz", 0, &rate,
+			    "Convert ticks to this rate, for machines whose clocks differ", "MHZ"),
 		{},
 	};
 	const struct usage usage = {

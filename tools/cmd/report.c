@@ -6,7 +6,7 @@
 #include "tools/profile/file.h"
 #include "tools/report/report.h"
 #include "tools/util/message.h"
-#include "tools/util/option_entries.h"
+#include "tools/util/options.h"
 #include "tools/util/output.h"
 #include "tools/view/select.h"
 
@@ -92,7 +92,6 @@ static int choose_format(GError **error)
 		{ ".pprof", PPROF },
 		{ ".pb.gz", PPROF },
 		{ ".html", HTML },
-
 	};
 	g_autofree char *name = g_ascii_strdown(options.output ?: "", -1);
 
@@ -136,22 +135,17 @@ static int choose_kind(enum format format, GError **error)
 static bool read_sizes(struct report *report, enum format format, GError **error)
 {
 	bool tree = report_is_tree(report);
-	double width = format == TEXT && !options.output ? report_width(stdout) : 0;
-	double limit = report_is_graph(report) ? TERMINAL_BLOCKS : TERMINAL_ROWS;
+	unsigned int width = format == TEXT && !options.output ? report_width(stdout) : 0;
 
-	if (width == 0 || tree)
-		limit = 0;
+	if (width && !tree)
+		report->limit = report_is_graph(report) ? TERMINAL_BLOCKS : TERMINAL_ROWS;
 	/* The whole bottom-up tree is as large as the sum of all depths, so CSV prunes it too. */
 	report->prune =
 		!options.min && (report->kind == REPORT_BOTTOM_UP || (tree && format == TEXT));
-	if ((options.limit &&
-	     !options_number("--limit", options.limit, NULL, 0, 1e9, &limit, error)) ||
-	    (options.width &&
-	     !options_number("--width", options.width, NULL, 0, 1e5, &width, error)) ||
-	    (options.min &&
-	     !options_number("--min", options.min, "%", 0, 100, &report->min_percent, error)))
+	if (!options_whole("--limit", options.limit, NULL, 0, 1e9, &report->limit, error) ||
+	    !options_whole("--width", options.width, NULL, 0, 1e5, &width, error) ||
+	    !options_number("--min", options.min, "%", 0, 100, &report->min_percent, error))
 		return false;
-	report->limit = limit;
 	report->width = width;
 	return true;
 }

@@ -5,7 +5,7 @@
 #include "tools/serve/rotate.h"
 #include "tools/session/signals.h"
 #include "tools/util/message.h"
-#include "tools/util/option_entries.h"
+#include "tools/util/options.h"
 
 #include <math.h>
 #include <poll.h>
@@ -16,14 +16,14 @@
 #define DEFAULT_CAP "100M"
 
 static struct {
-	char *pid, *listen, *top, **functions, *save, *every, *cap;
+	char *pid, *listen, *limit, **functions, *save, *every, *cap;
 } options;
 
 static const GOptionEntry entries[] = {
 	OPTION_WORD("pid", 'p', &options.pid, "The process", "PID"),
 	OPTION_WORD("listen", 'l', &options.listen, "Where to listen (" HTTP_DEFAULT_ADDRESS ")",
 		    "[HOST:]PORT"),
-	OPTION_WORD("top", 'n', &options.top, "Give metrics for the N costliest functions (50)",
+	OPTION_WORD("limit", 'n', &options.limit, "Give metrics for the N costliest functions (50)",
 		    "N"),
 	OPTION_WORDS("function", 0, &options.functions, "Give metrics for these functions only",
 		     "GLOB"),
@@ -39,7 +39,8 @@ static const GOptionEntry entries[] = {
 struct server {
 	struct session_settings settings;
 	pid_t pid;
-	double top, every_seconds;
+	unsigned int limit;
+	double every_seconds;
 	struct rotation rotation;
 	struct signals signals;
 	struct session *session;
@@ -78,24 +79,17 @@ static bool read_options(struct server *server, int argc, char **argv, GError **
 		.entries = entries,
 		.shared = session_options(&server->settings),
 	};
-	guint64 pid = 0;
 
-	if (!options_parse(&usage, &argc, &argv, error))
+	if (!options_parse(&usage, &argc, &argv, error) ||
+	    !options_process(options.pid, argv, server->settings.all_cpus, &server->pid, error))
 		return false;
-	if (argc || !options.pid == !server->settings.all_cpus)
-		return fail(error,
-			    "name either a process with -p PID, or the whole machine with -a");
-	if (options.pid &&
-	    !g_ascii_string_to_unsigned(g_strstrip(options.pid), 10, 1, INT_MAX, &pid, NULL))
-		return fail(error, "-p takes the number of one process, not '%s'", options.pid);
 	if (!options.save && (options.every || options.cap))
 		return fail(error, "--every and --max-size go with --save FOLDER");
-	server->pid = pid;
 	server->rotation.folder = options.save;
-	return (!options.top || options_number("--top", options.top, NULL, 1, MOST_FUNCTIONS,
-					       &server->top, error)) &&
-	       (!options.every || options_number("--every", options.every, "s", 0.1, 86400,
-						 &server->every_seconds, error)) &&
+	return options_whole("--limit", options.limit, NULL, 1, MOST_FUNCTIONS, &server->limit,
+			     error) &&
+	       options_seconds("--every", options.every, 0.1, 86400, &server->every_seconds,
+			       error) &&
 	       read_size(options.cap ?: DEFAULT_CAP, &server->rotation.cap_bytes, error);
 }
 
@@ -147,7 +141,7 @@ static void serve(struct server *server)
 
 int cmd_serve(int argc, char **argv)
 {
-	static struct server server = { .top = DEFAULT_FUNCTIONS,
+	static struct server server = { .limit = DEFAULT_FUNCTIONS,
 					.every_seconds = DEFAULT_EVERY_SECONDS };
 	g_autoptr(GError) error = NULL;
 	bool saved;
@@ -164,7 +158,7 @@ int cmd_serve(int argc, char **argv)
 		http_close(server.http);
 		return report_error(error);
 	}
-	server.metrics = metrics_new(server.top, options.functions);
+	server.metrics = metrics_new(server.limit, options.functions);
 	message("serving %s/metrics and %s/debug/pprof/profile", http_url(server.http),
 		http_url(server.http));
 

@@ -16,41 +16,31 @@ static struct {
 	gboolean all_cpus, per_cpu, no_inherit, detailed, json, append;
 } options;
 
-/* clang-format off */
 static const GOptionEntry entries[] = {
-	{ "event", 'e', 0, G_OPTION_ARG_STRING_ARRAY, &options.events,
-	  "Count these events and groups; see 'percall list'", "EVENT,..." },
-	{ "detailed", 'd', 0, G_OPTION_ARG_NONE, &options.detailed, "Add cache events", NULL },
-	{ "pid", 'p', 0, G_OPTION_ARG_STRING_ARRAY, &options.pids,
-	  "Count running processes", "PID,..." },
-	{ "tid", 't', 0, G_OPTION_ARG_STRING_ARRAY, &options.tids,
-	  "Count running threads", "TID,..." },
-	{ "all-cpus", 'a', 0, G_OPTION_ARG_NONE, &options.all_cpus,
-	  "Count the whole machine", NULL },
-	{ "cpu", 'C', 0, G_OPTION_ARG_STRING, &options.cpus,
-	  "Count these CPUs, as in 0,4-7", "CPUS" },
-	{ "no-aggr", 'A', 0, G_OPTION_ARG_NONE, &options.per_cpu, "Show each CPU apart", NULL },
-	{ "no-inherit", 'i', 0, G_OPTION_ARG_NONE, &options.no_inherit,
-	  "Leave out children", NULL },
-	{ "interval-print", 'I', 0, G_OPTION_ARG_STRING, &options.interval,
-	  "Print the counts of every MS milliseconds", "MS" },
-	{ "interval-count", 0, 0, G_OPTION_ARG_STRING, &options.interval_count,
-	  "Stop after N intervals", "N" },
-	{ "timeout", 0, 0, G_OPTION_ARG_STRING, &options.timeout,
-	  "Stop after MS milliseconds", "MS" },
-	{ "repeat", 'r', 0, G_OPTION_ARG_STRING, &options.repeat,
-	  "Run the command N times; print the mean and its spread", "N" },
-	{ "field-separator", 'x', 0, G_OPTION_ARG_STRING, &options.separator,
-	  "Print CSV, with this between the fields", "SEP" },
-	{ "json-output", 'j', 0, G_OPTION_ARG_NONE, &options.json,
-	  "Print a JSON object on each line", NULL },
+	OPTION_WORDS("event", 'e', &options.events,
+		     "Count these events and groups; see 'percall list'", "EVENT,..."),
+	OPTION_FLAG("detailed", 'd', &options.detailed, "Add cache events"),
+	OPTION_WORDS("pid", 'p', &options.pids, "Count running processes", "PID,..."),
+	OPTION_WORDS("tid", 't', &options.tids, "Count running threads", "TID,..."),
+	OPTION_FLAG("all-cpus", 'a', &options.all_cpus, "Count the whole machine"),
+	OPTION_WORD("cpu", 'C', &options.cpus, "Count these CPUs, as in 0,4-7", "CPUS"),
+	OPTION_FLAG("no-aggr", 'A', &options.per_cpu, "Show each CPU apart"),
+	OPTION_FLAG("no-inherit", 'i', &options.no_inherit, "Leave out children"),
+	OPTION_WORD("interval-print", 'I', &options.interval,
+		    "Print the counts of every MS milliseconds", "MS"),
+	OPTION_WORD("interval-count", 0, &options.interval_count, "Stop after N intervals", "N"),
+	OPTION_WORD("timeout", 0, &options.timeout, "Stop after MS milliseconds", "MS"),
+	OPTION_WORD("repeat", 'r', &options.repeat,
+		    "Run the command N times; print the mean and its spread", "N"),
+	OPTION_WORD("field-separator", 'x', &options.separator,
+		    "Print CSV, with this between the fields", "SEP"),
+	OPTION_FLAG("json-output", 'j', &options.json, "Print a JSON object on each line"),
 	{ "json", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_NONE, &options.json, NULL, NULL },
-	{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &options.output,
-	  "Print to FILE rather than to stderr; - is stdout", "FILE" },
-	{ "append", 0, 0, G_OPTION_ARG_NONE, &options.append, "Add to the end of FILE", NULL },
+	OPTION_WORD("output", 'o', &options.output,
+		    "Print to FILE rather than to stderr; - is stdout", "FILE"),
+	OPTION_FLAG("append", 0, &options.append, "Add to the end of FILE"),
 	{},
 };
-/* clang-format on */
 
 static const struct usage usage = {
 	.operands = "[--] [PROGRAM [ARG...]]",
@@ -60,47 +50,6 @@ static const struct usage usage = {
 	.entries = entries,
 	.command = true,
 };
-
-static bool takes_value(const char *long_name, char short_name)
-{
-	for (const GOptionEntry *entry = entries; entry->long_name; entry++)
-		if (long_name ? !strcmp(long_name, entry->long_name)
-			      : short_name == entry->short_name)
-			return entry->arg != G_OPTION_ARG_NONE;
-	return false;
-}
-
-/* Users of perf write "-x," and "-r5", which GLib takes only as two words. */
-static void detach_values(char **argv, GPtrArray *words)
-{
-	g_ptr_array_add(words, g_strdup(*argv++));
-	while (*argv && **argv == '-' && strcmp(*argv, "--") != 0) {
-		const char *word = *argv++;
-		bool is_long = word[1] == '-', wants_value = is_long && takes_value(word + 2, 0);
-		size_t length = is_long ? strlen(word) : 1;
-
-		while (word[length] && !wants_value)
-			wants_value = takes_value(NULL, word[length++]);
-		g_ptr_array_add(words, g_strndup(word, length));
-		if (wants_value && (word[length] || *argv))
-			g_ptr_array_add(words, g_strdup(word[length] ? word + length : *argv++));
-	}
-	while (*argv)
-		g_ptr_array_add(words, g_strdup(*argv++));
-}
-
-static bool parse_count(const char *what, const char *text, const char *suffix, double high,
-			unsigned int *count, GError **error)
-{
-	double value;
-
-	if (!text)
-		return true;
-	if (!options_number(what, text, suffix, 1, high, &value, error))
-		return false;
-	*count = value;
-	return *count == value || fail(error, "%s takes a whole number, not '%s'", what, text);
-}
 
 static bool parse_ids(const char *what, char **lists, GArray *ids, GError **error)
 {
@@ -113,7 +62,7 @@ static bool parse_ids(const char *what, char **lists, GArray *ids, GError **erro
 
 		if (!**word)
 			continue;
-		if (!parse_count(what, *word, NULL, INT_MAX, &id, error))
+		if (!options_whole(what, *word, NULL, 1, INT_MAX, &id, error))
 			return false;
 		if (!proc_is_alive(id))
 			return fail(error, "no task %u is running", id);
@@ -176,11 +125,11 @@ static bool make_job(struct stat_job *job, GError **error)
 	job->repeats = 1;
 	if (!parse_ids("-p", options.pids, target->pids, error) ||
 	    !parse_ids("-t", options.tids, target->tids, error) || !parse_cpus(target, error) ||
-	    !parse_count("-I", options.interval, "ms", 1e9, &job->interval_ms, error) ||
-	    !parse_count("--interval-count", options.interval_count, NULL, 1e9,
-			 &job->interval_count, error) ||
-	    !parse_count("--timeout", options.timeout, "ms", 1e9, &job->timeout_ms, error) ||
-	    !parse_count("-r", options.repeat, NULL, 1e6, &job->repeats, error))
+	    !options_whole("-I", options.interval, "ms", 1, 1e9, &job->interval_ms, error) ||
+	    !options_whole("--interval-count", options.interval_count, NULL, 1, 1e9,
+			   &job->interval_count, error) ||
+	    !options_whole("--timeout", options.timeout, "ms", 1, 1e9, &job->timeout_ms, error) ||
+	    !options_whole("-r", options.repeat, NULL, 1, 1e6, &job->repeats, error))
 		return false;
 	if (find_clash(job))
 		return fail(error, "%s", find_clash(job));
@@ -239,18 +188,12 @@ static bool run_to_output(const struct stat_job *job, int *status, GError **erro
 
 int cmd_stat(int argc, char **argv)
 {
-	g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(argc, g_free, true);
 	g_autoptr(GArray) pids = g_array_new(false, false, sizeof(pid_t));
 	g_autoptr(GArray) tids = g_array_new(false, false, sizeof(pid_t));
 	struct stat_job job = { .target = { .pids = pids, .tids = tids } };
 	g_autoptr(GError) error = NULL;
-	g_autofree char **copy = NULL;
 	int status = 0;
 
-	detach_values(argv, words);
-	argc = words->len;
-	copy = g_memdup2(words->pdata, (argc + 1) * sizeof(*argv));
-	argv = copy;
 	if (!options_parse(&usage, &argc, &argv, &error))
 		return report_error(error);
 	job.target.command = argc ? argv : NULL;

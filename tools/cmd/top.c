@@ -11,10 +11,30 @@
 
 #include <unistd.h>
 
-/* The options as typed. */
-struct arguments {
+static struct {
 	char *pid, *delay, *count, *rows, *sort, *columns, *filter, *output;
-	gboolean batch, since_start, in_ticks;
+	gboolean batch, reverse, since_start, in_ticks;
+} typed;
+
+static const GOptionEntry entries[] = {
+	OPTION_WORD("pid", 'p', &typed.pid, "Watch a running process", "PID"),
+	OPTION_FLAG("batch", 'b', &typed.batch,
+		    "Print plain text; the default when output is not a terminal"),
+	OPTION_WORD("count", 'n', &typed.count, "End after so many refreshes", "COUNT"),
+	OPTION_WORD("delay", 'd', &typed.delay,
+		    "Time between refreshes (1.5; up to 5 for a very large program)", "SECONDS"),
+	OPTION_WORD("sort", 's', &typed.sort, "Sort functions by this column", "COLUMN"),
+	OPTION_FLAG("reverse", 'r', &typed.reverse, "Smallest first"),
+	OPTION_WORD("columns", 'c', &typed.columns,
+		    "Show these columns; with a leading +, add them", "COLUMN,..."),
+	OPTION_WORD("filter", 0, &typed.filter, "Show only functions with this in their names",
+		    "TEXT"),
+	OPTION_WORD("limit", 0, &typed.rows, "Print at most N functions, or 0 for all", "N"),
+	OPTION_FLAG("since-start", 0, &typed.since_start,
+		    "Show all since the start, not the last interval"),
+	OPTION_FLAG("ticks", 0, &typed.in_ticks, "Show ticks in place of time"),
+	OPTION_WORD("output", 'o', &typed.output, "Save a profile at the end", "FILE"),
+	{},
 };
 
 struct request {
@@ -26,47 +46,8 @@ struct request {
 	bool batch;
 };
 
-static bool whole_number(const char *what, const char *text, double high, unsigned int *number,
-			 GError **error)
+static bool parse_options(struct request *request, int *argc, char ***argv, GError **error)
 {
-	double value;
-
-	if (!text)
-		return true;
-	if (!options_number(what, text, NULL, 1, high, &value, error))
-		return false;
-	*number = value;
-	return *number == value || fail(error, "%s takes a whole number, not '%s'", what, text);
-}
-
-static bool parse_options(struct request *request, struct arguments *typed, int *argc, char ***argv,
-			  GError **error)
-{
-	const GOptionEntry entries[] = {
-		{ "pid", 'p', 0, G_OPTION_ARG_STRING, &typed->pid, "Watch a running process",
-		  "PID" },
-		{ "batch", 'b', 0, G_OPTION_ARG_NONE, &typed->batch,
-		  "Print plain text; the default when output is not a terminal", NULL },
-		{ "count", 'n', 0, G_OPTION_ARG_STRING, &typed->count,
-		  "End after so many refreshes", "COUNT" },
-		{ "delay", 'd', 0, G_OPTION_ARG_STRING, &typed->delay,
-		  "Time between refreshes (1.5; up to 5 for a very large program)", "SECONDS" },
-		{ "sort", 's', 0, G_OPTION_ARG_STRING, &typed->sort,
-		  "Sort functions by this column", "COLUMN" },
-		{ "columns", 'c', 0, G_OPTION_ARG_STRING, &typed->columns,
-		  "Show these columns; with a leading +, add them", "COLUMN,..." },
-		{ "filter", 0, 0, G_OPTION_ARG_FILENAME, &typed->filter,
-		  "Show only functions with this in their names", "TEXT" },
-		{ "limit", 0, 0, G_OPTION_ARG_STRING, &typed->rows,
-		  "Print at most so many functions", "COUNT" },
-		{ "since-start", 0, 0, G_OPTION_ARG_NONE, &typed->since_start,
-		  "Show all since the start, not the last interval", NULL },
-		{ "ticks", 0, 0, G_OPTION_ARG_NONE, &typed->in_ticks, "Show ticks, not time",
-		  NULL },
-		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &typed->output,
-		  "Save a profile at the end", "FILE" },
-		{},
-	};
 	const struct usage usage = {
 		.operands = "[-p PID | FILE | -- PROGRAM ARG...]",
 		.summary =
@@ -80,22 +61,22 @@ static bool parse_options(struct request *request, struct arguments *typed, int 
 	if (!options_parse(&usage, argc, argv, error))
 		return false;
 	*options = (struct top_options){
-		.sort = typed->sort,
-		.columns = typed->columns,
-		.filter = typed->filter,
-		.since_start = typed->since_start,
-		.in_ticks = typed->in_ticks,
+		.sort = typed.sort,
+		.columns = typed.columns,
+		.filter = typed.filter,
+		.reverse = typed.reverse,
+		.since_start = typed.since_start,
+		.in_ticks = typed.in_ticks,
 	};
-	request->batch = typed->batch || !isatty(STDOUT_FILENO);
-	return whole_number("-p", typed->pid, INT_MAX, (unsigned int *)&request->pid, error) &&
-	       whole_number("-n", typed->count, INT_MAX, &options->count, error) &&
-	       whole_number("--limit", typed->rows, INT_MAX, &options->rows, error) &&
-	       (!typed->delay ||
-		options_number("-d", typed->delay, "s", 0.01, 86400, &options->delay_s, error));
+	request->batch = typed.batch || !isatty(STDOUT_FILENO);
+	return (!typed.pid || options_process(typed.pid, (char *[]){ NULL },
+					      request->settings.all_cpus, &request->pid, error)) &&
+	       options_whole("-n", typed.count, NULL, 1, 1e9, &options->count, error) &&
+	       options_whole("--limit", typed.rows, NULL, 0, 1e9, &options->rows, error) &&
+	       options_seconds("-d", typed.delay, 0.01, 86400, &options->delay_s, error);
 }
 
-static bool parse(struct request *request, struct arguments *typed, int argc, char **argv,
-		  GError **error)
+static bool parse(struct request *request, int argc, char **argv, GError **error)
 {
 	for (int i = 1; i < argc; i++) {
 		if (!strcmp(argv[i], "--")) {
@@ -103,7 +84,7 @@ static bool parse(struct request *request, struct arguments *typed, int argc, ch
 			argc = i;
 		}
 	}
-	if (!parse_options(request, typed, &argc, &argv, error))
+	if (!parse_options(request, &argc, &argv, error))
 		return false;
 	request->file = argv[0];
 	if (request->program && !*request->program)
@@ -181,26 +162,15 @@ static bool run(struct request *request, const char *output_pattern, GError **er
 	return ok;
 }
 
-static void arguments_clear(struct arguments *typed)
-{
-	char *texts[] = { typed->pid,  typed->delay,   typed->count,  typed->rows,
-			  typed->sort, typed->columns, typed->filter, typed->output };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-		g_free(texts[i]);
-}
-
 int cmd_top(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
-	struct arguments typed = {};
 	struct request request = {};
 	int status = 0;
 
-	if (!parse(&request, &typed, argc, argv, &error) || !run(&request, typed.output, &error))
+	if (!parse(&request, argc, argv, &error) || !run(&request, typed.output, &error))
 		status = report_error(error);
 	session_settings_clear(&request.settings);
-	arguments_clear(&typed);
 	signals_finish();
 	return status;
 }

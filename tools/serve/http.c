@@ -123,7 +123,7 @@ static enum MHD_Result start_profile(struct http *http, struct MHD_Connection *c
 	double seconds = DEFAULT_SECONDS;
 	struct waiter *waiter;
 
-	if (text && !options_number("seconds", text, "s", 0, MOST_SECONDS, &seconds, &error))
+	if (!options_seconds("seconds", text, 0, MOST_SECONDS, &seconds, &error))
 		return send_text(connection, MHD_HTTP_BAD_REQUEST, error->message);
 	if (seconds == 0)
 		return send_profile(http, connection, NULL);

@@ -24,18 +24,10 @@ struct recording {
 };
 
 /* For a command's table of options. */
-#define RECORDING_OPTIONS(recording)                                     \
-	{ "output",                                                      \
-	  'o',                                                           \
-	  0,                                                             \
-	  G_OPTION_ARG_FILENAME,                                         \
-	  &(recording)->output,                                          \
-	  "Where to save (percall.out); %p, %r, %h: pid, rank, host",    \
-	  "FILE" },                                                      \
-	{                                                                \
-		"quiet", 'q', 0, G_OPTION_ARG_NONE, &(recording)->quiet, \
-			"Print no table at the end", NULL                \
-	}
+#define RECORDING_OPTIONS(recording)                                                     \
+	OPTION_WORD("output", 'o', &(recording)->output,                                 \
+		    "Where to save (percall.out); %p, %r, %h: pid, rank, host", "FILE"), \
+		OPTION_FLAG("quiet", 'q', &(recording)->quiet, "Print no table at the end")
 
 /* Checks the output and takes over the signals. Call before the session starts. */
 bool recording_prepare(struct recording *recording, GError **error);

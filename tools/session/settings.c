@@ -64,24 +64,17 @@ OPTION_PARSER(parse_max_paths)
 
 OPTION_PARSER(parse_trace)
 {
-	static const struct {
-		const char *name;
-		double ns;
-	} units[] = { { "ns", 1 }, { "us", 1e3 }, { "µs", 1e3 }, { "ms", 1e6 }, { "s", 1e9 } };
 	struct session_settings *settings = data;
-	double value;
+	double seconds;
 
 	settings->trace = true;
 	if (!text || !strcmp(text, "0"))
 		return true;
 	/* A bare number would be ambiguous. */
-	for (size_t i = 0;
-	     !options_number("", text, NULL, 0, 1e9, &value, NULL) && i < G_N_ELEMENTS(units);
-	     i++) {
-		if (options_number("", text, units[i].name, 0, 1e9, &value, NULL)) {
-			settings->trace_threshold_ns = value * units[i].ns;
-			return true;
-		}
+	if (!options_number("", text, NULL, 0, 1e9, &seconds, NULL) &&
+	    options_seconds("", text, 0, 1e9, &seconds, NULL)) {
+		settings->trace_threshold_ns = seconds * 1e9 + 0.5;
+		return true;
 	}
 	return fail(error,
 		    "--trace takes a time with its unit, as in --trace=10us, not '%s'; "
@@ -106,12 +99,12 @@ static gboolean reconcile(G_GNUC_UNUSED GOptionContext *context, G_GNUC_UNUSED G
 	return true;
 }
 
-GOptionGroup *session_options(struct session_settings *settings)
+struct shared_options session_options(struct session_settings *settings)
 {
 	const GOptionEntry entries[] = {
 		{ "mode", 0, 0, G_OPTION_ARG_CALLBACK, parse_mode,
 		  "auto (the default), exact or sample", "MODE" },
-		{ "events", 'e', 0, G_OPTION_ARG_CALLBACK, parse_events,
+		{ "event", 'e', 0, G_OPTION_ARG_CALLBACK, parse_events,
 		  "Events to count; 'percall list' names them", "EVENT,..." },
 		{ "source", 0, 0, G_OPTION_ARG_STRING, &settings->source,
 		  "module, perf or clock; by default the best", "SOURCE" },
@@ -123,8 +116,8 @@ GOptionGroup *session_options(struct session_settings *settings)
 		  "Take out probes to stay within this; 0 for no limit", "PCT%" },
 		{ "frequency", 'F', 0, G_OPTION_ARG_CALLBACK, parse_frequency, "Samples a second",
 		  "HZ" },
-		{ "all", 'a', 0, G_OPTION_ARG_NONE, &settings->all_cpus, "Sample the whole machine",
-		  NULL },
+		{ "all-cpus", 'a', 0, G_OPTION_ARG_NONE, &settings->all_cpus,
+		  "Sample the whole machine", NULL },
 		{ "blocked", 0, 0, G_OPTION_ARG_NONE, &settings->blocked,
 		  "Sample the time spent blocked too", NULL },
 		{ "trace", 0, G_OPTION_FLAG_OPTIONAL_ARG, G_OPTION_ARG_CALLBACK, parse_trace,
@@ -133,11 +126,10 @@ GOptionGroup *session_options(struct session_settings *settings)
 		  "Call paths to keep apart before merging them", "COUNT" },
 		{},
 	};
-	GOptionGroup *group = g_option_group_new("", "", "", settings, NULL);
 
-	g_option_group_add_entries(group, entries);
-	g_option_group_set_parse_hooks(group, NULL, reconcile);
-	return group;
+	return (struct shared_options){ .entries = g_memdup2(entries, sizeof(entries)),
+					.data = settings,
+					.check = reconcile };
 }
 
 void session_settings_clear(struct session_settings *settings)

@@ -3,6 +3,8 @@
 #ifndef TOOLS_SESSION_SETTINGS_H
 #define TOOLS_SESSION_SETTINGS_H
 
+#include "tools/util/options.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -32,7 +34,7 @@ struct session_settings {
 };
 
 /* An option group, for struct usage's @shared, that fills in @settings. */
-GOptionGroup *session_options(struct session_settings *settings);
+struct shared_options session_options(struct session_settings *settings);
 
 void session_settings_clear(struct session_settings *settings);
 

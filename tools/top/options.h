@@ -10,6 +10,7 @@ struct top_options {
 	unsigned int count;			      /* of refreshes; 0: no limit */
 	unsigned int rows;			      /* in batch mode; 0: all */
 	const char *sort, *columns, *filter, *output; /* each may be NULL */
+	bool reverse;
 	bool since_start;
 	bool in_ticks;
 };

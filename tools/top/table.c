@@ -111,7 +111,7 @@ static bool apply_columns(struct table *table, struct view *view, const char *li
 {
 	const char *start = list + strspn(list, " ");
 	bool adding = *start == '+';
-	g_auto(GStrv) names = g_strsplit(start + adding, ",", -1);
+	g_auto(GStrv) names = g_strsplit_set(start + adding, ", ", -1);
 	g_autoptr(GString) layout = adding ? layout_without(table, NULL) : g_string_new(NULL);
 
 	for (int i = 0; names[i]; i++) {
@@ -140,12 +140,9 @@ bool table_apply(struct table *table, const struct figures *figures,
 	table_choose_fields(table, figures);
 	if (options->columns && !apply_columns(table, view, options->columns, error))
 		return false;
-	if (!sort)
-		return true;
-	field = find_field(table, view, sort, error);
-	if (field)
-		table_sort(table, field->column.name, false);
-	return field;
+	field = sort ? find_field(table, view, sort, error) : NULL;
+	table_sort(table, field ? field->column.name : table->sort, options->reverse);
+	return field || !sort;
 }
 
 void table_toggle_field(struct table *table, const struct field *field)

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "tools/util/filter.h"
+#include "tools/util/options.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -16,15 +17,11 @@ struct filter {
 	bool has_only;
 };
 
-static void add_glob(struct filter *filter, const char *text, size_t length, bool skip)
+static void add_glob(struct filter *filter, const char *text, bool skip)
 {
-	struct glob glob = { .text = g_strstrip(g_strndup(text, length)), .skip = skip };
+	struct glob glob = { .text = g_strdup(text), .skip = skip };
 	const char *at = strrchr(glob.text, '@');
 
-	if (!*glob.text) {
-		g_free(glob.text);
-		return;
-	}
 	if (at) {
 		glob.function =
 			at == glob.text ? g_strdup("*") : g_strndup(glob.text, at - glob.text);
@@ -34,30 +31,12 @@ static void add_glob(struct filter *filter, const char *text, size_t length, boo
 	filter->has_only |= !skip;
 }
 
-/* The commas of "Map<int, long>::get" and "operator," belong to the name. */
 static void add_list(struct filter *filter, const char *list, bool skip)
 {
-	const char *start = list, *at;
-	int depth = 0;
+	g_auto(GStrv) names = options_names(list);
 
-	for (at = list; *at; at++) {
-		bool is_operator = at - start >= 8 && !strncmp(at - 8, "operator", 8);
-
-		if (is_operator) {
-			at += strspn(at, "<>,");
-			if (!*at)
-				break;
-		}
-		if (strchr("<([", *at)) {
-			depth++;
-		} else if (strchr(">)]", *at) && depth) {
-			depth--;
-		} else if (*at == ',' && !depth) {
-			add_glob(filter, start, at - start, skip);
-			start = at + 1;
-		}
-	}
-	add_glob(filter, start, at - start, skip);
+	for (char **name = names; *name; name++)
+		add_glob(filter, *name, skip);
 }
 
 struct filter *filter_new(char *const *only, char *const *skip)
@@ -104,11 +83,9 @@ static bool matches(const char *glob, const char *text)
 /* Only a glob with a slash sees the folders: "*test*" must not pick all of /home/test. */
 static bool matches_module(const char *glob, const char *path)
 {
-	const char *slash = path ? strrchr(path, '/') : NULL;
-
 	if (g_str_has_prefix(glob, "./"))
 		glob += 2;
-	return matches(glob, slash && !strchr(glob, '/') ? slash + 1 : path);
+	return matches(glob, path && !strchr(glob, '/') ? basename(path) : path);
 }
 
 static bool matches_function(const char *glob, const char *name, const char *linkage)

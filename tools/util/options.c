@@ -1,26 +1,67 @@
 // SPDX-License-Identifier: MIT
-/* Command lines, read the same way by every subcommand. */
 #include "tools/util/options.h"
 #include "tools/util/message.h"
+
+#include <math.h>
+
+static bool takes_value(const struct usage *usage, const char *name, char letter)
+{
+	const GOptionEntry *tables[] = { usage->entries, usage->shared.entries };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+		for (const GOptionEntry *entry = tables[i]; entry && entry->long_name; entry++)
+			if (name ? !strcmp(name, entry->long_name) : letter == entry->short_name)
+				return entry->arg != G_OPTION_ARG_NONE &&
+				       !(entry->flags & G_OPTION_FLAG_OPTIONAL_ARG);
+	return false;
+}
+
+/* People write "-p123" and "-x,", which GLib takes only as two words. */
+static void detach_values(const struct usage *usage, char **at, char **end, GStrvBuilder *words)
+{
+	g_strv_builder_add(words, *at++);
+	while (at < end && strcmp(*at, "--") != 0 && (**at == '-' || !usage->command)) {
+		const char *word = *at++;
+		bool is_long = g_str_has_prefix(word, "--");
+		bool wants_value = is_long && takes_value(usage, word + 2, 0);
+		size_t length = is_long || *word != '-' ? strlen(word) : 1;
+		g_autofree char *option = NULL;
+
+		while (word[length] && !wants_value)
+			wants_value = takes_value(usage, NULL, word[length++]);
+		option = g_strndup(word, length);
+		g_strv_builder_add(words, option);
+		if (wants_value && (word[length] || at < end))
+			g_strv_builder_add(words, word[length] ? word + length : *at++);
+	}
+	while (at < end)
+		g_strv_builder_add(words, *at++);
+}
 
 bool options_parse(const struct usage *usage, int *argc, char ***argv, GError **error)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
+	GOptionGroup *group = g_option_group_new("", "", "", usage->shared.data, NULL);
+	g_autofree GOptionEntry *shared = usage->shared.entries;
+	g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+	static char **words;
 
 	g_option_context_set_summary(context, usage->summary);
 	g_option_context_set_strict_posix(context, usage->command);
-	if (usage->shared)
-		g_option_context_set_main_group(context, usage->shared);
-	if (usage->entries)
-		g_option_context_add_main_entries(context, usage->entries, NULL);
-	if (!g_option_context_parse(context, argc, argv, error))
-		return false;
+	g_option_context_set_main_group(context, group);
+	g_option_group_set_parse_hooks(group, NULL, usage->shared.check);
+	if (shared)
+		g_option_group_add_entries(group, shared);
+	g_option_group_add_entries(group, usage->entries);
 
-	do {
-		--*argc;
+	detach_values(usage, *argv, *argv + *argc, builder);
+	g_strfreev(words);
+	words = g_strv_builder_end(builder);
+	if (!g_option_context_parse_strv(context, &words, error))
+		return false;
+	for (*argv = words + 1; **argv && !strcmp(**argv, "--");)
 		++*argv;
-	} while (*argc && !strcmp(**argv, "--"));
-	(*argv)[*argc] = NULL;
+	*argc = g_strv_length(*argv);
 	return true;
 }
 
@@ -37,17 +78,107 @@ int options_choice(const char *what, const char *text, const char *const *choice
 	return -1;
 }
 
-bool options_number(const char *what, const char *text, const char *suffix, double low, double high,
-		    double *value, GError **error)
+/* NAN unless @text is a number, alone or followed by @suffix. */
+static double number_in(const char *text, const char *suffix)
 {
 	g_autofree char *word = g_strstrip(g_strdup(text));
 	char *end;
+	double value = g_ascii_strtod(word, &end);
 
-	*value = g_ascii_strtod(word, &end);
-	if (end != word && *value >= low && *value <= high) {
-		g_strchug(end);
-		if (!*end || (suffix && !g_ascii_strcasecmp(end, suffix)))
-			return true;
+	g_strchug(end);
+	return end != word && (!*end || (suffix && !g_ascii_strcasecmp(end, suffix))) ? value : NAN;
+}
+
+bool options_number(const char *what, const char *text, const char *suffix, double low, double high,
+		    double *value, GError **error)
+{
+	if (!text)
+		return true;
+	*value = number_in(text, suffix);
+	return (*value >= low && *value <= high) ||
+	       fail(error, "%s takes a number from %.10g to %.10g, not '%s'", what, low, high,
+		    text);
+}
+
+bool options_whole(const char *what, const char *text, const char *suffix, double low, double high,
+		   unsigned int *value, GError **error)
+{
+	double number = *value;
+
+	if (!options_number(what, text, suffix, low, high, &number, error))
+		return false;
+	*value = number;
+	return *value == number || fail(error, "%s takes a whole number, not '%s'", what, text);
+}
+
+bool options_seconds(const char *what, const char *text, double low, double high, double *seconds,
+		     GError **error)
+{
+	static const struct {
+		const char *name;
+		double ns;
+	} units[] = { { "s", 1e9 },   { "ns", 1 },   { "us", 1e3 },   { "µs", 1e3 },  { "ms", 1e6 },
+		      { "sec", 1e9 }, { "m", 6e10 }, { "min", 6e10 }, { "h", 3.6e12 } };
+	double value = NAN;
+
+	if (!text)
+		return true;
+	for (size_t i = 0; isnan(value) && i < G_N_ELEMENTS(units); i++)
+		value = number_in(text, units[i].name) * units[i].ns / 1e9;
+	*seconds = value;
+	return (value >= low && value <= high) ||
+	       fail(error,
+		    "%s takes a number of seconds from %.10g to %.10g, or a time such as 5m, not '%s'",
+		    what, low, high, text);
+}
+
+bool options_process(const char *option, char *const *operands, bool whole_machine, pid_t *pid,
+		     GError **error)
+{
+	const char *text = option || !*operands ? option : *operands++;
+	unsigned int number = 0;
+
+	if (*operands)
+		return fail(error, "name one process; '%s' is one word too many", *operands);
+	if (!text == !whole_machine)
+		return fail(error,
+			    "name either a process with -p PID, or the whole machine with -a");
+	if (!options_whole("-p", text, NULL, 1, INT_MAX, &number, NULL))
+		return fail(error, "-p takes the number of one process, not '%s'", text);
+	*pid = number;
+	return true;
+}
+
+static void add_name(GStrvBuilder *names, const char *start, const char *end)
+{
+	g_autofree char *name = g_strstrip(g_strndup(start, end - start));
+
+	if (*name)
+		g_strv_builder_add(names, name);
+}
+
+char **options_names(const char *list)
+{
+	g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+	const char *start = list, *at;
+	int depth = 0;
+
+	for (at = list; *at; at++) {
+		if (at - start >= 8 && !strncmp(at - 8, "operator", 8)) {
+			at += strspn(at, "<>,");
+			if (!*at)
+				break;
+		}
+		if (strchr("<([", *at)) {
+			depth++;
+		} else if (strchr(">)]", *at) && depth) {
+			depth--;
+		} else if ((*at == ',' && !depth) || *at == '\n') {
+			add_name(names, start, at);
+			start = at + 1;
+			depth = 0;
+		}
 	}
-	return fail(error, "%s takes a number from %g to %g, not '%s'", what, low, high, text);
+	add_name(names, start, at);
+	return g_strv_builder_end(names);
 }

@@ -2,6 +2,7 @@
 /* Matching what the user typed against a profile's names. */
 #include "tools/view/select.h"
 #include "tools/util/message.h"
+#include "tools/util/options.h"
 #include "tools/view/name.h"
 
 #include <fnmatch.h>
@@ -81,11 +82,11 @@ static bool mark_list(const struct profile *profile, const struct kind *kind, co
 
 	if (mark(profile, kind, whole, chosen))
 		return true;
-	parts = g_strsplit(whole, ",", -1);
+	parts = options_names(whole);
 	for (char **part = parts; *part; part++) {
-		if (*g_strstrip(*part) && mark(profile, kind, *part, chosen))
+		if (mark(profile, kind, *part, chosen))
 			found = true;
-		else if (**part && !missed)
+		else if (!missed)
 			missed = *part;
 	}
 	return (found && !missed) || no_match(profile, kind, found ? missed : whole, error);
@@ -197,11 +198,10 @@ static bool process_matches(const struct profile *profile, uint32_t process, str
 {
 	const char *command = process_name(profile, process);
 	g_autofree char *program = g_strndup(command, strcspn(command, " "));
-	const char *slash = strrchr(program, '/');
 
 	return number_matches(pattern, profile->processes[process].pid) ||
 	       text_matches(pattern, command) || text_matches(pattern, program) ||
-	       (slash && text_matches(pattern, slash + 1));
+	       text_matches(pattern, basename(program));
 }
 
 bool *select_threads(const struct profile *profile, char *const *threads, char *const *processes,
