@@ -23,14 +23,22 @@ seed_profile() {
 	done
 }
 
-# The first byte is odd for a perf map, and even for a jitdump.
-seed_jit() {
-	local pid
+build_tiny_jit() {
 	gcc -O2 -D_GNU_SOURCE -I"$ROOT" -o tiny_jit "$ROOT/tests/jit/programs/tiny_jit.c" \
-		"${WITH_PERCALL[@]}" -l:libopagent.so.1 || return
-	pid=$(./tiny_jit dump) && cat <(printf '\376') "jit-$pid.dump" >"$1/dump" &&
-		pid=$(./tiny_jit map) && cat <(printf '\17') "/tmp/perf-$pid.map" >"$1/map" &&
-		rm "/tmp/perf-$pid.map"
+		"${WITH_PERCALL[@]}" -l:libopagent.so.1
+}
+
+seed_jitdump() {
+	local pid
+	build_tiny_jit && pid=$(./tiny_jit dump) && cat <(printf '\376') "jit-$pid.dump" >"$1/dump"
+}
+
+seed_perf_map() {
+	local pid
+	build_tiny_jit && pid=$(./tiny_jit map) && cat <(printf '\17') "/tmp/perf-$pid.map" >"$1/map" &&
+		rm "/tmp/perf-$pid.map" &&
+		printf '%s\r\n' '~1000 40 JS:*parse /srv/app.js:12:7' '0x1020 0x80 LazyCompile:~ node:fs:3' \
+			'2000 10 py::Parser.token:/srv/app.py' >"$1/labels"
 }
 
 seed_events() {
