@@ -158,7 +158,7 @@ const struct library *library_of(struct binary *binary)
 	if (library)
 		return library;
 	library = g_new0(struct library, 1);
-	library->exports = g_hash_table_new(g_str_hash, g_str_equal);
+	library->exports = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	library->needs = g_ptr_array_new();
 	examine(library, binary);
 	g_hash_table_insert(known, binary, library);
