@@ -15,6 +15,10 @@ SANITIZING_CC := clang -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize
 $(B)/percall $(B)/tools/% $(B)/tests/%: private CC := $(SANITIZING_CC)
 $(B)/tests/runtime/%.so: private CC := $(CC)
 
+# It enters copies of itself, and percall borrows no thread in a module that defines malloc().
+$(B)/tests/session/test_inject: private TOOL_LIBS += -shared-libasan \
+	-Wl,-rpath,$(shell clang -print-runtime-dir)
+
 # The command parses events with this part of the library, so it gets a checked copy.
 SET_OBJECTS := $(patsubst %.c,$(B)/tools/%.o,$(wildcard lib/set/*.c))
 $(B)/libtools.a: $(SET_OBJECTS)
@@ -43,7 +47,7 @@ $(B)/tests/fuzz/%_live: private TOOL_LIBS += -Wl,--wrap=binary_open_in
 
 test-build: $(REPLAYERS)
 
-# T picks fuzzers, and FUZZ_SECONDS how long each runs: make fuzz T="live jit" FUZZ_SECONDS=60
+# T picks fuzzers, and FUZZ_SECONDS the CPU time of each: make fuzz T="live jitdump" FUZZ_SECONDS=60
 fuzz:
 	@scripts/deps build demo test fuzz
 	@$(MAKE_PARALLEL) all

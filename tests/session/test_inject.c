@@ -105,8 +105,8 @@ static bool call_wreck(pid_t pid, GError **error)
 {
 	uint64_t result = 0;
 
-	return inject_call(pid, (uintptr_t)wreck, (uint64_t[]){ 1, 10, 100, 1000, 10000, 100000 },
-			   &result, error) &&
+	return inject_call(pid, proc_image(pid), (uintptr_t)wreck,
+			   (uint64_t[]){ 1, 10, 100, 1000, 10000, 100000 }, &result, error) &&
 	       result == 654321;
 }
 
@@ -282,7 +282,9 @@ static void test_tool_killed_at_any_moment(G_GNUC_UNUSED void **state)
 	g_autoptr(GRand) random = g_rand_new_with_seed(4);
 	pid_t pid = start(spin_on_registers);
 
-	for (int i = 0; i < 60 || !shared->calls; i++) {
+	/* If no call can be made at all, the loop would never end. */
+	disturb(pid, 1);
+	for (int i = 0; i < 60 || shared->calls == 1; i++) {
 		pid_t tool = fork();
 
 		if (!tool)
@@ -293,6 +295,36 @@ static void test_tool_killed_at_any_moment(G_GNUC_UNUSED void **state)
 		waitpid(tool, NULL, 0);
 	}
 	finish(pid);
+}
+
+static bool exec_when_told(void)
+{
+	doze();
+	return !execlp("sleep", "sleep", "600", NULL);
+}
+
+static bool is_sleep(pid_t pid)
+{
+	g_autofree char *name = proc_read(pid, "comm", NULL);
+
+	return name && !strcmp(name, "sleep\n") && inject_find_symbol(pid, "libc.so.6", "malloc");
+}
+
+static void test_address_is_not_used_after_exec(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GError) error = NULL;
+	pid_t pid = start(exec_when_told);
+	uint64_t image = proc_image(pid);
+	int status;
+
+	shared->stop = 1;
+	while (!is_sleep(pid) && proc_is_alive(pid))
+		g_usleep(1000);
+	assert_false(inject_call(pid, image, (uintptr_t)wreck, NULL, NULL, &error));
+	kill(pid, SIGKILL);
+	assert_int_equal(waitpid(pid, &status, 0), pid);
+	assert_int_equal(status, SIGKILL);
+	assert_non_null(strstr(error->message, "exec'd"));
 }
 
 static void test_library_is_loaded(G_GNUC_UNUSED void **state)
@@ -365,6 +397,7 @@ int main(void)
 		cmocka_unit_test(test_small_stack_is_spared),
 		cmocka_unit_test(test_main_thread_has_exited),
 		cmocka_unit_test(test_tool_killed_at_any_moment),
+		cmocka_unit_test(test_address_is_not_used_after_exec),
 		cmocka_unit_test(test_library_is_loaded),
 		cmocka_unit_test(test_missed_thread_gets_its_tls),
 #endif

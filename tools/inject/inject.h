@@ -26,9 +26,13 @@ uint64_t inject_find_symbol(pid_t pid, const char *soname, const char *symbol);
  */
 bool inject_library(pid_t pid, const char *path, GError **error);
 
-/* Has a borrowed thread of @pid call @function with up to six integer arguments. */
-bool inject_call(pid_t pid, uint64_t function, const uint64_t args[6], uint64_t *result,
-		 GError **error);
+/*
+ * Has a borrowed thread of @pid call @function with up to six integer arguments. @image is what
+ * proc_image() gave before @function was looked up: the address must not be used in a program
+ * that was exec'd since, which may even be setuid.
+ */
+bool inject_call(pid_t pid, uint64_t image, uint64_t function, const uint64_t args[6],
+		 uint64_t *result, GError **error);
 
 struct stopped_thread {
 	pid_t tid;

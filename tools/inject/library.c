@@ -192,8 +192,8 @@ bool inject_library(pid_t pid, const char *path, GError **error)
 	return loaded;
 }
 
-bool inject_call(pid_t pid, uint64_t function, const uint64_t args[6], uint64_t *result,
-		 GError **error)
+bool inject_call(pid_t pid, uint64_t image, uint64_t function, const uint64_t args[6],
+		 uint64_t *result, GError **error)
 {
 	struct call call = { .function = function };
 	struct target target;
@@ -203,7 +203,10 @@ bool inject_call(pid_t pid, uint64_t function, const uint64_t args[6], uint64_t 
 		return false;
 	if (args)
 		memcpy(call.args, args, sizeof(call.args));
-	made = call_make(&target, &call, error);
+	if (target.image == image)
+		made = call_make(&target, &call, error);
+	else
+		made = fail(error, "process %d exec'd while percall was attaching", pid);
 	target_close(&target);
 	if (result)
 		*result = call.result;

@@ -13,15 +13,25 @@
 struct target *target_new(struct patcher *patcher, struct process *process, GError **error)
 {
 	g_autofree char *features = proc_status(process->pid, "x86_Thread_features");
+	uint64_t image = proc_image(process->pid);
 	int memory = inject_open_memory(process->pid, error);
 	struct target *target;
 
 	if (memory < 0)
 		return NULL;
+	/* A request names addresses to write to, and may be older than an exec, or than the pid. */
+	if (process->user && process->user != geteuid() &&
+	    !proc_belongs_to(process->pid, process->user)) {
+		fail(error, "process %d is no longer the program that asked for them",
+		     process->pid);
+		close(memory);
+		return NULL;
+	}
 	target = g_new(struct target, 1);
 	*target =
 		(struct target){ .patcher = patcher,
 				 .process = process,
+				 .image = image,
 				 .memory = memory,
 				 .placements = g_array_new(false, false, sizeof(struct placement)),
 				 .waiting = g_array_new(false, false, sizeof(struct placement)),
@@ -75,6 +85,7 @@ static uint64_t find_area(const struct target *target, const struct placement *p
 static struct text_job job_for(const struct target *target)
 {
 	return (struct text_job){ .pid = target->process->pid,
+				  .image = target->image,
 				  .memory = target->memory,
 				  .running = true,
 				  .observe = target->guest,
@@ -169,7 +180,7 @@ void target_scan(struct target *target)
 		target->modules.modules ? g_array_ref(target->modules.modules) : NULL;
 
 	if (!modules_read(&target->modules, target->process->pid, target->memory) ||
-	    !find_library(target))
+	    proc_image(target->process->pid) != target->image || !find_library(target))
 		return;
 	drop_unloaded(target);
 	for (unsigned int i = 0; i < target->modules.modules->len; i++) {

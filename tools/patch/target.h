@@ -18,6 +18,7 @@ struct patcher {
 
 /**
  * struct target
+ * @image:	of the program that @memory belongs to; see proc_image()
  * @placements:	struct placement, for the modules that are loaded and have an area
  * @waiting:	the same, for those that have yet to get one
  * @areas, @reserve: the addresses of percall_patch_areas and percall_patch_reserve() in it
@@ -30,6 +31,7 @@ struct patcher {
 struct target {
 	struct patcher *patcher;
 	struct process *process;
+	uint64_t image;
 	int memory;
 	struct module_list modules;
 	GArray *placements, *waiting;

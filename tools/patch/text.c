@@ -7,6 +7,7 @@
 #include "tools/inject/inject.h"
 #include "tools/patch/modules.h"
 #include "tools/util/message.h"
+#include "tools/util/proc.h"
 
 /* Copying this many pages on write keeps the threads waiting for a few milliseconds. */
 #define PAGES_PER_STOP 256
@@ -247,6 +248,11 @@ static bool commit_in_stops(struct update *update, const GArray *pending, GError
 
 		if (!threads)
 			return false;
+		/* After an exec the code is gone, and these threads are another program's. */
+		if (proc_image(update->job->pid) != update->job->image) {
+			inject_resume(threads);
+			break;
+		}
 		forget(update);
 		while (next < pending->len && update->pages_read < PAGES_PER_STOP)
 			queue_function(update, g_array_index(pending, uint32_t, next++));

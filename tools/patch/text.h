@@ -14,7 +14,7 @@ struct placement {
 
 /**
  * struct text_job - how to go about it
- * @memory:	a descriptor of /proc/@pid/mem
+ * @memory:	a descriptor of /proc/@pid/mem, opened when proc_image() gave @image
  * @running:	threads may be in the module's code, so they must be stopped
  * @restore:	undo every edit, whatever the choice says
  * @observe:	another tool decides, so only mark what it has left out as partial
@@ -22,6 +22,7 @@ struct placement {
  */
 struct text_job {
 	pid_t pid;
+	uint64_t image;
 	int memory;
 	bool running;
 	bool restore;

@@ -146,7 +146,8 @@ static bool catch_up(struct target *target, GError **error)
 		const uint64_t args[6] = { order.identity, order.module_start, order.module_end,
 					   order.code_end, order.nr_rows };
 
-		if (!inject_call(target->process->pid, target->reserve, args, &area, error))
+		if (!inject_call(target->process->pid, target->image, target->reserve, args, &area,
+				 error))
 			return false;
 		target_place(target, area);
 	}

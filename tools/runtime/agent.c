@@ -7,6 +7,7 @@
 #include "tools/profile/profile.h"
 #include "tools/util/filter.h"
 #include "tools/util/message.h"
+#include "tools/util/proc.h"
 #include "tools/util/self.h"
 
 #include <errno.h>
@@ -109,7 +110,7 @@ char *agent_trouble(const struct agent *agent)
 static int start_agent(pid_t pid, int64_t deadline_us, GError **error)
 {
 	g_autofree char *library = self_file(AGENT_JVM_FILE, error), *path = NULL;
-	uint64_t function, result;
+	uint64_t image = proc_image(pid), function, result;
 	int fd;
 
 	if (!library || !inject_library(pid, library, error))
@@ -120,7 +121,7 @@ static int start_agent(pid_t pid, int64_t deadline_us, GError **error)
 		return -1;
 	}
 	for (;;) {
-		if (!inject_call(pid, function, (uint64_t[6]){ 0 }, &result, error))
+		if (!inject_call(pid, image, function, (uint64_t[6]){ 0 }, &result, error))
 			return -1;
 		if ((int)result != -EAGAIN || g_get_monotonic_time() > deadline_us)
 			break;

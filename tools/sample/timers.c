@@ -21,6 +21,7 @@
  * struct timer_source - one process's ring, in which nothing is trusted
  * @outer_tids:	by the process's own numbers; NULL if it is in our PID namespace
  * @arm:	the address of percall_sample_arm(), if new threads are ours to find
+ * @image:	of the program in which @arm was found
  * @armed:	the threads that have timers
  * @refresh_ns:	when the memory map is next read; a large one is read less often
  */
@@ -30,7 +31,7 @@ struct timer_source {
 	uint64_t period_ns, lost;
 	struct percall_ring *ring;
 	GHashTable *outer_tids;
-	uint64_t arm;
+	uint64_t arm, image;
 	GHashTable *armed;
 	uint64_t scan_ns, refresh_ns;
 };
@@ -81,7 +82,8 @@ static bool arm_new_threads(struct timer_source *source, GError **error)
 		if (!before || !g_hash_table_contains(before, GINT_TO_POINTER(tid)))
 			batch[count++] = task_inner_id(tid);
 		if (count == PERCALL_ARM_AT_ONCE || (count && i + 1 == tids->len)) {
-			if (!inject_call(source->pid, source->arm, batch, &result, error))
+			if (!inject_call(source->pid, source->image, source->arm, batch, &result,
+					 error))
 				return false;
 			memset(batch, 0, sizeof(batch));
 			count = 0;
@@ -90,8 +92,8 @@ static bool arm_new_threads(struct timer_source *source, GError **error)
 	return true;
 }
 
-static struct timer_source *take_ring(struct sampler *sampler, pid_t pid, int their_fd,
-				      uint64_t period_ns)
+static struct timer_source *take_ring(struct sampler *sampler, pid_t pid, uint64_t image,
+				      int their_fd, uint64_t period_ns)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", pid, their_fd);
 	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -99,7 +101,7 @@ static struct timer_source *take_ring(struct sampler *sampler, pid_t pid, int th
 	uint64_t close_at = inject_find_symbol(pid, "libc.so.6", "close"), result;
 
 	if (close_at)
-		inject_call(pid, close_at, (uint64_t[6]){ their_fd }, &result, NULL);
+		inject_call(pid, image, close_at, (uint64_t[6]){ their_fd }, &result, NULL);
 	if (fd >= 0)
 		close(fd);
 	return source;
@@ -110,7 +112,7 @@ struct timer_source *timer_source_attach(struct sampler *sampler, pid_t pid, uin
 {
 	g_autofree char *library = self_file(LIBRARY, error);
 	struct timer_source *source;
-	uint64_t start, result;
+	uint64_t image = proc_image(pid), start, result;
 
 	if (!library || !inject_library(pid, library, error))
 		return NULL;
@@ -119,14 +121,15 @@ struct timer_source *timer_source_attach(struct sampler *sampler, pid_t pid, uin
 		fail(error, "process %d has another version of libpercall loaded", pid);
 		return NULL;
 	}
-	if (!inject_call(pid, start, (uint64_t[6]){ period_ns }, &result, error))
+	if (!inject_call(pid, image, start, (uint64_t[6]){ period_ns }, &result, error))
 		return NULL;
-	source = (int)result < 0 ? NULL : take_ring(sampler, pid, result, period_ns);
+	source = (int)result < 0 ? NULL : take_ring(sampler, pid, image, result, period_ns);
 	if (!source) {
 		fail(error, "process %d cannot share its samples: %s", pid,
 		     g_strerror((int)result < 0 ? -(int)result : EACCES));
 		return NULL;
 	}
+	source->image = image;
 	source->arm = inject_find_symbol(pid, LIBRARY, "percall_sample_arm");
 	if (!arm_new_threads(source, error))
 		g_clear_pointer(&source, timer_source_close);

@@ -64,7 +64,7 @@ void session_on_readable(struct session *session, int fd,
 struct process *process_new(struct session *session, pid_t pid);
 
 /* The process that runs @image as @pid. The ways are told if it is new. */
-struct process *process_get(struct session *session, pid_t pid, uint64_t image);
+struct process *process_get(struct session *session, pid_t pid, uid_t user, uint64_t image);
 void process_end(struct session *session, struct process *process);
 void process_end_gone(struct session *session);
 void process_end_all(struct session *session);

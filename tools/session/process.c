@@ -24,7 +24,7 @@ struct process *process_new(struct session *session, pid_t pid)
 	return process;
 }
 
-struct process *process_get(struct session *session, pid_t pid, uint64_t image)
+struct process *process_get(struct session *session, pid_t pid, uid_t user, uint64_t image)
 {
 	struct process *before = g_hash_table_lookup(session->by_pid, GINT_TO_POINTER(pid));
 	struct process *process, *parent;
@@ -32,6 +32,7 @@ struct process *process_get(struct session *session, pid_t pid, uint64_t image)
 	/* A launched program that was not expected to call has no image yet. */
 	if (before && (before->image == image || !before->image)) {
 		before->image = image;
+		before->user = user;
 		return before;
 	}
 	if (before)
@@ -39,6 +40,7 @@ struct process *process_get(struct session *session, pid_t pid, uint64_t image)
 
 	process = process_new(session, pid);
 	process->image = image;
+	process->user = user;
 	parent = g_hash_table_lookup(session->by_pid, GINT_TO_POINTER(process->parent_pid));
 	if (parent && parent->image == image)
 		process->forked_from = parent;

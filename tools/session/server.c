@@ -66,7 +66,7 @@ static int dispatch(struct session *session, const struct ucred *peer, struct re
 	if (request->kind == PERCALL_LINK_EXEC)
 		return follow_answer(session, server->libraries, peer, request);
 
-	process = process_get(session, peer->pid, server->buffer.header.image);
+	process = process_get(session, peer->pid, peer->uid, server->buffer.header.image);
 	if (request->kind == PERCALL_LINK_HELLO)
 		return greet(session, process, request);
 	for_each_way(session, i, request)

@@ -21,6 +21,7 @@ struct way;
 /**
  * struct process - one program in one process: an exec ends it and begins another
  * @pid:	in the tool's namespace, as is @parent_pid
+ * @user:	who made its latest request; 0 if it has made none
  * @serial:	counts from 0 in the order of appearance
  * @command:	its command line
  * @forked_from: if it is a fork that has not exec'd, a process with the same memory layout, which
@@ -33,6 +34,7 @@ struct way;
 struct process {
 	pid_t pid;
 	pid_t parent_pid;
+	uid_t user;
 	unsigned int serial;
 	char *command;
 	struct program program;

@@ -2,6 +2,7 @@
 /* Facts about processes, from /proc. */
 #include "tools/util/proc.h"
 
+#include <elf.h>
 #include <stdlib.h>
 
 char *proc_read(pid_t pid, const char *name, size_t *size)
@@ -116,6 +117,19 @@ uint64_t proc_image(pid_t pid)
 
 	/* In the middle of an exec it holds only its end mark. */
 	return size > 2 * sizeof(uint64_t) ? g_bytes_hash(bytes) | 1ULL << 32 : 0;
+}
+
+bool proc_belongs_to(pid_t pid, uid_t user)
+{
+	size_t size = 0;
+	g_autofree Elf64_auxv_t *vector = (void *)proc_read(proc_live_thread(pid), "auxv", &size);
+	g_autofree char *ids = proc_status(pid, "Uid");
+	const char *effective = ids ? strchr(ids, '\t') : NULL;
+
+	for (size_t i = 0; effective && i < size / sizeof(*vector); i++)
+		if (vector[i].a_type == AT_SECURE)
+			return !vector[i].a_un.a_val && strtoul(effective, NULL, 10) == user;
+	return false;
 }
 
 GArray *proc_children(pid_t pid)

@@ -24,6 +24,9 @@ pid_t proc_live_thread(pid_t pid);
 /* A number that changes with each exec, where addresses are randomised, and not with fork; or 0. */
 uint64_t proc_image(pid_t pid);
 
+/* Whether it runs as @user, and gained no privileges at its last exec. */
+bool proc_belongs_to(pid_t pid, uid_t user);
+
 /* The command line, as command_line() puts it; or else the name. */
 char *proc_command(pid_t pid);
 
