@@ -40,7 +40,7 @@ PERCALL_INLINE uintptr_t managed_enter(struct record_way *way, uintptr_t key, ui
 PERCALL_INLINE void managed_exit(struct record_way *way, uintptr_t place)
 {
 	if (!record_try_exit(place))
-		percall_record_exit(way, 0, place);
+		percall_record_exit(way, 0, place, record_exit_timer());
 }
 
 #endif

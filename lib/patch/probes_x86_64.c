@@ -45,9 +45,9 @@ static const struct patch_area *area_cache[AREA_CACHE_SLOTS];
 PERCALL_INLINE void take_slowly(enum step step, uintptr_t argument, uintptr_t sp)
 {
 	__asm__ __volatile__("call percall_patch_slowly"
+			     : "+D"(argument), "+S"(sp), "+d"(step)
 			     :
-			     : "a"(step), "d"(sp), "D"(argument)
-			     : "memory", "cc");
+			     : "rax", "memory", "cc");
 }
 
 PERCALL_INLINE const struct patch_area **cache_slot(uintptr_t address)
@@ -151,7 +151,7 @@ static void enter(uintptr_t key, uintptr_t sp)
 static void leave(uintptr_t sp)
 {
 	if (!record_try_exit(sp))
-		percall_record_exit(&way, 0, sp);
+		percall_record_exit(&way, 0, sp, record_exit_timer());
 }
 
 /* Nothing would tell when unprobed code returns, so the call ends here, and says why. */
@@ -186,26 +186,25 @@ static void take_care(const uintptr_t *pushed)
 	}
 }
 
-RECORD_PROBE __attribute__((flatten)) void percall_patch_step(uintptr_t argument, uintptr_t sp,
-							      enum step step)
+static RECORD_PROBE __attribute__((flatten, noinline)) void rare_step(uintptr_t argument,
+								      uintptr_t sp, enum step step)
 {
-	switch (step) {
-	case STEP_ENTER:
-		percall_record_enter(&way, argument, sp, 0, 0);
-		break;
-	case STEP_EXIT:
-		percall_record_exit(&way, 0, sp);
-		break;
-	case STEP_TAIL:
+	if (step == STEP_TAIL)
 		percall_record_tail(sp);
-		break;
-	case STEP_JUMP:
+	else if (step == STEP_JUMP)
 		jump(argument, sp);
-		break;
-	case STEP_CAREFUL:
+	else
 		take_care((const uintptr_t *)sp);
-		break;
-	}
+}
+
+RECORD_PROBE void percall_patch_step(uintptr_t argument, uintptr_t sp, enum step step)
+{
+	if (step == STEP_ENTER)
+		percall_record_enter(&way, argument, sp, 0, 0);
+	else if (step == STEP_EXIT)
+		percall_record_exit(&way, 0, sp, argument);
+	else
+		rare_step(argument, sp, step);
 }
 
 PERCALL_INLINE void probe_enter(uintptr_t key, uintptr_t sp)
@@ -217,7 +216,7 @@ PERCALL_INLINE void probe_enter(uintptr_t key, uintptr_t sp)
 PERCALL_INLINE void probe_exit(uintptr_t sp)
 {
 	if (__builtin_expect(!record_try_exit(sp), 0))
-		take_slowly(STEP_EXIT, 0, sp);
+		take_slowly(STEP_EXIT, record_exit_timer(), sp);
 }
 
 PERCALL_INLINE void probe_jump(uintptr_t target, uintptr_t sp)
@@ -264,7 +263,7 @@ static PROBE void on_return(void)
 	uintptr_t sp = CALLER_SP - WORD;
 
 	if (__builtin_expect(!record_try_exit(sp), 0) && record_top_sp() <= sp)
-		take_slowly(STEP_EXIT, 0, sp);
+		take_slowly(STEP_EXIT, record_exit_timer(), sp);
 }
 
 static __attribute__((used)) void (*const rehearsal_enter)(uintptr_t) = on_enter;

@@ -51,18 +51,17 @@
 
 	.section percall_probes, "ax", @progbits
 
-/* percall_patch_step(%rdi, %rdx, %eax), from a stack of any alignment, with every register kept. */
+/*
+ * percall_patch_step(%rdi, %rsi, %edx), from a stack of any alignment. Keeps every register but
+ * those and %rax, which the probes have saved already.
+ */
 function percall_patch_slowly
 	open_frame
-	push	%rax; push %rcx; push %rdx; push %rsi; push %rdi
-	push	%r8; push %r9; push %r10; push %r11
+	push	%rcx; push %r8; push %r9; push %r10; push %r11
 	and	$-16, %rsp
-	mov	%rdx, %rsi
-	mov	%eax, %edx
 	call	percall_patch_step
-	lea	-72(%rbp), %rsp
-	pop	%r11; pop %r10; pop %r9; pop %r8
-	pop	%rdi; pop %rsi; pop %rdx; pop %rcx; pop %rax
+	mov	-8(%rbp), %rcx; mov -16(%rbp), %r8; mov -24(%rbp), %r9
+	mov	-32(%rbp), %r10; mov -40(%rbp), %r11
 	close_frame
 	ret
 end percall_patch_slowly
@@ -71,12 +70,12 @@ function percall_patch_careful
 	_CET_ENDBR
 	pushfq
 	.cfi_adjust_cfa_offset 8
-	save	%rax, %rdx
+	save	%rax, %rdx, %rsi, %rdi
 	cld
-	mov	$STEP_CAREFUL, %eax
-	lea	32(%rsp), %rdx
+	mov	$STEP_CAREFUL, %edx
+	lea	48(%rsp), %rsi
 	call	percall_patch_slowly
-	restore	%rdx, %rax
+	restore	%rdi, %rsi, %rdx, %rax
 	popfq
 	.cfi_adjust_cfa_offset -8
 	ret

@@ -20,5 +20,5 @@ PROBE void __cyg_profile_func_exit(void *function, void *caller)
 {
 	(void)caller;
 	if (!record_try_exit_key((uintptr_t)function, CALLER_SP))
-		percall_record_exit(&hooks, (uintptr_t)function, CALLER_SP);
+		percall_record_exit(&hooks, (uintptr_t)function, CALLER_SP, record_exit_timer());
 }

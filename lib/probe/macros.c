@@ -26,7 +26,7 @@ PROBE void percall_site_enter(const struct percall_site *site)
 PROBE void percall_site_exit(const struct percall_site *site)
 {
 	if (!record_try_exit_key(record_site_key(site), CALLER_SP))
-		percall_record_exit(&macros, record_site_key(site), CALLER_SP);
+		percall_record_exit(&macros, record_site_key(site), CALLER_SP, record_exit_timer());
 }
 
 PROBE void percall_site_end(const struct percall_site *site)
@@ -38,5 +38,5 @@ PROBE void percall_site_end(const struct percall_site *site)
 	    record_top_sp() != CALLER_SP)
 		percall_record_end(&macros, site, CALLER_SP);
 	else if (!record_try_exit_key(key, CALLER_SP))
-		percall_record_exit(&macros, key, CALLER_SP);
+		percall_record_exit(&macros, key, CALLER_SP, record_exit_timer());
 }

@@ -61,7 +61,7 @@ static __attribute__((noinline)) void probed(unsigned long steps)
 		percall_record_enter(stage.way, key, sp, 0, 0);
 	record_burn(steps);
 	if (!record_try_exit(sp))
-		percall_record_exit(stage.way, key, sp);
+		percall_record_exit(stage.way, key, sp, record_exit_timer());
 }
 
 /* The mean of the middle half: neither an interrupt nor the timer's step throws it off. */

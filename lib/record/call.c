@@ -35,20 +35,16 @@ static void hold_clocks(struct record_thread *thread)
 	thread->paused = true;
 }
 
-static void add_to_histogram(struct record_thread *thread, uint32_t *offset, int64_t net,
-			     uint64_t weight)
+static uint64_t *add_row(struct record_thread *thread, uint32_t *offset, uint64_t value)
 {
-	uint64_t value = net < 0 ? 0 : net;
 	struct segment_histogram *histogram;
 
-	if (likely(histogram_try_add(thread, *offset, value, weight)))
-		return;
 	hold_clocks(thread);
 	if (!*offset) {
 		uint32_t fresh = percall_memory_take(thread, sizeof(*histogram), MEMORY_TIMES);
 
 		if (!fresh)
-			return;
+			return NULL;
 		histogram = segment_at(thread, fresh);
 		histogram->min = histogram->max = value;
 		__atomic_store_n(offset, fresh, __ATOMIC_RELEASE);
@@ -56,7 +52,17 @@ static void add_to_histogram(struct record_thread *thread, uint32_t *offset, int
 	histogram = segment_at(thread, *offset);
 	histogram->rows[bucket_of(value) / BUCKETS_PER_ROW] =
 		percall_memory_take(thread, BUCKETS_PER_ROW * sizeof(uint64_t), MEMORY_TIMES);
-	histogram_try_add(thread, *offset, value, weight);
+	return histogram_weight(thread, *offset, value);
+}
+
+static void add_to_histogram(struct record_thread *thread, uint32_t *offset, int64_t net,
+			     uint64_t weight)
+{
+	uint64_t value = net < 0 ? 0 : net;
+	uint64_t *sum = histogram_weight(thread, *offset, value) ?: add_row(thread, offset, value);
+
+	if (sum)
+		*sum += weight;
 }
 
 static void add_slow_call(struct record_thread *thread, struct segment_function *function,
@@ -222,4 +228,13 @@ RECORD_TIMING void percall_call_finish(struct record_thread *thread,
 	add_call(thread, frame, net, weight);
 	if (thread->sampling && frame->kind != CALL_LATE)
 		percall_policy_learn(thread, frame, net);
+}
+
+RECORD_TIMING void percall_call_finish_plain(struct record_thread *thread)
+{
+	percall_call_finish(thread, thread->hot.top);
+	thread->hot.top--;
+	if (thread->paused)
+		percall_clock_resume(thread);
+	record_release(thread);
 }

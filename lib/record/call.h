@@ -18,52 +18,65 @@ enum call_kind {
 /* Records the timed call in @frame, which has ended. It may leave the clocks stopped. */
 void percall_call_finish(struct record_thread *thread, const struct record_frame *frame);
 
+/* The same for the innermost call of a plain recorder, which it then pops and releases. */
+void percall_call_finish_plain(struct record_thread *thread);
+
 /* Notes where the events besides ticks stand at the start of @frame. */
 void percall_call_start_events(struct record_thread *thread, const struct record_frame *frame);
 
 #pragma GCC visibility pop
 
-/* @frame has its node and stride. The node and its context have figures. */
-PERCALL_INLINE void call_start(struct record_thread *thread, struct record_frame *frame,
-			       enum call_kind kind, bool plain)
+/* What every timed call needs to know of its start, other than the time. */
+PERCALL_INLINE void call_prepare(const struct record_thread *thread, struct record_frame *frame,
+				 enum call_kind kind)
 {
 	frame->kind = kind;
-	frame->start = thread->clocks.slots[0].now;
-	frame->local = thread->clocks.slots[0].local;
 	frame->calls = thread->clocks.calls;
 	frame->off_cpu = thread->clocks.off_cpu;
+	frame->outer_anchor = thread->anchor;
+#pragma GCC unroll 3
+	for (int cause = 0; cause < SEGMENT_CAUSES; cause++)
+		frame->causes[cause] = percall_disturbance(thread->counters, cause);
+}
+
+/* @frame has its node and stride. The node and its context have figures. */
+PERCALL_INLINE void call_start(struct record_thread *thread, struct record_frame *frame,
+			       enum call_kind kind)
+{
+	call_prepare(thread, frame, kind);
+	frame->start = thread->clocks.slots[0].now;
+	frame->local = thread->clocks.slots[0].local;
 	frame->timed_calls = thread->clocks.timed_calls++;
 	frame->timer = thread->tree->timer;
 	frame->turn = thread->turn;
 	frame->samples = thread->samples;
 	frame->all_timed = false;
-	for (int cause = 0; cause < SEGMENT_CAUSES; cause++)
-		frame->causes[cause] = percall_disturbance(thread->counters, cause);
-	if (!plain && thread->many)
+	if (thread->many)
 		percall_call_start_events(thread, frame);
-	frame->outer_anchor = thread->anchor;
 	if (kind != CALL_SUBSET)
 		clock_set_anchor(thread, frame->context);
 	frame->sp |= RECORD_TIMED;
 }
 
-/* Adds to the histogram at @offset, unless it or its row for @value has yet to be made. */
-PERCALL_INLINE bool histogram_try_add(struct record_thread *thread, uint32_t offset, uint64_t value,
-				      uint64_t weight)
+/*
+ * Widens the histogram at @offset to @value, and returns the weight to add to. NULL if it or that
+ * row has yet to be made.
+ */
+PERCALL_INLINE uint64_t *histogram_weight(struct record_thread *thread, uint32_t offset,
+					  uint64_t value)
 {
 	struct segment_histogram *histogram = segment_at(thread, offset);
 	unsigned int bucket = bucket_of(value);
 	uint64_t *row;
 
 	if (unlikely(!offset || !histogram->rows[bucket / BUCKETS_PER_ROW]))
-		return false;
+		return NULL;
 	if (unlikely(value < histogram->min))
 		histogram->min = value;
 	if (unlikely(value > histogram->max))
 		histogram->max = value;
 	row = segment_at(thread, histogram->rows[bucket / BUCKETS_PER_ROW]);
-	row[bucket % BUCKETS_PER_ROW] += weight;
-	return true;
+	return &row[bucket % BUCKETS_PER_ROW];
 }
 
 PERCALL_INLINE bool call_disturbed(const struct record_thread *thread,
@@ -75,22 +88,6 @@ PERCALL_INLINE bool call_disturbed(const struct record_thread *thread,
 	for (int cause = 0; cause < SEGMENT_CAUSES; cause++)
 		changes |= frame->causes[cause] ^ percall_disturbance(thread->counters, cause);
 	return changes;
-}
-
-/* percall_call_finish() for the commonest call of a plain recorder; else does nothing. */
-PERCALL_INLINE bool call_try_finish(struct record_thread *thread, const struct record_frame *frame)
-{
-	struct segment_function *function = function_of(thread, frame->context);
-	int64_t net = thread->clocks.slots[0].now - frame->start;
-	uint64_t ticks = net < 0 ? 0 : net;
-
-	if (unlikely(frame->kind != CALL_WHOLE || frame->calls != thread->clocks.calls ||
-		     ticks >= function->slow_threshold || call_disturbed(thread, frame) ||
-		     !histogram_try_add(thread, function->histograms[0], ticks, 1)))
-		return false;
-	thread->clocks.slots[0].local = frame->local;
-	clock_set_anchor(thread, frame->outer_anchor);
-	return true;
 }
 
 #endif

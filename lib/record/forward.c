@@ -26,9 +26,10 @@ static struct record_hot *take_enter(struct record_way *way, uintptr_t key, uint
 	return hand_back();
 }
 
-static struct record_hot *take_exit(struct record_way *way, uintptr_t key, uintptr_t sp)
+static struct record_hot *take_exit(struct record_way *way, uintptr_t key, uintptr_t sp,
+				    uint64_t timer)
 {
-	percall_record_exit(way, key, sp);
+	percall_record_exit(way, key, sp, timer);
 	return hand_back();
 }
 

@@ -13,7 +13,8 @@ struct record_forward {
 	char release[32];
 	struct record_hot *(*enter)(struct record_way *way, uintptr_t key, uintptr_t sp,
 				    uintptr_t probe, uintptr_t caller);
-	struct record_hot *(*exit)(struct record_way *way, uintptr_t key, uintptr_t sp);
+	struct record_hot *(*exit)(struct record_way *way, uintptr_t key, uintptr_t sp,
+				   uint64_t timer);
 	struct record_hot *(*end)(struct record_way *way, const struct percall_site *site,
 				  uintptr_t sp);
 	void (*probe_range)(uintptr_t start, uintptr_t end);

@@ -6,6 +6,7 @@
 #include "lib/record/fiber.h"
 #include "lib/record/forward.h"
 #include "lib/record/match.h"
+#include "lib/record/plain.h"
 #include "lib/record/policy.h"
 #include "lib/record/tree.h"
 
@@ -85,9 +86,7 @@ PERCALL_INLINE bool count(struct record_thread *thread, struct segment_node *nod
 	return false;
 }
 
-/* With @plain a constant, the compiler drops what a plain recorder never needs. */
-PERCALL_INLINE void time_call(struct record_thread *thread, struct segment_node *node, uintptr_t sp,
-			      bool plain)
+PERCALL_INLINE void time_call(struct record_thread *thread, struct segment_node *node, uintptr_t sp)
 {
 	struct segment_figures *figures = segment_at(thread, node->figures);
 	struct segment_node *caller = thread->hot.top->context;
@@ -95,7 +94,7 @@ PERCALL_INLINE void time_call(struct record_thread *thread, struct segment_node 
 	enum call_kind kind = CALL_WHOLE;
 
 	frame->node = node;
-	if (!plain && thread->sampling) {
+	if (thread->sampling) {
 		frame->stride_bits = node->stride_bits;
 		kind = node->stride_bits ? CALL_SUBSET : CALL_WHOLE;
 		percall_policy_draw(thread, node, figures->recent);
@@ -103,14 +102,13 @@ PERCALL_INLINE void time_call(struct record_thread *thread, struct segment_node 
 	figures->whole_calls += kind == CALL_WHOLE;
 	thread->timed_calls++;
 
-	if (plain || !thread->many) {
+	if (!thread->many) {
 		uint64_t passed;
 
-		if (!plain && thread->paused)
+		if (thread->paused)
 			percall_clock_resume(thread);
 		/* Calls that were not timed may still be in flight. */
-		if (!plain)
-			percall_fence();
+		percall_fence();
 		passed = clock_charge(
 			thread, percall_ticker_at(&thread->counters->ticker, percall_timer(), 1),
 			EDGE_ENTER, caller);
@@ -119,11 +117,10 @@ PERCALL_INLINE void time_call(struct record_thread *thread, struct segment_node 
 			percall_clock_resume(thread);
 		}
 	}
-	call_start(thread, stack_push(thread, node, sp), kind, plain);
+	call_start(thread, stack_push(thread, node, sp), kind);
 }
 
-/* Returns whether the call is being timed. */
-RECORD_TIMING static __attribute__((noinline)) bool
+RECORD_TIMING static __attribute__((noinline)) void
 enter_any(struct record_way *way, uintptr_t key, uintptr_t sp, uintptr_t probe, uintptr_t caller)
 {
 	struct record_thread *thread;
@@ -133,11 +130,11 @@ enter_any(struct record_way *way, uintptr_t key, uintptr_t sp, uintptr_t probe, 
 
 	if (unlikely(percall_forward)) {
 		percall_record_hot = percall_forward->enter(way, key, sp, probe, caller);
-		return false;
+		return;
 	}
 	thread = record_claim(sp);
 	if (unlikely(!thread))
-		return false;
+		return;
 	use_way(thread, way);
 	if (unlikely(thread->many))
 		percall_clock_stop_at(thread, EDGE_ENTER);
@@ -149,74 +146,40 @@ enter_any(struct record_way *way, uintptr_t key, uintptr_t sp, uintptr_t probe, 
 		node = place(thread, way, key, sp, probe, caller);
 	timed = node && count(thread, node);
 	if (timed)
-		time_call(thread, node, sp, false);
+		time_call(thread, node, sp);
 	else if (node)
 		stack_push(thread, node, sp);
 	leave(thread);
-	return timed;
-}
-
-/* Claims the recorder if it is plain, and its latest probe was of the same way. */
-PERCALL_INLINE bool claim_plain(struct record_thread *thread, const struct record_way *way,
-				uintptr_t sp)
-{
-	if (unlikely(thread->hot.seen != SEEN_PLAIN || *thread->epoch_now != thread->epoch ||
-		     way != thread->way))
-		return false;
-	thread->hot.seen = ~sp;
-	percall_barrier();
-	if (likely(thread->calm == SEEN_PLAIN))
-		return true;
-	record_release(thread);
-	return false;
-}
-
-/*
- * The timer is read early, and the fence comes last: the probe's own work is then done while the
- * read is under way, and is over before the function starts, so it adds the same to every call.
- */
-RECORD_TIMING void percall_record_enter(struct record_way *way, uintptr_t key, uintptr_t sp,
-					uintptr_t probe, uintptr_t caller)
-{
-	struct record_thread *thread = record_own();
-
-	if (claim_plain(thread, way, sp)) {
-		struct record_frame *top = thread->hot.top;
-		struct segment_node *node = record_find(&thread->hot, top->context, key);
-
-		if (likely(node && record_gap_known(node, top, sp) && top != thread->hot.last &&
-			   node->figures && node->context->figures)) {
-			node->calls++;
-			time_call(thread, node, sp, true);
-			record_release(thread);
-			percall_fence();
-			return;
-		}
-		record_release(thread);
-	}
-	if (enter_any(way, key, sp, probe, caller))
+	if (timed)
 		percall_fence();
 }
 
+RECORD_TIMING void percall_record_enter(struct record_way *way, uintptr_t key, uintptr_t sp,
+					uintptr_t probe, uintptr_t caller)
+{
+	if (plain_try_enter(way, key, sp))
+		percall_fence();
+	else
+		enter_any(way, key, sp, probe, caller);
+}
+
 /* Ends the timed call on top, which ended at @timer. */
-PERCALL_INLINE void end_timed(struct record_thread *thread, uint64_t timer, bool plain)
+PERCALL_INLINE void end_timed(struct record_thread *thread, uint64_t timer)
 {
 	struct record_frame *frame = thread->hot.top;
-	enum clock_edge edge = !plain && frame->kind == CALL_SUBSET ? EDGE_SUBSET_EXIT : EDGE_EXIT;
+	enum clock_edge edge = frame->kind == CALL_SUBSET ? EDGE_SUBSET_EXIT : EDGE_EXIT;
 
-	if (!plain && thread->many) {
+	if (thread->many) {
 		percall_clock_stop_at(thread, edge);
 	} else {
 		uint64_t passed =
 			clock_charge(thread, percall_ticker_at(&thread->counters->ticker, timer, 0),
 				     edge, frame->context);
 
-		if (unlikely(thread->last_ticks >= thread->upkeep_at) ||
-		    (!plain && clock_alarmed(thread)))
+		if (unlikely(thread->last_ticks >= thread->upkeep_at) || clock_alarmed(thread))
 			percall_clock_tend(thread, passed);
 	}
-	if (!plain || !call_try_finish(thread, frame))
-		percall_call_finish(thread, frame);
+	percall_call_finish(thread, frame);
 	thread->hot.top = frame - 1;
 }
 
@@ -235,15 +198,6 @@ end_other(struct record_thread *thread, const struct record_way *way, uintptr_t 
 		percall_stack_close(thread, true);
 }
 
-PERCALL_INLINE bool ends_timed_top(const struct record_thread *thread, const struct record_way *way,
-				   uintptr_t key, uintptr_t sp)
-{
-	const struct record_frame *top = thread->hot.top;
-	uintptr_t above = sp - ((top->sp ^ RECORD_TIMED) & ~RECORD_TAIL);
-
-	return way->match == RECORD_MATCH_KEY ? above < 4096 && top->context->key == key : !above;
-}
-
 /* @timer is 0 if it has not been read. */
 RECORD_TIMING static __attribute__((noinline)) void exit_any(struct record_way *way, uintptr_t key,
 							     uintptr_t sp, uint64_t timer)
@@ -251,7 +205,7 @@ RECORD_TIMING static __attribute__((noinline)) void exit_any(struct record_way *
 	struct record_thread *thread;
 
 	if (unlikely(percall_forward)) {
-		percall_record_hot = percall_forward->exit(way, key, sp);
+		percall_record_hot = percall_forward->exit(way, key, sp, timer);
 		return;
 	}
 	thread = record_claim(sp);
@@ -259,8 +213,8 @@ RECORD_TIMING static __attribute__((noinline)) void exit_any(struct record_way *
 		return;
 	if (way->calibrated_in == thread->generation)
 		use_way(thread, way);
-	if (ends_timed_top(thread, way, key, sp)) {
-		end_timed(thread, timer || thread->many ? timer : percall_timer_exit(), false);
+	if (stack_ends_timed_top(thread, way, key, sp)) {
+		end_timed(thread, timer || thread->many ? timer : percall_timer_exit());
 		while (way->match == RECORD_MATCH_SP && frame_sp(thread->hot.top) == sp)
 			percall_stack_close(thread, true);
 	} else {
@@ -269,37 +223,11 @@ RECORD_TIMING static __attribute__((noinline)) void exit_any(struct record_way *
 	leave(thread);
 }
 
-RECORD_TIMING static __attribute__((noinline)) void
-exit_plain(struct record_way *way, uintptr_t key, uintptr_t sp, uint64_t timer)
+RECORD_TIMING void percall_record_exit(struct record_way *way, uintptr_t key, uintptr_t sp,
+				       uint64_t timer)
 {
-	struct record_thread *thread = record_own();
-
-	if (likely(claim_plain(thread, way, sp))) {
-		if (likely(ends_timed_top(thread, way, key, sp) &&
-			   !(thread->hot.top[-1].sp & RECORD_TAIL))) {
-			end_timed(thread, timer, true);
-			if (unlikely(thread->paused))
-				percall_clock_resume(thread);
-			record_release(thread);
-			return;
-		}
-		record_release(thread);
-	}
-	exit_any(way, key, sp, timer);
-}
-
-/* The timer is read before anything else is done, if the call on top is being timed. */
-RECORD_TIMING void percall_record_exit(struct record_way *way, uintptr_t key, uintptr_t sp)
-{
-	const struct record_thread *thread = record_own();
-	int64_t seen = thread->hot.seen;
-
-	if (seen == SEEN_PLAIN)
-		exit_plain(way, key, sp, percall_timer_exit());
-	else if (seen > 0 && !thread->many && thread->hot.top->sp & RECORD_TIMED)
-		exit_any(way, key, sp, percall_timer_exit());
-	else
-		exit_any(way, key, sp, 0);
+	if (!plain_try_exit(way, key, sp, timer))
+		exit_any(way, key, sp, timer);
 }
 
 RECORD_TIMING void percall_record_tail(uintptr_t sp)

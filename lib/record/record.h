@@ -34,6 +34,15 @@
 #define RECORD_TAIL 1ULL
 #define RECORD_TIMED (1ULL << 63)
 
+/* A subset of calls is timed. The lower half is the alarm's value while all is calm. */
+#define SEEN_CALM (1LL << 32)
+
+/* Every call is timed, and so goes the long way. */
+#define SEEN_TIME_ALL (1LL << 40)
+
+/* The same, in a plain recorder: one in exact mode, with ticks alone, and no timeline. */
+#define SEEN_PLAIN (1LL << 41)
+
 struct link_map;
 
 enum record_match {
@@ -82,21 +91,21 @@ struct record_frame {
 
 /**
  * struct record_hot - the part of a thread's state that the inline probes use
- * @alarm:	the distance from here to a word that changes when the thread has been sampled or
- *		switched, or recording has stopped. A distance, so that the zeros which a forked
- *		child finds here are safe to follow.
- * @seen:	that word plus 1, when all is calm. A probe at work leaves ~sp here, which sends
- *		the probes of a signal handler the long way.
+ * @alarm:	a word that changes when the thread has been sampled or switched, or recording has
+ *		stopped
+ * @seen:	one of SEEN_*, or 0 when not recording, as in a forked child. A probe at work leaves
+ *		~sp here, which sends the probes of a signal handler the long way.
  * @calls:	untimed calls since the counters were last read
  */
 struct record_hot {
-	intptr_t alarm;
+	const volatile uint32_t *alarm;
 	uint64_t seen;
 	struct record_frame *top;
 	struct record_frame *last;
 	struct segment_node **table;
 	uintptr_t table_mask;
 	uint64_t calls;
+	bool ticks_only;
 };
 
 /* NULL until the first probe: dlopen() can fail to give a new thread any other initial value. */
@@ -107,14 +116,12 @@ PERCALL_INLINE uintptr_t record_site_key(const struct percall_site *site)
 	return (uintptr_t)site | RECORD_SITE;
 }
 
-PERCALL_INLINE bool record_calm(const struct record_hot *hot, uint64_t seen)
+/* Whether the inline probes may go ahead. */
+PERCALL_INLINE bool record_calm(const struct record_hot *hot)
 {
-	return *(const volatile uint32_t *)((const char *)hot + hot->alarm) + 1ULL == seen;
-}
-
-PERCALL_INLINE bool record_ready(const struct record_hot *hot)
-{
-	return __builtin_expect(!!hot, 1) && __builtin_expect(record_calm(hot, hot->seen), 1);
+	return __builtin_expect(!!hot, 1) &&
+	       __builtin_expect(hot->seen >> 32 == SEEN_CALM >> 32, 1) &&
+	       __builtin_expect(*hot->alarm == (uint32_t)hot->seen, 1);
 }
 
 PERCALL_INLINE struct segment_node **record_bucket(const struct record_hot *hot,
@@ -153,11 +160,9 @@ PERCALL_INLINE bool record_try_enter(uintptr_t key, uintptr_t sp)
 	uint64_t seen;
 	bool done;
 
-	if (__builtin_expect(!hot, 0))
+	if (!record_calm(hot))
 		return false;
 	seen = hot->seen;
-	if (__builtin_expect(!record_calm(hot, seen), 0))
-		return false;
 	hot->seen = ~sp;
 	percall_barrier();
 	top = hot->top;
@@ -191,7 +196,7 @@ PERCALL_INLINE bool record_try_exit(uintptr_t sp)
 {
 	struct record_hot *hot = percall_record_hot;
 
-	if (__builtin_expect(!record_ready(hot) || hot->top->sp != sp, 0))
+	if (__builtin_expect(!record_calm(hot) || hot->top->sp != sp, 0))
 		return false;
 	do
 		record_pop(hot);
@@ -205,12 +210,23 @@ PERCALL_INLINE bool record_try_exit_key(uintptr_t key, uintptr_t sp)
 {
 	struct record_hot *hot = percall_record_hot;
 
-	if (__builtin_expect(!record_ready(hot) || sp - hot->top->sp >= RECORD_SIGNAL_FRAME_BYTES ||
+	if (__builtin_expect(!record_calm(hot) || sp - hot->top->sp >= RECORD_SIGNAL_FRAME_BYTES ||
 				     hot->top->context->key != key,
 			     0))
 		return false;
 	record_pop(hot);
 	return true;
+}
+
+/* For the long way of an exit, before anything else: the timer if it is needed, else 0. */
+PERCALL_INLINE uint64_t record_exit_timer(void)
+{
+	const struct record_hot *hot = percall_record_hot;
+
+	if (hot && (hot->seen == SEEN_PLAIN ||
+		    ((int64_t)hot->seen > 0 && hot->ticks_only && hot->top->sp & RECORD_TIMED)))
+		return percall_timer_exit();
+	return 0;
 }
 
 /*
@@ -221,7 +237,7 @@ PERCALL_INLINE bool record_try_tail(uintptr_t sp)
 {
 	struct record_hot *hot = percall_record_hot;
 
-	if (__builtin_expect(!record_ready(hot) || (hot->top->sp ^ sp) << 1, 0))
+	if (__builtin_expect(!record_calm(hot) || (hot->top->sp ^ sp) << 1, 0))
 		return false;
 	hot->top->sp |= RECORD_TAIL;
 	return true;
@@ -282,7 +298,8 @@ void percall_record_probe_origin(uintptr_t (*origin)(uintptr_t address));
  */
 void percall_record_enter(struct record_way *way, uintptr_t key, uintptr_t sp, uintptr_t probe,
 			  uintptr_t caller);
-void percall_record_exit(struct record_way *way, uintptr_t key, uintptr_t sp);
+/* @timer is from record_exit_timer(). */
+void percall_record_exit(struct record_way *way, uintptr_t key, uintptr_t sp, uint64_t timer);
 void percall_record_tail(uintptr_t sp);
 
 /* PERCALL_END at @site: the exit of the innermost PERCALL_BEGIN. */

@@ -242,7 +242,7 @@ void percall_sampler_stop(struct record_thread *thread)
 {
 	struct record_sampler *sampler = &thread->sampler;
 
-	thread->hot.alarm = 0;
+	thread->hot.alarm = thread->epoch_now;
 	for (int i = 0; i < PERCALL_MAX_EVENTS; i++)
 		if (sampler->overflows[i])
 			close_ring(sampler->overflows[i]);
@@ -282,10 +282,10 @@ void percall_sampler_watch(struct record_thread *thread)
 		word = &sampler->signals;
 		calm = sampler->signals_seen;
 	}
-	thread->hot.alarm = (const char *)word - (const char *)&thread->hot;
-	thread->taken = calm + 1ULL;
+	thread->hot.alarm = word;
+	thread->taken = calm;
 	if (thread->sampling)
-		thread->calm = thread->taken;
+		thread->calm = SEEN_CALM | calm;
 	else if (thread->header->settings.mode == SEGMENT_EXACT && !thread->many &&
 		 !thread->trace_ticks)
 		thread->calm = SEEN_PLAIN;

@@ -223,5 +223,5 @@ void percall_stack_inherit(struct record_thread *thread, uintptr_t key, uintptr_
 		return;
 	frame = stack_push(thread, node, sp);
 	frame->node = node;
-	call_start(thread, frame, CALL_INHERITED, false);
+	call_start(thread, frame, CALL_INHERITED);
 }

@@ -75,6 +75,16 @@ static inline struct record_clock *stack_events(const struct record_thread *thre
 	return thread->stack->events + (frame - thread->stack->frames) * thread->slots;
 }
 
+/* Whether the exit of @key at @sp is that of the innermost call, and that is being timed. */
+PERCALL_INLINE bool stack_ends_timed_top(const struct record_thread *thread,
+					 const struct record_way *way, uintptr_t key, uintptr_t sp)
+{
+	const struct record_frame *top = thread->hot.top;
+	uintptr_t above = sp - ((top->sp ^ RECORD_TIMED) & ~RECORD_TAIL);
+
+	return way->match == RECORD_MATCH_KEY ? above < 4096 && top->context->key == key : !above;
+}
+
 PERCALL_INLINE struct record_frame *stack_push(struct record_thread *thread,
 					       struct segment_node *node, uintptr_t sp)
 {

@@ -77,6 +77,7 @@ static bool start(struct record_thread *thread)
 
 	thread->slots = segment_slots(plan);
 	thread->many = thread->slots > 1;
+	thread->hot.ticks_only = !thread->many;
 	thread->trace_ticks = header->settings.trace_ticks;
 	if (tree->generation != header->generation && !percall_tree_start(thread))
 		return false;
@@ -95,6 +96,7 @@ static bool start(struct record_thread *thread)
 	tree->lacks |= thread->counters->missing;
 	tree->error = thread->counters->error;
 	thread->way = NULL;
+	thread->owed = &thread->nothing_owed;
 	thread->costs = percall_costs[0];
 	thread->generation = header->generation;
 	percall_policy_start(thread);

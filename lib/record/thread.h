@@ -14,12 +14,6 @@
 /* The code that times calls. Like RECORD_PROBE, but its cost is known without samples. */
 #define RECORD_TIMING __attribute__((section("percall_timing")))
 
-/* In hot.seen: recording, and every call goes the long way. 0 is not recording; below 0, busy. */
-#define SEEN_TIME_ALL (1LL << 40)
-
-/* The same, in a plain recorder: one in exact mode, with ticks alone, and no timeline. */
-#define SEEN_PLAIN (1LL << 41)
-
 #define RECORD_WAYS 16
 
 /* In a new node: matches no real distance, since those are multiples of 8, or 1 more. */
@@ -106,13 +100,14 @@ struct record_pace {
 /**
  * struct record_thread - one thread's recorder
  * @calm:	what a probe puts back in hot.seen when it is done
- * @taken:	the alarm's word plus 1, as of the latest samples that were taken
+ * @taken:	the alarm's word, as of the latest samples that were taken
  * @epoch_now:	the header's epoch; a rehearsal has its own, so as never to be stopped halfway
  * @anchor:	the innermost call that is timed for itself, which is charged as time passes
  * @last_ticks:	as of the latest read of the counters
  * @first_values: the counters at the latest review, to tell their rates
  * @special:	not 0 if this is a nested recorder, or has @stolen ticks to take off
  * @upkeep_at:	the ticks at which to see to the things that are not urgent
+ * @owed:	a histogram's weight that the latest call has yet to be added to; see plain.h
  * @sampling:	1 while only a subset of calls is timed
  * @many:	there are events besides ticks; then all of a probe's work is done @paused
  * @way:	that of the latest probe, which @costs are for
@@ -125,7 +120,8 @@ struct record_pace {
  */
 struct record_thread {
 	struct record_hot hot;
-	uint64_t calm, taken;
+	uint64_t calm;
+	uint32_t taken;
 	const volatile uint32_t *epoch_now;
 	struct segment_header *header;
 	char *base;
@@ -144,6 +140,7 @@ struct record_thread {
 	uint64_t upkeep_at;
 	uint64_t trace_ticks;
 	uint64_t timed_calls, untimed_calls;
+	uint64_t *owed, nothing_owed;
 	uint16_t turn;
 	uint16_t samples;
 	uint32_t slots;
@@ -221,6 +218,13 @@ static inline struct segment_function *function_of(const struct record_thread *t
 static inline uintptr_t frame_sp(const struct record_frame *frame)
 {
 	return frame->sp & ~(RECORD_TAIL | RECORD_TIMED);
+}
+
+/* Pays the histogram that is owed a call, and owes one to @weight instead. */
+PERCALL_INLINE void record_owe(struct record_thread *thread, uint64_t *weight)
+{
+	++*thread->owed;
+	thread->owed = weight;
 }
 
 static inline void record_trouble(struct record_thread *thread, enum segment_trouble trouble)

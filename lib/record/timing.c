@@ -157,6 +157,7 @@ static uint64_t take_off_steal(struct record_thread *thread, uint64_t passed)
 void percall_clock_tend(struct record_thread *thread, uint64_t passed)
 {
 	thread->paused = true;
+	record_owe(thread, &thread->nothing_owed);
 	/* A child of vfork() borrows this recorder, but has its own clock and could not lend a
 	 * sampler. */
 	if (thread->last_ticks >= thread->upkeep_at &&

@@ -61,29 +61,62 @@ PERCALL_INLINE void clock_add(struct record_thread *thread, unsigned int slot, i
 	thread->clocks.slots[slot].local += amount;
 }
 
+/* Whether there is more to take off the ticks up to @now than one probe's cost. */
+PERCALL_INLINE bool clock_is_unusual(const struct record_thread *thread, struct percall_time now)
+{
+	return thread->hot.calls | thread->special |
+	       ((now.timer - thread->tree->timer) ^ (now.ticks - thread->last_ticks));
+}
+
+/* Moves on to @now, with @cost ticks spent on a probe. */
+PERCALL_INLINE void clock_advance(struct record_thread *thread, struct percall_time now,
+				  int64_t cost)
+{
+	struct segment_tree *tree = thread->tree;
+
+	tree->ticks += now.ticks - thread->last_ticks;
+	tree->overhead += cost;
+	tree->timer = now.timer;
+	thread->last_ticks = now.ticks;
+}
+
 /* Charges the ticks up to @now, during which @running was innermost. Returns how many passed. */
 PERCALL_INLINE uint64_t clock_charge(struct record_thread *thread, struct percall_time now,
 				     enum clock_edge edge, struct segment_node *running)
 {
-	struct segment_tree *tree = thread->tree;
 	uint64_t passed = now.ticks - thread->last_ticks;
 	int32_t cost = edge_cost(thread->costs, edge);
 	int64_t net = passed - cost;
 
-	if (unlikely(thread->hot.calls | thread->special | ((now.timer - tree->timer) ^ passed)))
+	if (unlikely(clock_is_unusual(thread, now)))
 		net = percall_clock_unusual(thread, now, net, running);
 	clock_add(thread, 0, net);
-	thread->last_ticks = now.ticks;
-	tree->timer = now.timer;
-	tree->ticks += passed;
-	tree->overhead += cost;
+	clock_advance(thread, now, cost);
 	return passed;
+}
+
+/* The same for a plain recorder, up to @timer. Does nothing if that would take a call. */
+PERCALL_INLINE bool clock_try_charge(struct record_thread *thread, uint64_t timer,
+				     enum clock_edge edge)
+{
+	struct percall_time now;
+	int64_t cost, net;
+
+	if (unlikely(!percall_ticker_try(&thread->counters->ticker, timer, &now) ||
+		     clock_is_unusual(thread, now) || now.ticks >= thread->upkeep_at))
+		return false;
+	cost = edge_cost(thread->costs, edge);
+	net = now.ticks - thread->last_ticks - cost;
+	clock_advance(thread, now, cost);
+	thread->anchor_figures->sums[0].charged[0] += net;
+	thread->clocks.slots[0].now += net;
+	return true;
 }
 
 /* Whether samples or switches have come in since they were last taken. */
 PERCALL_INLINE bool clock_alarmed(const struct record_thread *thread)
 {
-	return !record_calm(&thread->hot, thread->taken);
+	return *thread->hot.alarm != thread->taken;
 }
 
 PERCALL_INLINE void clock_set_anchor(struct record_thread *thread, struct segment_node *node)
