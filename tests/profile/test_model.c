@@ -217,6 +217,31 @@ static void subtracting_undoes_adding(G_GNUC_UNUSED void **state)
 	}
 }
 
+static void pooling_changes_no_function(G_GNUC_UNUSED void **state)
+{
+	for (int seed = 0; seed < SEEDS; seed++) {
+		g_autoptr(profile_t) before = random_profile(seed);
+		g_autoptr(profile_t) since = random_profile(seed + SEEDS);
+		g_autoptr(profile_t) later = profile_copy(since);
+		g_autoptr(view_t) apart = view_new(since, NULL);
+		g_autoptr(profile_t) pool = NULL;
+		g_autoptr(view_t) pooled = NULL;
+
+		profile_add(later, before);
+		pool = profile_pool(later);
+		assert_int_equal(pool->nr_threads, pool->nr_processes);
+		profile_subtract(pool, before);
+		pooled = view_new(pool, NULL);
+		for (uint32_t i = 0; i < since->nr_functions; i++) {
+			assert_int_equal(pooled->functions[i]->calls, apart->functions[i]->calls);
+			assert_int_equal(pooled->functions[i]->cost->total,
+					 apart->functions[i]->cost->total);
+			assert_int_equal(view_histogram(pooled, i, 0)->weight,
+					 view_histogram(apart, i, 0)->weight);
+		}
+	}
+}
+
 static void a_thread_that_ended_is_not_counted_again(G_GNUC_UNUSED void **state)
 {
 	struct profile *snapshots[2];
@@ -274,6 +299,7 @@ int main(void)
 		cmocka_unit_test(every_cut_and_flip_is_noticed),
 		cmocka_unit_test(views_agree_with_the_definition),
 		cmocka_unit_test(subtracting_undoes_adding),
+		cmocka_unit_test(pooling_changes_no_function),
 		cmocka_unit_test(a_thread_that_ended_is_not_counted_again),
 		cmocka_unit_test(merging_is_the_same_in_any_order),
 	};

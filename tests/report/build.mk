@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-PROFILE_MAKERS := $(addprefix $(B)/tests/report/programs/,describe grow)
+PROFILE_MAKERS := $(addprefix $(B)/tests/report/programs/,describe grow shape)
 TEST_TARGETS += $(PROFILE_MAKERS)
 
 $(PROFILE_MAKERS:=.o): PART_FLAGS += $(TOOL_FLAGS)

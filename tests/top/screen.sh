@@ -73,3 +73,12 @@ names() { screen | sed -n '/function/,$p' | awk '$1 ~ /^[~?>]?[0-9.]+%$/ { print
 
 # The line under the cursor, known by its background.
 selected() { coloured_screen | grep -a '48;5;117m' | sed 's/\x1b\[[0-9;]*m//g'; }
+
+# refreshes N: waits for so many, by the clock in the header.
+clock() { screen | awk 'NR == 1 { print $NF }'; }
+refreshes() {
+	local i
+	for ((i = 0; i < $1; i++)); do
+		must wait_for 30 lacks clock "^$(clock)\$"
+	done
+}

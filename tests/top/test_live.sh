@@ -19,13 +19,6 @@ rest() {
 	touch rest
 	must wait_for 30 test -d resting
 }
-clock() { screen | awk 'NR == 1 { print $NF }'; }
-refreshes() {
-	local i
-	for ((i = 0; i < $1; i++)); do
-		must wait_for 30 lacks clock "^$(clock)\$"
-	done
-}
 
 open_terminal 140 30 "$PERCALL" top -d 0.3 -o whole -- ./probed
 eventually "a launched program shows live" names '^parse '

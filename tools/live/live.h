@@ -55,13 +55,6 @@ void live_ended(struct live *live, uint64_t cpu_ns);
  */
 void live_read(struct live *live, struct profile *profile, uint32_t process);
 
-/* Calls @visit for each function, with its key in the process, its calls, and ticks in its own
- * code. */
-void live_each_function(struct live *live,
-			void (*visit)(void *context, uint64_t key, uint64_t calls,
-				      uint64_t self_ticks),
-			void *context);
-
 /* What the process has spent on a CPU since recording began, and how much of that on probes. */
 void live_cost(struct live *live, uint64_t *ticks, uint64_t *overhead_ticks);
 

@@ -1,31 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Adds what a segment holds to a profile. */
-#include "tools/live/estimate.h"
+#include "tools/live/reading.h"
 
 /* Time outside every probe gets a row once it is this much of a thread's. */
 #define OUTSIDE_SHARE 0.005
-
-/**
- * struct reading - one tree on its way into a profile
- * @events:	the profile's index for each event of the plan
- * @paths:	for each node, its path; or that of the caller which takes its place
- */
-struct reading {
-	struct live *live;
-	struct profile *profile;
-	uint32_t events[PERCALL_MAX_EVENTS];
-	const struct estimate *estimate;
-	uint32_t thread;
-	uint32_t *paths;
-};
-
-static uint64_t since_start_ns(const struct reading *reading, uint64_t timer)
-{
-	const struct live *live = reading->live;
-	int64_t late = reading->profile->start_ns ? live->start_ns - reading->profile->start_ns : 0;
-
-	return live_count(late + live_ns(live, (int64_t)(timer - live->start_timer)));
-}
 
 /* PERCALL_FUNCTION() in a function that has a probe of its own says the same thing twice. */
 static bool is_echo(const struct reading *reading, const struct live_node *node)
@@ -102,113 +80,11 @@ static void add_costs(struct reading *reading, uint32_t index)
 	}
 }
 
-static void add_histogram(struct reading *reading, uint32_t function, uint32_t series,
-			  uint32_t offset)
-{
-	const struct segment_histogram *shared =
-		LIVE_AT(reading->live, struct segment_histogram, offset);
-	struct histogram_bin bins[BUCKET_COUNT];
-	uint32_t count = 0, first, last;
-	uint64_t min, max;
-
-	if (!shared || series == PROFILE_NONE)
-		return;
-	min = shared->min;
-	max = shared->max;
-	first = bucket_of(min);
-	last = bucket_of(max);
-	for (uint32_t row = first / BUCKETS_PER_ROW; row <= last / BUCKETS_PER_ROW; row++) {
-		const uint64_t *weights = live_at(reading->live, shared->rows[row],
-						  BUCKETS_PER_ROW * sizeof(*weights));
-		uint32_t start = row * BUCKETS_PER_ROW,
-			 end = MIN(start + BUCKETS_PER_ROW, last + 1);
-
-		for (uint32_t bucket = MAX(start, first); weights && bucket < end; bucket++) {
-			bins[count] = (struct histogram_bin){ bucket, weights[bucket - start] };
-			count += bins[count].weight != 0;
-		}
-	}
-	if (count)
-		histogram_add_bins(
-			profile_histogram(reading->profile, reading->thread, function, series),
-			bins, count, min, max);
-}
-
-static void add_slow_calls(struct reading *reading, const struct segment_function *shared)
-{
-	for (int i = 0; i < SEGMENT_SLOW_CALLS; i++) {
-		struct segment_slow_call call = shared->slow_calls[i];
-		uint32_t node = live_node_index(reading->live, reading->estimate->tree, call.node);
-
-		if (node >= reading->estimate->count || reading->paths[node] == PROFILE_NONE)
-			continue;
-		profile_add_slow_call(
-			reading->profile,
-			&(struct profile_slow_call){
-				.path = reading->paths[node],
-				.causes = call.causes & ((1 << PROFILE_CAUSES) - 1),
-				.ticks = call.ticks,
-				.off_cpu_ns = live_count(live_ns(reading->live, call.off_cpu)),
-				.when_ns = since_start_ns(reading, call.timer),
-			});
-	}
-}
-
-static bool is_shown(const struct live_function *function)
-{
-	return function->index != PROFILE_NONE && !function->echoes;
-}
-
-static void add_record(struct reading *reading, const struct live_record *record)
-{
-	unsigned int events = reading->live->settings.plan.count;
-	const struct segment_function *shared =
-		live_at(reading->live, record->offset,
-			sizeof(*shared) + (events + SEGMENT_CAUSES) * sizeof(*shared->histograms));
-
-	if (!shared || !is_shown(record->function))
-		return;
-	for (unsigned int i = 0; i < events + SEGMENT_CAUSES; i++)
-		add_histogram(reading, record->function->index,
-			      i < events ? reading->events[i] : PROFILE_DISTURBED(i - events),
-			      READ_ONCE(shared->histograms[i]));
-	add_slow_calls(reading, shared);
-}
-
-/* The segment is far larger than the caches, so each step of the way to the buckets goes ahead. */
-static void prefetch_records(const struct live *live, const GArray *records, unsigned int next)
-{
-	const struct live_record *ahead = &g_array_index(records, struct live_record, next);
-	const struct segment_function *function;
-	const struct segment_histogram *histogram;
-
-	if (next + 6 >= records->len)
-		return;
-	for (size_t at = 0; at <= sizeof(*function); at += 64)
-		__builtin_prefetch(live->base + ahead[6].offset + at);
-	for (int step = 4; step; step -= 2) {
-		function = live_at(live, ahead[step].offset, sizeof(*function) + sizeof(uint32_t));
-		histogram =
-			function ? LIVE_AT(live, struct segment_histogram, function->histograms[0])
-				 : NULL;
-		if (histogram && step == 4) {
-			__builtin_prefetch(histogram);
-			__builtin_prefetch(&histogram->rows[12]);
-		}
-		for (uint32_t row = 0; histogram && step == 2 && row < 12; row++)
-			for (size_t at = 0;
-			     histogram->rows[row] && at < BUCKETS_PER_ROW * sizeof(uint64_t);
-			     at += 64)
-				__builtin_prefetch(live->base + histogram->rows[row] + at);
-	}
-}
-
 static void add_tree(struct reading *reading)
 {
 	const struct estimate *estimate = reading->estimate;
-	g_autofree uint32_t *paths = g_new(uint32_t, estimate->count);
 
-	reading->paths = paths;
+	reading->paths = g_new(uint32_t, estimate->count);
 	for (uint32_t i = 0; i < estimate->count; i++) {
 		uint32_t path = add_path(reading, i);
 
@@ -218,11 +94,6 @@ static void add_tree(struct reading *reading)
 		}
 		add_costs(reading, i);
 	}
-	for (unsigned int i = 0; i < estimate->tree->records->len; i++) {
-		prefetch_records(reading->live, estimate->tree->records, i);
-		add_record(reading, &g_array_index(estimate->tree->records, struct live_record, i));
-	}
-	reading->paths = NULL;
 }
 
 /* @threads maps a thread's id to its index plus 1, for the trees of its signal handlers. */
@@ -271,36 +142,6 @@ static void add_pcs(struct live *live, struct profile *profile)
 		if (module && module->binary && binary_symbol_at(module->binary, address))
 			profile_add_pc(profile, binary_intern(module->binary, address, profile),
 				       address, pc.samples);
-	}
-}
-
-/* @threads maps a tree's offset to its thread's index plus 1. */
-static void add_spans(struct reading *reading, GHashTable *threads)
-{
-	struct live *live = reading->live;
-	const struct segment_span *spans =
-		live_at(live, live->header->spans, SEGMENT_SPANS * sizeof(*spans));
-	uint64_t end = live->header->nr_spans;
-
-	for (uint64_t i = end - MIN(end, SEGMENT_SPANS); spans && i < end; i++) {
-		struct segment_span span = spans[i % SEGMENT_SPANS];
-		void *thread = g_hash_table_lookup(threads, GUINT_TO_POINTER(span.tree));
-		const struct live_function *function =
-			LIVE_AT(live, struct segment_function, span.function)
-				? live_function(live, span.function)
-				: NULL;
-
-		if (!thread || !function || !is_shown(function) || span.end < span.start)
-			continue;
-		profile_add_span(reading->profile,
-				 &(struct profile_span){
-					 .thread = GPOINTER_TO_UINT(thread) - 1,
-					 .function = function->index,
-					 .depth = span.depth,
-					 .start_ns = since_start_ns(reading, span.start),
-					 .duration_ns = since_start_ns(reading, span.end) -
-							since_start_ns(reading, span.start),
-				 });
 	}
 }
 
@@ -362,7 +203,7 @@ static struct estimate *estimate_now(struct live *live)
 void live_read(struct live *live, struct profile *profile, uint32_t process)
 {
 	g_autoptr(GHashTable) by_tid = g_hash_table_new(NULL, NULL);
-	g_autoptr(GHashTable) by_tree = g_hash_table_new(NULL, NULL);
+	g_autoptr(GArray) readings = g_array_new(false, false, sizeof(struct reading));
 	struct reading reading = { .live = live, .profile = profile };
 	struct estimate *estimates = estimate_now(live);
 
@@ -372,31 +213,17 @@ void live_read(struct live *live, struct profile *profile, uint32_t process)
 		if (estimates[i].count < 2)
 			continue;
 		reading.thread = add_thread(&reading, process, by_tid);
-		g_hash_table_insert(by_tree, GUINT_TO_POINTER(estimates[i].tree->offset),
-				    GUINT_TO_POINTER(reading.thread + 1));
 		add_tree(&reading);
+		g_array_append_val(readings, reading);
 	}
 	add_pcs(live, profile);
-	add_spans(&reading, by_tree);
+	if (readings->len)
+		live_add_calls((struct reading *)readings->data, readings->len);
 	add_overhead(live, estimates, profile);
 	live_add_notes(live, profile);
+	for (unsigned int i = 0; i < readings->len; i++)
+		g_free(g_array_index(readings, struct reading, i).paths);
 	estimates_free(live, estimates);
-}
-
-void live_each_function(struct live *live,
-			void (*visit)(void *context, uint64_t key, uint64_t calls,
-				      uint64_t self_ticks),
-			void *context)
-{
-	live_shape_update(live);
-	estimates_free(live, estimates_make(live));
-	for (unsigned int i = 0; i < live->functions->len; i++) {
-		const struct live_function *function = live->functions->pdata[i];
-
-		if (function != live->outside)
-			visit(context, function->key, live_count(function->totals.calls),
-			      live_count(function->totals.self));
-	}
 }
 
 void live_cost(struct live *live, uint64_t *ticks, uint64_t *overhead_ticks)

@@ -302,6 +302,16 @@ void profile_add(struct profile *profile, const struct profile *other)
 	profile_add_to_threads(profile, other, threads);
 }
 
+struct profile *profile_pool(const struct profile *profile)
+{
+	struct profile *pool = profile_new();
+
+	pool->pooled = true;
+	pool->nr_pooled = profile->nr_pooled;
+	profile_add(pool, profile);
+	return pool;
+}
+
 /* With the room that array_extend() expects. */
 static void *array_copy(const void *array, size_t count, size_t size)
 {
@@ -316,6 +326,8 @@ struct profile *profile_copy(const struct profile *profile)
 	struct profile *copy = profile_new(), names = *profile;
 
 	names.nr_paths = names.nr_distributions = names.nr_slow_calls = 0;
+	copy->pooled = profile->pooled;
+	copy->nr_pooled = profile->nr_pooled;
 	profile_add(copy, &names);
 	if (copy->nr_events != profile->nr_events || copy->nr_threads != profile->nr_threads ||
 	    copy->nr_functions != profile->nr_functions) {

@@ -5,6 +5,7 @@
 
 /* Keeps a slot's key apart from every tid. */
 #define SLOT_KEY (1ULL << 32)
+#define POOL_KEY (1ULL << 33)
 
 const char *const profile_mode_names[] = { "auto", "exact", "sample", NULL };
 const char *const profile_end_names[] = { "running",  "detached",  "exited",
@@ -15,6 +16,7 @@ struct profile_lookup {
 	GStringChunk *strings;
 	struct index notes, modules, functions, processes, threads, paths, distributions, pcs;
 	uint32_t likely_path;
+	GHashTable *pooled_tids;
 };
 
 struct profile *profile_new(void)
@@ -49,6 +51,7 @@ void profile_free(struct profile *profile)
 	index_clear(&profile->lookup->paths);
 	index_clear(&profile->lookup->distributions);
 	index_clear(&profile->lookup->pcs);
+	g_clear_pointer(&profile->lookup->pooled_tids, g_hash_table_unref);
 	g_free(profile->lookup);
 
 	for (uint32_t i = 0; i < profile->nr_distributions; i++)
@@ -278,12 +281,28 @@ uint32_t profile_find_thread(const struct profile *profile, const struct profile
 	return find_thread(profile, key);
 }
 
+static void count_pooled(struct profile *profile, int32_t tid)
+{
+	struct profile_lookup *lookup = profile->lookup;
+
+	if (!lookup->pooled_tids)
+		lookup->pooled_tids = g_hash_table_new(NULL, NULL);
+	profile->nr_pooled += tid && g_hash_table_add(lookup->pooled_tids, GINT_TO_POINTER(tid));
+}
+
 uint32_t profile_keyed_thread(struct profile *profile, uint32_t process, uint64_t key, int32_t tid,
 			      const char *name)
 {
 	struct profile_thread wanted = { .name = "", .key = key, .process = process };
-	uint32_t thread = find_thread(profile, &wanted);
+	uint32_t thread;
 
+	if (profile->pooled) {
+		count_pooled(profile, tid);
+		wanted.key = POOL_KEY;
+		tid = 0;
+		name = "all threads";
+	}
+	thread = find_thread(profile, &wanted);
 	if (thread == PROFILE_NONE) {
 		thread = profile->nr_threads;
 		*PROFILE_APPEND(profile, threads) = wanted;

@@ -193,6 +193,13 @@ struct profile {
 	double probe_ticks;	 /* what the probes add to one call; 0: unknown */
 	bool capped;		 /* some paths were merged, so totals are lower bounds */
 
+	/*
+	 * Set while it is empty, this gives each process one thread that stands for all of its own.
+	 * Such a snapshot costs far less where many threads run the same code. It is not saved.
+	 */
+	bool pooled;
+	uint32_t nr_pooled; /* the threads with a tid that went into those */
+
 	/* Set by merge. spreads is indexed by function, and may be shorter than functions. */
 	uint32_t nr_ranks;
 	struct profile_spread whole;
@@ -293,5 +300,8 @@ void profile_add(struct profile *profile, const struct profile *other);
 void profile_subtract(struct profile *profile, const struct profile *earlier);
 
 struct profile *profile_copy(const struct profile *profile);
+
+/* A copy that is pooled. A pooled snapshot can be subtracted only from another. */
+struct profile *profile_pool(const struct profile *profile);
 
 #endif

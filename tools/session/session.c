@@ -213,10 +213,9 @@ static void describe_end(const struct session *session, struct profile *profile)
 	}
 }
 
-struct profile *session_snapshot(struct session *session)
+/* Adds the processes that still run to @profile, which has those that ended. */
+static struct profile *complete(struct session *session, struct profile *profile)
 {
-	struct profile *profile = profile_copy(session->totals);
-
 	describe_start(session, profile);
 	for (unsigned int i = 0; i < session->running->len; i++)
 		process_intern(session->running->pdata[i], profile);
@@ -226,6 +225,16 @@ struct profile *session_snapshot(struct session *session)
 	if (session->baseline)
 		profile_subtract(profile, session->baseline);
 	return profile;
+}
+
+struct profile *session_snapshot(struct session *session)
+{
+	return complete(session, profile_copy(session->totals));
+}
+
+struct profile *session_snapshot_pooled(struct session *session)
+{
+	return complete(session, profile_pool(session->totals));
 }
 
 bool session_set_probe(struct session *session, const struct profile *snapshot, uint32_t function,

@@ -51,6 +51,9 @@ void session_step(struct session *session);
 /* Everything measured since the start, as a new profile for the caller to free. */
 struct profile *session_snapshot(struct session *session);
 
+/* The same, with each process's threads as one. */
+struct profile *session_snapshot_pooled(struct session *session);
+
 /* The launched or attached process, and its command line. */
 pid_t session_pid(const struct session *session);
 const char *session_command(const struct session *session);

@@ -182,10 +182,14 @@ static void draw_slow_call(struct top *top, const struct profile_slow_call *call
 			    ? frame->elapsed_ns - MIN(call->when_ns, frame->elapsed_ns)
 			    : call->when_ns,
 		    0);
-	draw_slow_cells(
-		pen, (const char *[]){ time, off_cpu, when, cause, thread->tid ? who : "ended" },
-		(enum role[]){ ROLE_STRONG, call->off_cpu_ns ? ROLE_PLAIN : ROLE_FAINT, ROLE_FAINT,
-			       disturbed ? ROLE_WARNING : ROLE_FAINT, ROLE_PLAIN });
+	draw_slow_cells(pen,
+			(const char *[]){ time, off_cpu, when, cause,
+					  thread->tid	    ? who
+					  : profile->pooled ? "-"
+							    : "ended" },
+			(enum role[]){ ROLE_STRONG, call->off_cpu_ns ? ROLE_PLAIN : ROLE_FAINT,
+				       ROLE_FAINT, disturbed ? ROLE_WARNING : ROLE_FAINT,
+				       ROLE_PLAIN });
 	pen_text(pen, ROLE_PLAIN, " ");
 	draw_path(profile, call->path, pen);
 }

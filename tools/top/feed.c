@@ -16,6 +16,10 @@
 #define LONGEST_DELAY_US 5000000
 #define CPU_SHARE 0.008
 
+/* Past so many paths, threads are pooled unless they are on the screen. */
+#define POOL_FROM_PATHS 10000
+#define UNPOOL_DELAY_US 500000
+
 /* Each snapshot is much like the last, so memory that one frees should stay for the next. */
 #define KEPT_MEMORY (32 << 20)
 
@@ -103,13 +107,23 @@ static void step(struct feed *feed)
 	feed->cpu_us += thread_cpu_us() - before_us;
 }
 
+static bool should_pool(const struct feed *feed)
+{
+	const struct profile *last = feed->latest;
+
+	return last && !feed->ended && !feed->wish.by_thread &&
+	       (last->pooled ||
+		(last->nr_paths > POOL_FROM_PATHS && last->nr_threads > 2 * last->nr_processes));
+}
+
 static void take_snapshot(struct feed *feed)
 {
+	bool pool = should_pool(feed);
 	g_autofree uint64_t *keys = NULL;
 
 	g_clear_pointer(&feed->previous, profile_free);
 	feed->previous = feed->latest;
-	feed->latest = session_snapshot(feed->session);
+	feed->latest = (pool ? session_snapshot_pooled : session_snapshot)(feed->session);
 	keys = frame_keys(feed->latest);
 	history_add(feed->history, feed->latest, keys);
 	feed->snapshots++;
@@ -125,7 +139,8 @@ static struct profile *to_show(const struct feed *feed, const struct profile *ea
 	uint32_t calls;
 
 	wanted.nr_pcs = wanted.nr_spans = 0;
-	profile = profile_copy(&wanted);
+	profile = (earlier && earlier->pooled && !wanted.pooled ? profile_pool
+								: profile_copy)(&wanted);
 	calls = profile->nr_slow_calls;
 	profile->nr_slow_calls = 0;
 	if (earlier)
@@ -171,6 +186,12 @@ static void publish(struct feed *feed)
 	g_clear_pointer(&frame, frame_unref);
 }
 
+/* The figures so far, with each thread's apart. */
+static struct profile *keep_figures(const struct feed *feed)
+{
+	return feed->latest->pooled ? session_snapshot(feed->session) : profile_copy(feed->latest);
+}
+
 static void count_from(struct feed *feed, enum span span)
 {
 	g_clear_pointer(&feed->mark, profile_free);
@@ -180,10 +201,10 @@ static void count_from(struct feed *feed, enum span span)
 		if (!feed->wish.paused && !feed->ended)
 			take_snapshot(feed);
 		g_clear_pointer(&feed->reset, profile_free);
-		feed->reset = profile_copy(feed->latest);
+		feed->reset = keep_figures(feed);
 	} else if (span == SPAN_MARK) {
 		/* Nothing has happened since, so the figures stay until the next snapshot. */
-		feed->mark = profile_copy(feed->latest);
+		feed->mark = keep_figures(feed);
 		return;
 	} else if (span == SPAN_START) {
 		g_clear_pointer(&feed->reset, profile_free);
@@ -193,10 +214,10 @@ static void count_from(struct feed *feed, enum span span)
 
 static void save(struct feed *feed, const char *path)
 {
-	g_autoptr(profile_t) profile = feed->reset ? profile_copy(feed->latest) : NULL;
+	g_autoptr(profile_t) profile = feed->session ? keep_figures(feed) : NULL;
 	g_autoptr(GError) error = NULL;
 
-	if (profile)
+	if (feed->reset)
 		profile_subtract(profile, feed->reset);
 	if (profile_save(profile ?: feed->latest, path, &error))
 		reply(feed, false, "Saved %s", path);
@@ -239,14 +260,30 @@ static void toggle_probe(struct feed *feed, uint64_t key)
 	      profile->functions[function].name);
 }
 
+/* An interval of each thread takes two snapshots, so the first is not shown. */
+static void unpool(struct feed *feed)
+{
+	take_snapshot(feed);
+	feed->stale = !feed->wish.interval;
+	feed->due_us = MIN(feed->due_us, g_get_monotonic_time() + UNPOOL_DELAY_US);
+}
+
+static void grant(struct feed *feed, const struct wish *wish)
+{
+	bool stale = feed->stale || wish->interval != feed->wish.interval ||
+		     wish->undisturbed != feed->wish.undisturbed || wish->only != feed->wish.only;
+
+	feed->wish = *wish;
+	if (wish->by_thread && !wish->paused && feed->latest && feed->latest->pooled)
+		unpool(feed);
+	feed->stale |= stale;
+}
+
 static void serve(struct feed *feed, struct request *request)
 {
 	switch (request->verb) {
 	case VERB_WISH:
-		feed->stale |= request->wish.interval != feed->wish.interval ||
-			       request->wish.undisturbed != feed->wish.undisturbed ||
-			       request->wish.only != feed->wish.only;
-		feed->wish = request->wish;
+		grant(feed, &request->wish);
 		break;
 	case VERB_COUNT_FROM:
 		count_from(feed, request->span);

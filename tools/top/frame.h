@@ -21,7 +21,8 @@ struct wish {
 	bool interval;
 	bool undisturbed;
 	bool paused;
-	uint64_t only; /* the key of the one thread or process to show, or 0 */
+	bool by_thread; /* the screen tells threads apart */
+	uint64_t only;	/* the key of the one thread or process to show, or 0 */
 	char sort[COLUMN_NAME_SIZE];
 	bool reverse;
 };

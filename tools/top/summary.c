@@ -48,6 +48,7 @@ void summarize(const struct frame *frame, struct summary *summary)
 		    view_calls_known(frame->view, whole) ? whole->calls / seconds : NAN, 0);
 	format_clock(summary->elapsed, frame->elapsed_ns);
 	format_span(frame, summary);
-	for (uint32_t i = 0; i < profile->nr_threads; i++)
+	summary->threads = profile->nr_pooled;
+	for (uint32_t i = 0; !profile->pooled && i < profile->nr_threads; i++)
 		summary->threads += profile->threads[i].tid || !profile->threads[i].folded;
 }

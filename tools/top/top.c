@@ -59,9 +59,15 @@ static void note_order(struct top *top)
 	top->wish.reverse = functions->reverse;
 }
 
+static bool shows_threads(const struct top *top)
+{
+	return top->wish.only || top->detail_screen || top->tab == TAB_THREADS;
+}
+
 void top_wish(struct top *top)
 {
 	note_order(top);
+	top->wish.by_thread = shows_threads(top);
 	feed_wish(top->feed, &top->wish);
 }
 
@@ -69,6 +75,8 @@ void top_show_only(struct top *top, const struct view_row *row)
 {
 	struct frame *frame = top->figures.frame;
 
+	if (row && row->kind == ROW_THREAD && frame->profile->pooled)
+		return;
 	g_free(top->only_name);
 	top->only_name = row ? g_strdup(view_name(frame->view, row)) : NULL;
 	top->wish.only = row ? frame_row_key(frame, row, 0) : 0;
@@ -146,6 +154,8 @@ static bool take_keys(struct top *top)
 		input_handle(top, &input);
 		any = true;
 	}
+	if (top->wish.by_thread != shows_threads(top))
+		top_wish(top);
 	return any;
 }
 

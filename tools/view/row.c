@@ -60,7 +60,7 @@ static char *thread_name(const struct profile *profile, const struct profile_thr
 	if (thread->tid)
 		g_string_printf(name, "%d ", thread->tid);
 	g_string_append(name, *thread->name ? thread->name : "thread");
-	if (thread->folded)
+	if (thread->folded && !profile->pooled)
 		g_string_append_printf(name, " [%s%u %s]", thread->tid ? "and " : "",
 				       thread->folded, profile->nr_ranks ? "merged" : "ended");
 	return g_string_free(name, false);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
- * many THREADS EACH PAUSE_US: a program with FUNCTIONS functions, given at build time. Each thread
- * calls EACH of them over and over, ten to a caller, and pauses between rounds. On SIGUSR1 it
- * prints the rounds so far and its CPU time.
+ * many THREADS EACH PAUSE_US [ROUNDS]: a program with FUNCTIONS functions, given at build time.
+ * Each thread calls EACH of them over and over, ten to a caller, and pauses between rounds. On
+ * SIGUSR1 it prints the rounds so far and its CPU time.
  */
 #include <pthread.h>
 #include <signal.h>
@@ -35,7 +35,7 @@ extern char functions[] __attribute__((visibility("hidden")));
 void __cyg_profile_func_enter(void *function, void *site);
 void __cyg_profile_func_exit(void *function, void *site);
 
-static long threads, each, pause_us;
+static long threads, each, pause_us, most_rounds = -1;
 static _Atomic long rounds;
 
 static __attribute__((noinline)) void call(long number, long callees)
@@ -53,12 +53,13 @@ static __attribute__((noinline)) void call(long number, long callees)
 
 static void *work(void *first)
 {
-	for (;; rounds++) {
+	for (long round = 0; round != most_rounds; round++, rounds++) {
 		for (long i = 0; i < each; i += GROUP)
 			call(*(long *)first + i, GROUP - 1);
 		if (pause_us)
 			usleep(pause_us);
 	}
+	pause();
 	return NULL;
 }
 
@@ -70,11 +71,13 @@ int main(int argc, char **argv)
 	sigset_t wanted;
 	int received;
 
-	if (argc != 4)
+	if (argc < 4)
 		return 2;
 	threads = atol(argv[1]);
 	each = atol(argv[2]);
 	pause_us = atol(argv[3]);
+	if (argc > 4)
+		most_rounds = atol(argv[4]);
 	sigemptyset(&wanted);
 	sigaddset(&wanted, SIGUSR1);
 	pthread_sigmask(SIG_BLOCK, &wanted, NULL);
