@@ -1,19 +1,25 @@
 // SPDX-License-Identifier: MIT
 /*
- * The recorder says what it costs. One step over budget starts a closer look, and a second ends
- * it: so what is paid once, such as the first call on each path, is nobody's fault.
+ * The recorder says what it costs. A process has some credit, so that what is paid once, such as
+ * the first call on each path, is nobody's fault. In debt, one step over budget starts a closer
+ * look, and a second ends it.
  */
 #include "tools/patch/budget.h"
 
 #include "tools/live/live.h"
 #include "tools/profile/profile.h"
 
-/* Less than this much time on a CPU, some ten milliseconds, is too little to judge by. */
-#define MIN_TICKS 30000000
+/* Less than this much time on a CPU, some three milliseconds, is too little to judge by. */
+#define MIN_TICKS 8000000
+
+/* The most credit, and the most debt that is remembered. */
+#define CREDIT_TICKS 25000000.0
+#define DEBT_TICKS 250000000.0
 
 /* Shares of the budget. Probes also cost what the recorder cannot see, in caches and predictors. */
 #define TOLERANCE 0.7
-#define AIM 0.5
+#define TOLERANCE_IN_DEBT 0.5
+#define AIM 0.35
 
 /* A call that is not timed costs under this; any more is not saved by taking its probe out. */
 #define MAX_UNTIMED_TICKS 50
@@ -23,12 +29,14 @@
 
 /**
  * struct budget
+ * @debt:	ticks spent over the budget; from -CREDIT_TICKS up
  * @earlier:	the profile at the last step, if that was over budget
  * @rounds:	verdicts in a row that have not been enough; each reaches for longer functions
  * @pause:	steps to sit out, which grow while there is nothing to take out
  */
 struct budget {
 	uint64_t ticks, overhead;
+	double debt;
 	struct profile *earlier;
 	unsigned int rounds, pause, next_pause;
 };
@@ -51,7 +59,10 @@ struct verdict {
 
 struct budget *budget_new(void)
 {
-	return g_new0(struct budget, 1);
+	struct budget *budget = g_new0(struct budget, 1);
+
+	budget->debt = -CREDIT_TICKS;
+	return budget;
 }
 
 void budget_free(struct budget *budget)
@@ -157,18 +168,33 @@ static void take_out(struct verdict *verdict, struct suspect *suspect)
 		take_out(verdict, caller);
 }
 
+/* Neither it nor any function that leans on it may be longer than allowed. */
 static bool may_go(const struct verdict *verdict, const struct suspect *suspect, double longest,
-		   bool with_leaners)
+		   double longest_leaner)
 {
 	if (suspect->ticks > longest)
 		return false;
 	for (unsigned int i = 0; i < verdict->suspects->len; i++) {
 		const struct suspect *caller = &g_array_index(verdict->suspects, struct suspect, i);
 
-		if (leans_on(caller, suspect) && (!with_leaners || caller->ticks > longest))
+		if (leans_on(caller, suspect) && caller->ticks >= longest_leaner)
 			return false;
 	}
 	return true;
+}
+
+static void take_out_some(struct verdict *verdict, double fewest_calls, double longest,
+			  double longest_leaner)
+{
+	for (unsigned int i = 0; i < verdict->suspects->len && verdict->excess > 0; i++) {
+		struct suspect *suspect = &g_array_index(verdict->suspects, struct suspect, i);
+
+		/* It would lose its counts, and save next to nothing. */
+		if (suspect->calls && suspect->calls < fewest_calls)
+			continue;
+		if (may_go(verdict, suspect, longest, longest_leaner))
+			take_out(verdict, suspect);
+	}
 }
 
 /* Returns whether any probe was taken out. Functions longer than @reach probes keep theirs. */
@@ -186,17 +212,11 @@ static bool judge(struct target *target, const struct profile *interval, double 
 		per_call = MIN(per_call, MAX_UNTIMED_TICKS);
 	verdict.excess = excess = calls - allowed / per_call;
 
-	for (int last_resort = 0; last_resort < 2; last_resort++) {
-		for (unsigned int i = 0; i < suspects->len && verdict.excess > 0; i++) {
-			struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
-
-			/* It would lose its counts, and save next to nothing. */
-			if (suspect->calls && suspect->calls < excess / 1000)
-				continue;
-			if (may_go(&verdict, suspect, reach * per_call, last_resort))
-				take_out(&verdict, suspect);
-		}
-	}
+	take_out_some(&verdict, excess / 1000, reach * per_call, 0);
+	take_out_some(&verdict, excess / 1000, reach * per_call, reach * per_call);
+	/* A long function loses its probe only for the sake of one that is much of the trouble. */
+	if (verdict.excess > excess / 2)
+		take_out_some(&verdict, excess / 4, reach * per_call, G_MAXDOUBLE);
 	return verdict.excess < excess;
 }
 
@@ -213,7 +233,14 @@ static bool may_have_probes(const struct target *target)
 	return !target->scanned;
 }
 
-void budget_step(struct budget *budget, struct target *target, double percent, GHashTable *changed)
+/* Returns whether the latest step leaves @budget in need of a closer look. */
+static bool settle(struct budget *budget, double spent, double allowed)
+{
+	budget->debt = CLAMP(budget->debt + spent - allowed * TOLERANCE, -CREDIT_TICKS, DEBT_TICKS);
+	return budget->debt > 0 && spent > allowed * TOLERANCE_IN_DEBT;
+}
+
+bool budget_step(struct budget *budget, struct target *target, double percent, GHashTable *changed)
 {
 	struct live *live = process_live(target->process);
 	g_autoptr(profile_t) earlier = NULL;
@@ -222,27 +249,27 @@ void budget_step(struct budget *budget, struct target *target, double percent, G
 	double spent, allowed, reach;
 
 	if (!live || !may_have_probes(target))
-		return;
+		return false;
 	live_cost(live, &ticks, &overhead);
 	if (ticks < budget->ticks + MIN_TICKS)
-		return;
+		return false;
 	spent = (double)overhead - (double)budget->overhead;
 	allowed = MAX(ticks - budget->ticks - spent, 0) * percent / 100;
 	budget->ticks = ticks;
 	budget->overhead = overhead;
 	earlier = g_steal_pointer(&budget->earlier);
-	if (spent <= allowed * TOLERANCE) {
+	if (!settle(budget, spent, allowed)) {
 		budget->rounds = 0;
-		return;
+		return spent > allowed;
 	}
 	if (budget->pause && budget->pause--)
-		return;
+		return false;
 
 	interval = profile_new();
 	live_read(live, interval, process_intern(target->process, interval));
 	if (!earlier) {
 		budget->earlier = g_steal_pointer(&interval);
-		return;
+		return true;
 	}
 	profile_subtract(interval, earlier);
 	if (!target->scanned)
@@ -253,4 +280,5 @@ void budget_step(struct budget *budget, struct target *target, double percent, G
 	else if (budget->rounds == MAX_ROUNDS)
 		budget->pause = budget->next_pause = MIN(2 * budget->next_pause + 1, MAX_PAUSE);
 	budget->rounds = MIN(budget->rounds + 1, MAX_ROUNDS);
+	return !budget->pause;
 }

@@ -12,8 +12,9 @@ void budget_free(struct budget *budget);
 
 /*
  * Looks at what probes have cost @target since the last time. If that is over @percent of its own
- * time, switches some off, and adds the choices that have changed to the set @changed.
+ * time, switches some off, and adds the choices that have changed to the set @changed. Returns
+ * whether to look again soon.
  */
-void budget_step(struct budget *budget, struct target *target, double percent, GHashTable *changed);
+bool budget_step(struct budget *budget, struct target *target, double percent, GHashTable *changed);
 
 #endif

@@ -12,7 +12,9 @@
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 
-#define BUDGET_STEP_MS 20
+/* The time between two looks at the budget, which doubles while all is well. */
+#define BUDGET_SOON_US 4000
+#define BUDGET_LATE_US 20000
 #define UNPROBED_JUMP "[jump to unprobed code]"
 
 #ifdef __x86_64__
@@ -27,7 +29,7 @@ extern const struct way patch_way;
 struct state {
 	struct patcher patcher;
 	int timer;
-	int64_t next_budget_us, next_scan_us;
+	int64_t budget_wait_us, next_scan_us;
 };
 
 static struct target *target_of(struct process *process)
@@ -43,14 +45,21 @@ static struct target *target_of(struct process *process)
 		     target && !target->hands_off; target = NULL)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+static void set_timer(struct state *state, int64_t us)
+{
+	const struct itimerspec once = { .it_value = { us / G_USEC_PER_SEC,
+						       us % G_USEC_PER_SEC * 1000 } };
+
+	timerfd_settime(state->timer, 0, &once, NULL);
+}
+
 static void start_timer(struct state *state)
 {
-	const struct timespec period = { .tv_nsec = BUDGET_STEP_MS * 1000000L };
-
 	state->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 	if (state->timer < 0)
 		return;
-	timerfd_settime(state->timer, 0, &(struct itimerspec){ period, period }, NULL);
+	state->budget_wait_us = BUDGET_SOON_US;
+	set_timer(state, BUDGET_SOON_US);
 	session_watch(state->patcher.session, state->timer);
 }
 
@@ -202,11 +211,13 @@ static bool spread(struct state *state, const struct choice *choice, GError **er
 	return true;
 }
 
-static void keep_budget(struct state *state, double percent)
+/* Returns whether to look again soon. */
+static bool keep_budget(struct state *state, double percent)
 {
 	g_autoptr(GHashTable) changed = g_hash_table_new(NULL, NULL);
 	g_autoptr(GError) error = NULL;
 	GHashTableIter each;
+	bool soon = false;
 	void *choice;
 
 	for_each_target(target, state) {
@@ -214,7 +225,7 @@ static void keep_budget(struct state *state, double percent)
 			continue;
 		if (!target->budget)
 			target->budget = budget_new();
-		budget_step(target->budget, target, percent, changed);
+		soon |= budget_step(target->budget, target, percent, changed);
 	}
 	g_hash_table_iter_init(&each, changed);
 	while (g_hash_table_iter_next(&each, &choice, NULL) && spread(state, choice, &error))
@@ -226,6 +237,7 @@ static void keep_budget(struct state *state, double percent)
 	if (error)
 		session_warn(state->patcher.session, "--overhead cannot take probes out: %s.",
 			     error->message);
+	return soon;
 }
 
 static void patch_step(void *opened)
@@ -235,13 +247,15 @@ static void patch_step(void *opened)
 	int64_t start_us = g_get_monotonic_time();
 	uint64_t expirations;
 
-	if (state->timer >= 0 && read(state->timer, &expirations, sizeof(expirations)) > 0 &&
-	    start_us >= state->next_budget_us) {
+	if (state->timer >= 0 && read(state->timer, &expirations, sizeof(expirations)) > 0) {
 		clock_t before = clock();
 
+		state->budget_wait_us = keep_budget(state, percent)
+						? BUDGET_SOON_US
+						: MIN(2 * state->budget_wait_us, BUDGET_LATE_US);
 		/* Our own share of a CPU stays small, however large the trees are. */
-		keep_budget(state, percent);
-		state->next_budget_us = start_us + MIN(5 * (clock() - before), G_USEC_PER_SEC);
+		set_timer(state,
+			  CLAMP(2 * (clock() - before), state->budget_wait_us, G_USEC_PER_SEC));
 	}
 
 	/* An attached process cannot tell us what it loads. */
