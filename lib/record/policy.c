@@ -14,6 +14,7 @@
 #include "lib/record/memory.h"
 #include "lib/record/process.h"
 #include "lib/record/sampler.h"
+#include "lib/record/samples.h"
 
 /* Times here are in what it costs to time one call, which differs a hundredfold between machines.
  */
@@ -26,8 +27,8 @@
 /* It is never taken to be under 50 ns, which also does for a timer too slow to tell. */
 #define LEAST_COST_HZ 20000000
 
-/* With a call in every 15 ns, probes cost so much that fast samples add little. */
-#define VERY_HOT_HZ 65000000
+/* Where probes take over a third of the time, fast samples add little to the cost. */
+#define VERY_HOT_SHARE 3
 
 #define FULL_CREDIT 65536
 #define FIRST_CALLS 64
@@ -158,6 +159,7 @@ RECORD_TIMING int64_t percall_policy_correct(struct record_thread *thread,
 		       (thread->untimed_calls | 1);
 	else
 		cost = thread->costs->untimed;
+	cost -= samples_hidden_work(cost);
 	net = gross - (int64_t)(inner_calls * cost >> SEGMENT_COST_BITS);
 
 	/* Where probes are nearly all of it the difference is lost, but the calls did cost
@@ -177,17 +179,10 @@ static uint64_t all_calls(const struct record_thread *thread)
 	return thread->timed_calls + thread->untimed_calls;
 }
 
-static uint64_t all_overhead(const struct record_thread *thread)
-{
-	return thread->tree->overhead + thread->tree->untimed_cost;
-}
-
 static unsigned int wanted_hz(const struct record_thread *thread)
 {
 	const struct record_pace *pace = &thread->pace;
-	int64_t own = thread->last_ticks - pace->review_ticks -
-		      (all_overhead(thread) - pace->review_overhead);
-	uint64_t limit = thread->counters->plan->tick_hz / VERY_HOT_HZ;
+	uint64_t probes = thread->tree->sampled_probes - pace->review_probes;
 
 	/* A burst of calls is often followed by a long one, in which no probe could slow them
 	 * again. */
@@ -196,8 +191,8 @@ static unsigned int wanted_hz(const struct record_thread *thread)
 		return SLOW_HZ;
 	/* Changing costs a system call or two, so it takes more to leave than to stay. */
 	if (thread->sampler.hz == FAST_HZ)
-		limit *= 2;
-	return own < (int64_t)((all_calls(thread) - pace->review_calls) * limit) ? FAST_HZ
+		probes *= 2;
+	return probes * VERY_HOT_SHARE > thread->last_ticks - pace->review_ticks ? FAST_HZ
 										 : SLOW_HZ;
 }
 
@@ -266,7 +261,7 @@ void percall_policy_review(struct record_thread *thread)
 	memory_copy(thread->first_values, thread->last_values, sizeof(thread->first_values));
 	pace->review_ticks = thread->last_ticks;
 	pace->review_calls = all_calls(thread);
-	pace->review_overhead = all_overhead(thread);
+	pace->review_probes = thread->tree->sampled_probes;
 }
 
 void percall_policy_start(struct record_thread *thread)
@@ -280,7 +275,7 @@ void percall_policy_start(struct record_thread *thread)
 		.upkeep_ticks = now,
 		.review_ticks = now,
 		.turn_ticks = now,
-		.review_overhead = all_overhead(thread),
+		.review_probes = thread->tree->sampled_probes,
 		.most_stride_bits = MOST_STRIDE_BITS,
 		.mark = thread->pace.mark,
 	};

@@ -9,13 +9,6 @@
 #define MARKED_FRAMES 256
 #define PC_TRIES 8
 
-/*
- * While a probe runs, the CPU gets on with some of the program's own work. On the programs of
- * tests/bench/bench_programs.sh that is up to a tenth of the probes' time, and a twentieth on
- * average.
- */
-#define HIDDEN_WORK 20
-
 extern const char __start_percall_timing[] __attribute__((visibility("hidden")));
 extern const char __stop_percall_timing[] __attribute__((visibility("hidden")));
 
@@ -241,7 +234,7 @@ static void charge_ticks(struct record_thread *thread, const uint32_t *counts, u
 	figures->sums[0].sampled += ticks;
 	if (counts[PROBES])
 		figures_or_anchors(thread, thread->hot.top->context)->sums[0].sampled +=
-			counts[PROBES] * each / HIDDEN_WORK;
+			samples_hidden_work(counts[PROBES] * each);
 	thread->tree->sampled_probes += counts[PROBES] * each;
 	thread->tree->sampled_ticks += ticks + counts[PROBES] * each;
 	if (own + counts[PROBES])

@@ -19,6 +19,16 @@ void percall_samples_discard(struct record_thread *thread);
 
 #pragma GCC visibility pop
 
+/*
+ * While a probe runs, the CPU gets on with some of the program's own work. On the programs of
+ * tests/bench/bench_programs.sh that is up to an eighth of the probes' @ticks, and typically a
+ * twelfth.
+ */
+static inline uint64_t samples_hidden_work(uint64_t ticks)
+{
+	return ticks / 12;
+}
+
 /* A call this long is sure to hold a sample, and far longer than the wait for a timed call. */
 static inline int64_t samples_stall_ticks(const struct record_thread *thread)
 {

@@ -88,7 +88,7 @@ struct record_pace {
 	int64_t credit;
 	uint64_t random;
 	uint64_t upkeep_ticks, upkeep_timed;
-	uint64_t review_ticks, review_calls, review_overhead;
+	uint64_t review_ticks, review_calls, review_probes;
 	uint64_t turn_ticks;
 	uint32_t causes[SEGMENT_CAUSES];
 	uint32_t most_stride_bits;

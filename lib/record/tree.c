@@ -21,14 +21,17 @@ static uint32_t table_size(const struct record_thread *thread)
 	return thread->hot.table_mask / sizeof(*thread->hot.table) + 1;
 }
 
+/* Last in its bucket: the paths that were found first are the likeliest to be hot. */
 static void link_node(struct record_thread *thread, struct segment_node *node)
 {
-	struct segment_node **bucket =
+	struct segment_node **link =
 		record_bucket(&thread->hot, node->parent, function_of(thread, node)->key);
 
-	node->chain = *bucket;
+	while (*link)
+		link = &(*link)->chain;
+	node->chain = NULL;
 	percall_barrier();
-	*bucket = node;
+	*link = node;
 }
 
 static void set_table(struct record_thread *thread, struct segment_node **table, uint32_t size)
