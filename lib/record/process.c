@@ -24,6 +24,9 @@
 /* Out of the program's way, and below what select() can take, so the table stays small. */
 #define IDLE_DESCRIPTOR 1000
 
+/* To set a later key, glibc calls the program's allocator, which the probe may be inside. */
+#define KEYS_IN_PLACE 32
+
 static const uint32_t always = 1, never;
 
 /* Probes that run before the constructor try their luck. */
@@ -132,17 +135,16 @@ static void end_thread(void *value)
 		percall_thread_end(true);
 }
 
-/* The key is made early: setting one of the first 32 allocates nothing. */
 static void add_hooks(void)
 {
 	have_exit_key = !pthread_key_create(&exit_key, end_thread);
 	pthread_atfork(percall_thread_before_fork, percall_thread_after_fork, start_forked_child);
 }
 
-void percall_process_watch_thread(void)
+bool percall_process_watch_thread(void)
 {
-	if (have_exit_key)
-		pthread_setspecific(exit_key, &exit_key);
+	return have_exit_key && exit_key < KEYS_IN_PLACE &&
+	       !pthread_setspecific(exit_key, &exit_key);
 }
 
 static struct segment_header *header_from_tool(void)

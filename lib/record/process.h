@@ -9,6 +9,7 @@
  * struct record_process - zeroed in a forked child, however it was made
  * @bytes:	how much of the segment is mapped, and @writable how much of that may be used yet
  * @ended:	the recorders of threads that ended in generation @ended_in; @unused, earlier ones
+ * @unwatched:	those of threads that will end without a word, looked over when there are @reap_at
  * @rehearser:	the recorder for calibration, guarded by @calibrating
  * @parking:	see fiber.c
  */
@@ -19,6 +20,8 @@ struct record_process {
 	bool lock;
 	struct record_thread *ended, *unused;
 	uint32_t nr_ended, ended_in;
+	struct record_thread *unwatched;
+	uint32_t nr_unwatched, reap_at;
 	uint32_t recorders;
 	bool calibrating;
 	struct record_thread *rehearser;
@@ -36,8 +39,8 @@ extern bool percall_process_confined;
 /* Maps the segment if need be. NULL if there is none to be had. Call it shielded. */
 struct record_process *percall_process_open(void);
 
-/* Has percall_thread_end() called when this thread ends. Call it shielded. */
-void percall_process_watch_thread(void);
+/* Has percall_thread_end() called when this thread ends, if it can. Call it shielded. */
+bool percall_process_watch_thread(void);
 
 /* A spin lock, never held across code of the program. Take it shielded. */
 void percall_process_lock(bool *lock);

@@ -14,6 +14,7 @@
 #include "lib/record/tree.h"
 #include "lib/record/upkeep.h"
 
+#include <errno.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -177,6 +178,46 @@ static void retire_old_trees(struct record_process *process)
 	process->ended_in = process->header->generation;
 }
 
+/* Call with the lock held. */
+static void release_recorder(struct record_process *process, struct record_thread *thread)
+{
+	thread->tree->flags |= TREE_ENDED;
+	retire_old_trees(process);
+	if (thread->tree->generation == process->ended_in) {
+		push(&process->ended, thread);
+		process->nr_ended++;
+	} else {
+		push(&process->unused, thread);
+	}
+}
+
+/* Takes back the recorders of unwatched threads that have gone. Call with the lock held. */
+static void reap(struct record_process *process)
+{
+	long pid = percall_syscall(SYS_getpid);
+
+	for (struct record_thread **link = &process->unwatched; *link;) {
+		if (percall_syscall(SYS_tgkill, pid, (*link)->tree->tid, 0) != -ESRCH) {
+			link = &(*link)->next_unused;
+			continue;
+		}
+		stop(*link);
+		release_recorder(process, pop(link));
+		process->nr_unwatched--;
+	}
+	process->reap_at = 2 * process->nr_unwatched;
+}
+
+static void add_unwatched(struct record_process *process, struct record_thread *thread)
+{
+	percall_process_lock(&process->lock);
+	if (process->nr_unwatched >= process->reap_at)
+		reap(process);
+	push(&process->unwatched, thread);
+	process->nr_unwatched++;
+	percall_process_unlock(&process->lock);
+}
+
 static struct record_thread *take_recorder(struct record_process *process)
 {
 	struct record_thread *thread;
@@ -222,7 +263,8 @@ static void start_thread(void *found)
 		*(struct record_hot **)found = &percall_thread_silent;
 		return;
 	}
-	percall_process_watch_thread();
+	if (!percall_process_watch_thread())
+		add_unwatched(process, thread);
 	inherit(thread);
 	percall_record_hot = &thread->hot;
 }
@@ -300,23 +342,6 @@ static void stop_shielded(void *thread)
 	stop(thread);
 }
 
-/* Probes are silent by now, so no signal handler can want the recorder or the lock. */
-static void release_recorder(struct record_thread *thread)
-{
-	struct record_process *process = percall_process;
-
-	thread->tree->flags |= TREE_ENDED;
-	percall_process_lock(&process->lock);
-	retire_old_trees(process);
-	if (thread->tree->generation == process->ended_in) {
-		push(&process->ended, thread);
-		process->nr_ended++;
-	} else {
-		push(&process->unused, thread);
-	}
-	percall_process_unlock(&process->lock);
-}
-
 void percall_thread_end(bool final)
 {
 	struct record_thread *thread = started(percall_record_hot), *claimed;
@@ -333,8 +358,11 @@ void percall_thread_end(bool final)
 	}
 	if (final && thread) {
 		percall_shield(stop_shielded, thread);
+		/* Once probes are silent, no signal handler can want the recorder or the lock. */
 		percall_record_hot = &percall_thread_silent;
-		release_recorder(thread);
+		percall_process_lock(&percall_process->lock);
+		release_recorder(percall_process, thread);
+		percall_process_unlock(&percall_process->lock);
 	}
 }
 

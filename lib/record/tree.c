@@ -285,21 +285,28 @@ bool percall_tree_start(struct record_thread *thread)
 	return true;
 }
 
-/* The one place where a thread writes to another's tree. None of that code can be running. */
+/*
+ * The one place where a thread writes to another's tree. None of that code can be running. Once a
+ * new generation has begun, the owner may be putting the blocks to other uses.
+ */
 void percall_tree_forget(struct segment_header *header, uintptr_t start, uintptr_t end)
 {
+	uint32_t generation = header->generation;
 	char *base = (char *)header;
 
 	for (uint32_t at = header->trees; at;) {
 		const struct segment_tree *tree = (void *)(base + at);
 
-		for (at = tree->generation == header->generation ? tree->blocks : 0; at;) {
+		for (at = tree->generation == generation ? tree->blocks : 0; at;) {
 			struct segment_node_block *block = (void *)(base + at);
+			uint32_t count = __atomic_load_n(&block->count, __ATOMIC_ACQUIRE);
 
-			for (uint32_t i = 0; i < block->count; i++)
+			at = __atomic_load_n(&block->next, __ATOMIC_ACQUIRE);
+			if (__atomic_load_n(&tree->generation, __ATOMIC_ACQUIRE) != generation)
+				break;
+			for (uint32_t i = 0; i < count; i++)
 				if ((block->nodes[i].key & ~RECORD_SITE) - start < end - start)
 					block->nodes[i].key = 0;
-			at = block->next;
 		}
 		at = tree->next;
 	}

@@ -27,6 +27,10 @@ for way in "${WAYS[@]}"; do
 	done
 done
 is "the tree adds up" "$(adds_up)" true
+record --mode exact -e ticks -- ./program 5 20000
+is "exact: every call is in its histogram" "$("$PERCALL" report --format json --histograms p |
+	jq -c '[.functions[] | select(.name | test("^f[0-9]+$")) |
+		([.per_call.ticks.histogram[][1]] | add) - .calls] | unique')" '[0]'
 
 for way in "${MAIN_WAYS[@]}"; do
 	build "$way" graph.c

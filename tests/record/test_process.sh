@@ -8,6 +8,8 @@ for way in "${MAIN_WAYS[@]}"; do
 	build "$way" own_malloc.c -fno-builtin
 	same_as_plain "$way own malloc" ./program
 	is "$way own malloc: only the program's calls" "$(figure p take .calls)" "$(tail -n 1 out)"
+	build "$way" own_malloc.c -fno-builtin "$HERE/programs/many_keys.c"
+	same_as_plain "$way own malloc, and many keys" ./program
 
 	for name in first second; do
 		build "$way" plugin.c -shared -fPIC -DNAME=$name
@@ -41,6 +43,10 @@ for way in "${MAIN_WAYS[@]}"; do
 	is "$way threads: every call, destructors too" "$(callers p work)" "destructor:1000 run:100000"
 	between "$way threads: those that ended fold" "$(query p '.threads | length')" 100 200
 	is "$way threads: and all are there" "$(query p '[.threads[] | 1 + .folded] | add')" 1001
+	build "$way" threads.c "$HERE/programs/many_keys.c"
+	record -- ./program 1000 20
+	is "$way threads that end unannounced: every call" "$(callers p work)" "destructor:1000 run:100000"
+	between "$way threads that end unannounced: they fold too" "$(query p '.threads | length')" 100 250
 done
 
 build gcc-hooks many_fibers.c
