@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define POLL_NS 200000000
+#define PATIENCE 50 /* polls, until a tool first asks for something */
 #define LOCAL_REFERENCES 64
 
 enum state {
@@ -99,15 +100,20 @@ static void in_vm(void (*work)(JNIEnv *env))
 	(*vm)->DetachCurrentThread(vm);
 }
 
-/* Recording ends when the last tool has left, or was killed and has let its lease run out. */
+/*
+ * Recording ends when the last tool has left, or was killed and has let its lease run out. Only
+ * probes notice that, so a tool that dies before it asks for any is given up here.
+ */
 static void *watch(void *unused UNUSED)
 {
 	const struct timespec poll = { .tv_nsec = POLL_NS };
 
 	pthread_setname_np(pthread_self(), "percall");
-	while (*percall_recording & 1) {
+	for (uint64_t polls = 0; *percall_recording & 1; polls++) {
 		uint32_t asked = __atomic_load_n(&board->asked, __ATOMIC_ACQUIRE);
 
+		if (!asked && !probes_on && polls > PATIENCE)
+			break;
 		if (asked != board->done)
 			in_vm(follow_board);
 		syscall(SYS_futex, &board->asked, FUTEX_WAIT, asked, &poll);

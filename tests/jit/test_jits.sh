@@ -6,6 +6,7 @@
 # shellcheck source=tests/sample/stacks.sh
 . "$HERE/../sample/stacks.sh"
 
+on_one_cpu
 must gcc -O2 -D_GNU_SOURCE -I"$ROOT" -o tiny_jit "$HERE/programs/tiny_jit.c" "${WITH_PERCALL[@]}" -l:libopagent.so.1
 ENTER='^_start;.*;main;enter;'
 

@@ -6,6 +6,7 @@
 # shellcheck source=tests/sample/stacks.sh
 . "$HERE/../sample/stacks.sh"
 
+on_one_cpu
 mkdir work && cp "$HERE/programs/app.js" work/ && cd work || exit 1
 plain=$(node app.js 2>&1)
 sample() { "$PERCALL" run -q --mode sample --source "$source" -o ../p -- "$@" 2>&1; }

@@ -37,21 +37,20 @@ for round in first second; do
 done
 
 attach
-for _ in {1..60}; do
-	ask 7000000
-	sleep 0.02
-done
+hot=0
+has_lost_probes() { ask 7000000 && ((++hot % 10 == 0)) && [ "$(figure a Server.step .partial)" = true ]; }
+wait_for 120 has_lost_probes
 ask 7
 detach
 is "by default, a method that is too hot loses its probes" \
 	"$(figure a Server.step .partial) $(query a '.skipped[].name')" "true Server.step"
-is "and the others keep theirs" "$(figure a Server.serve .calls)" 61
+is "and the others keep theirs" "$(figure a Server.serve .calls)" $((hot + 1))
 must wait_for 60 lacks_agent_thread
 
 attach --mode sample
 for _ in {1..20}; do ask 70000000; done
 detach
-between "sampling needs no agent" "$(share a 'JavaMain;.*Server\.main;Server\.serve')" 50 100
+between "sampling needs no agent" "$(share a 'JavaMain;.*Server\.main;Server\.serve' 'Server\.(serve|step)')" 95 100
 
 is_restored() { ask 7 && extra=$((extra + 7)) && lacks_agent_thread; }
 extra=0
@@ -67,5 +66,5 @@ check "the agent leaves when its tool is killed" wait_for 90 is_restored
 
 ask 0
 is "the program's results are right throughout" "$answer" \
-	$(((7 + 2 * 700007 + 60 * 7000000 + 7 + 20 * 70000000 + extra) * 3))
+	$(((7 + 2 * 700007 + hot * 7000000 + 7 + 20 * 70000000 + extra) * 3))
 is "and it has printed nothing" "$(cat errors)" ""

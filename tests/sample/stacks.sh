@@ -6,7 +6,8 @@ PROGRAMS=$ROOT/tests/sample/programs
 
 # build NAME [FLAG...]: compiles a program of this folder, optimised and without frame pointers.
 build() {
-	must "${CC:-gcc}" -O2 -g -fomit-frame-pointer -D_GNU_SOURCE -pthread -o "$1" "$PROGRAMS/$1.c" "${@:2}"
+	must "${CC:-gcc}" -O2 -g -fomit-frame-pointer -D_GNU_SOURCE -I"$ROOT" -pthread -o "$1" \
+		"$PROGRAMS/$1.c" "${@:2}"
 }
 
 # stacks PROFILE: prints "outer;inner SAMPLES" for each path that has some.
@@ -37,5 +38,11 @@ has_perf() {
 # each_source FUNCTION: calls it with "perf" and with "clock".
 each_source() {
 	if has_perf; then "$1" perf; else skip "$1 with perf" "perf_event_open is denied"; fi
-	"$1" clock
+	SPIN_ON_TICKS=1 "$1" clock
+}
+
+# on_one_cpu: from now on. A host that pauses a virtual CPU then stops the tool and the program
+# alike, so that no ring overflows meanwhile.
+on_one_cpu() {
+	must taskset -pc "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" $$ >/dev/null
 }

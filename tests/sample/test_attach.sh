@@ -8,8 +8,13 @@
 
 build server
 
-# The ring is mapped in the tool, by either source, once sampling has begun.
-sampling() { grep -qs 'perf_event\|percall-samples' "/proc/$1/maps"; }
+# start_tool SOURCE PID: returns once it is sampling, and sets $tool.
+start_tool() {
+	: >messages
+	"$PERCALL" attach --mode sample --source "$1" -p "$2" -o p 2>messages &
+	tool=$!
+	must wait_for 60 grep -q Ctrl-C messages
+}
 
 attach() {
 	local source=$1 server tool
@@ -24,20 +29,14 @@ attach() {
 		"$(figure p wait_for_order '.off_cpu_ns / 1e9')" 0.5 10
 	is "$source: under its caller" "$(callers p wait_for_order)" main:null
 
-	"$PERCALL" attach -q --mode sample --source "$source" -p "$server" -o p &
-	tool=$!
-	wait_for 30 sampling "$tool"
-	sleep 0.5
+	start_tool "$source" "$server"
 	kill -USR1 "$server"
 	wait_for 60 grep -q 'late done' log
 	kill -TERM "$tool"
 	wait "$tool"
-	between "$source: attaching again finds a thread that starts later" "$(share p '^[^[].*;late')" 15 90
+	all_match "$source: attaching again finds a thread that starts later" p '^[^[].*;late' ';late(;|$)'
 
-	"$PERCALL" attach -q --mode sample --source "$source" -p "$server" -o p &
-	tool=$!
-	wait_for 30 sampling "$tool"
-	sleep 0.5
+	start_tool "$source" "$server"
 	stop "$tool"
 	: >log
 	kill -USR1 "$server"

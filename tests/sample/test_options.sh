@@ -6,6 +6,7 @@
 # shellcheck source=tests/sample/stacks.sh
 . "$HERE/stacks.sh"
 
+on_one_cpu
 build shapes
 build deny_perf
 sample() { must "$PERCALL" run -q --mode sample -o p "$@"; }
@@ -33,7 +34,7 @@ sample --max-paths 16 -- sh -c './shapes split 200; ./shapes split 200; ./shapes
 is "at the limit of paths the profile says so" "$(query p .capped)" true
 between "and no sample is lost" "$(share p 'leaf|spin')" 75 100
 
-must ./deny_perf "$PERCALL" run -q --mode sample -o p -- ./shapes split 300
+SPIN_ON_TICKS=1 must ./deny_perf "$PERCALL" run -q --mode sample -o p -- ./shapes split 300
 is "without perf, timer signals take over" "$(query p .source)" clock
 like "and a note gives the cause" "$(query p '.notes[]')" 'timer signals, because .*seccomp'
 between "with whole stacks" "$(share p '^_start;.*;main;split;')" 85 100
@@ -54,8 +55,11 @@ fi
 
 sample -F 200 -- ./shapes split 500
 between "-F 200 for half a second" "$(query p .samples)" 80 150
-sample -F 4000 -- ./shapes split 250
-between "-F 4000 for a quarter" "$(query p '.samples + .samples_lost')" 800 1500
+# The kernel lowers its limit by itself, where a PMU's interrupts are slow.
+limit=$(cat /proc/sys/kernel/perf_event_max_sample_rate)
+hz=$((limit < 8000 ? limit / 2 : 4000))
+sample -F $hz -- ./shapes split 250
+between "-F $hz for a quarter" "$(query p '.samples + .samples_lost')" "$hz * 0.2" "$hz * 0.375"
 sample -e page-faults -- ./shapes faults 100
 near "samples on page faults add up to the pages touched" "$(figure p touch '.total["page-faults"]')" 200000 15
 between "and few are elsewhere" "$(figure p leaf '.total["page-faults"]')" 0 10000
@@ -76,6 +80,17 @@ between "samples that find no room are counted as lost" "$(query p .samples_lost
 if [ "$(id -u)" != 0 ]; then
 	skip "kernel frames, -a and another user" "not root"
 	exit 0
+fi
+
+echo 500 >limit
+# shellcheck disable=SC2016
+limited() { unshare --mount sh -c 'mount --bind limit /proc/sys/kernel/perf_event_max_sample_rate && exec "$@"' - "$@"; }
+if limited true 2>/dev/null; then
+	must limited "$PERCALL" run -q --mode sample -o p -- ./shapes split 10
+	like "a rate above the kernel's limit is lowered to that" "$(query p '.sample_hz, .notes[]')" \
+		'^500.*perf_event_max_sample_rate'
+else
+	skip "a rate above the kernel's limit" "cannot make namespaces"
 fi
 
 sample -- ./shapes syscalls 300

@@ -7,8 +7,8 @@
 . "$HERE/stacks.sh"
 
 build shapes
-must gcc -O2 -shared -fPIC -o libwork.so "$PROGRAMS/work.c"
-must gcc -O2 -shared -fPIC -DHIDDEN=other_work -o libother.so "$PROGRAMS/work.c"
+must gcc -O2 -I"$ROOT" -shared -fPIC -o libwork.so "$PROGRAMS/work.c"
+must gcc -O2 -I"$ROOT" -shared -fPIC -DHIDDEN=other_work -o libother.so "$PROGRAMS/work.c"
 MAIN='^_start;.*;main;'
 
 sample() { must "$PERCALL" run -q --mode sample --source "$source" -o p -- "$@"; }
@@ -21,10 +21,12 @@ shape() {
 
 shapes() {
 	source=$1
-	sample ./shapes split 1000
+	# So few samples fit any ring, however long the tool is held up.
+	sample ./shapes split 2
 	is "$source: the profile says how it was made" \
 		"$(query p '[.mode, .source, .calls, .off_cpu_ns, .samples_lost] | @json')" \
 		"[\"sample\",\"$source\",null,null,0]"
+	sample ./shapes split 1000
 	between "$source: three quarters of the samples are under heavy" \
 		"$(share p "${MAIN}split;heavy;leaf;spin" ';leaf')" 60 90
 	all_match "$source: every stack in spin is one of the two possible" p "${MAIN}split;(heavy|light);leaf;spin" ';spin(;|$)'
@@ -54,7 +56,7 @@ shapes() {
 		"$(query p '[.paths[] | select(.name == "ping" or .name == "pong")] | length')" 3 6
 	is "$source: with both edges" "$(callers p ping) $(callers p pong)" "mutual:null pong:null ping:null"
 
-	# Samples that wait for the tool until the program has ended cannot be completed.
+	# Samples that wait too long for the tool cannot be completed.
 	sample ./shapes deep 1500
 	between "$source: through 2 MiB of stack" "$(share p "${MAIN}deep;descend;leaf")" 30 100
 	is "$source: the rest are counted as broken" "$(count p '^\[broken stack\]')" "$(query p .samples_broken)"

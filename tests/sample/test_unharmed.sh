@@ -6,6 +6,7 @@
 # shellcheck source=tests/sample/stacks.sh
 . "$HERE/stacks.sh"
 
+on_one_cpu
 build hard
 
 # same CASE WHAT OUTPUT [OPTION...]

@@ -158,6 +158,29 @@ else
 	skip "seccomp filters" "they cannot be read from inside a container"
 fi
 
+# With pids of its own, the child gets the last one before they start again.
+cat >wrap <<'EOF'
+echo 1000 >/proc/sys/kernel/ns_last_pid
+./steady >out &
+until grep -qs ready out; do sleep 0.05; done
+"$1" attach -p $! -o p 2>err &
+until grep -qs Ctrl-C err; do sleep 0.05; done
+kill -STOP $!
+echo $(($(cat /proc/sys/kernel/pid_max) - 100)) >/proc/sys/kernel/ns_last_pid
+: >fork
+while [ -e fork ]; do sleep 0.5; done
+echo 1 >/proc/sys/kernel/ns_last_pid
+kill -CONT $!
+until "$1" report p 2>&1 | grep -q in_child; do sleep 0.5; done
+EOF
+rm -f stop out err p
+if unshare --pid --fork --mount-proc sh -c 'echo 9 >/proc/sys/kernel/ns_last_pid' 2>/dev/null; then
+	check "a child is followed as pids start again" \
+		timeout -s KILL 60 unshare --pid --fork --mount-proc --kill-child sh wrap "$PERCALL"
+else
+	skip "a child is followed as pids start again" "the next pid cannot be set"
+fi
+
 copy_percall public
 start ./steady
 refused "another user's process" "another user.*sudo" \

@@ -72,6 +72,7 @@ is "a child names its parent" "$(query p '(.processes | map(.parent // 0) | max)
 rm -f go out err p
 "$PERCALL" run -q -o p -- ./server daemon >out 2>err &
 must wait_for 60 grep -qs 'left a daemon' err
+must wait_for 60 has_lines out 1
 kill -INT $!
 wait $!
 is "an interrupt ends the wait for a daemon" "$? $(calls p set_up)" "0 10"

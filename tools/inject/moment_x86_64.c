@@ -198,7 +198,14 @@ bool moment_find(const struct target *target, struct moment *moment, GError **er
 	int64_t start_us = g_get_monotonic_time(), spent_us = 0;
 
 	for (int tries = 0; spent_us < SEARCH_US || tries < MIN_TRIES; tries++) {
-		int err = try_threads(target, moment, spent_us < STRICT_US);
+		int err;
+
+		/* Its other threads may look fit for a moment longer. */
+		if (state_of(target->pid) == 'T')
+			return fail(error,
+				    "process %d is stopped; continue it with 'kill -CONT %d'",
+				    target->pid, target->pid);
+		err = try_threads(target, moment, spent_us < STRICT_US);
 
 		if (!err)
 			return true;
@@ -207,10 +214,7 @@ bool moment_find(const struct target *target, struct moment *moment, GError **er
 		if (proc_image(target->pid) != target->image)
 			return fail(error, "process %d exec'd while percall was attaching",
 				    target->pid);
-		if (state_of(target->pid) == 'T')
-			return fail(error,
-				    "process %d is stopped; continue it with 'kill -CONT %d'",
-				    target->pid, target->pid);
+
 		g_usleep(g_random_int_range(100, 1000));
 		spent_us = g_get_monotonic_time() - start_us;
 	}

@@ -65,13 +65,12 @@ static struct standing standing_with(pid_t pid)
 {
 	g_autofree char *capabilities = proc_status(getpid(), "CapEff");
 	g_autofree char *memory = g_strdup_printf("/proc/%d/mem", pid);
-	g_autofree char *yama = NULL;
+
 	struct stat status;
 
-	g_file_get_contents("/proc/sys/kernel/yama/ptrace_scope", &yama, NULL, NULL);
 	return (struct standing){
 		.tracer = MAX(proc_status_number(pid, "TracerPid"), 0),
-		.yama = yama ? strtol(yama, NULL, 10) : 0,
+		.yama = proc_setting("/proc/sys/kernel/yama/ptrace_scope", 0),
 		.capable = capabilities && strtoull(capabilities, NULL, 16) >> CAP_SYS_PTRACE & 1,
 		.root = !geteuid(),
 		.confined = proc_status_number(getpid(), "Seccomp") > 0,

@@ -14,9 +14,8 @@
 #include "tools/util/task.h"
 
 #define MEAN_PAUSE_US 2000
-#define PAUSE_PER_WORK                                                             \
-	20 /* with many threads, the pause grows to this many times a round's work \
-	    */
+/* With many threads, the pause grows to this many times a round's work. */
+#define PAUSE_PER_WORK 20
 #define COPY_SIZE (32 << 10)
 #define BACKLOG_MAX (64 << 20)
 
@@ -43,6 +42,7 @@ static void poll_thread(struct blocked_source *source, pid_t pid, pid_t tid, uin
 	struct runtime_stack *stack = &sample.state.stack;
 	struct sample *kept;
 	uint8_t copy[COPY_SIZE];
+	uint64_t sp, pc;
 
 	errno = 0;
 	if (!task_blocked_at(pid, tid, &stack->base, &sample.state.registers.pc)) {
@@ -53,6 +53,10 @@ static void poll_thread(struct blocked_source *source, pid_t pid, pid_t tid, uin
 	}
 	register_set(&sample.state.registers, REGISTER_SP, stack->base);
 	stack->size = task_read(tid, stack->base, copy, sizeof(copy));
+	/* If it woke meanwhile, the copy is a mix of two stacks. */
+	if (!task_blocked_at(pid, tid, &sp, &pc) || sp != stack->base ||
+	    pc != sample.state.registers.pc)
+		return;
 	sample.time_ns = sample_clock_ns();
 
 	g_mutex_lock(&source->mutex);

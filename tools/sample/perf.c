@@ -214,10 +214,13 @@ static int open_all(struct perf_source *source, pid_t pid, uint32_t *event)
 static long perf_setting(const char *name)
 {
 	g_autofree char *path = g_strconcat("/proc/sys/kernel/perf_event_", name, NULL);
-	g_autofree char *text = NULL;
 
-	return g_file_get_contents(path, &text, NULL, NULL) ? g_ascii_strtoll(text, NULL, 10)
-							    : G_MAXINT;
+	return proc_setting(path, G_MAXINT);
+}
+
+unsigned int perf_highest_hz(void)
+{
+	return CLAMP(perf_setting("max_sample_rate"), 1, G_MAXINT);
 }
 
 static bool explain(const struct perf_source *source, int err, uint32_t event, GError **error)
@@ -259,14 +262,10 @@ static void tell_all(struct perf_source *source, unsigned long request)
 bool perf_source_start(struct perf_source *source, enum perf_target target, pid_t pid,
 		       GError **error)
 {
-	long highest_hz = perf_setting("max_sample_rate");
+
 	uint32_t event = 0;
 	int err;
 
-	if (source->frequency_hz > highest_hz)
-		return fail(error,
-			    "cannot sample at %u Hz: kernel.perf_event_max_sample_rate is %ld",
-			    source->frequency_hz, highest_hz);
 	source->target = target;
 	while ((err = open_all(source, pid, &event)) == -ENOBUFS &&
 	       source->ring_size > RING_SIZE_MIN)

@@ -45,6 +45,9 @@ struct perf_source {
 /* 0 if this user may sample their own processes, else the reason as an errno. */
 int perf_refusal(void);
 
+/* The kernel lowers this by itself where interrupts are slow. */
+unsigned int perf_highest_hz(void);
+
 struct perf_source *perf_source_new(struct sampler *sampler, const struct percall_plan *plan,
 				    unsigned int frequency_hz, uint64_t period_ns);
 bool perf_source_start(struct perf_source *source, enum perf_target target, pid_t pid,

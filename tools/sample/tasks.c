@@ -93,13 +93,10 @@ struct task *tasks_get(struct tasks *tasks, pid_t pid)
 
 void tasks_get_all(struct tasks *tasks)
 {
-	g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
-	const char *name;
+	g_autoptr(GArray) pids = proc_all();
 
-	while (proc && (name = g_dir_read_name(proc))) {
-		if (g_ascii_isdigit(*name))
-			tasks_get(tasks, g_ascii_strtoll(name, NULL, 10));
-	}
+	for (unsigned int i = 0; i < pids->len; i++)
+		tasks_get(tasks, g_array_index(pids, pid_t, i));
 }
 
 static struct task_thread *thread_new(struct task *task, pid_t tid)

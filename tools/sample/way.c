@@ -53,6 +53,18 @@ static struct timer_source **timers_of(struct process *process)
 	return (struct timer_source **)process_data(process, &sample_way);
 }
 
+static void obey_kernel_limit(struct sampling *sampling)
+{
+	unsigned int highest_hz = perf_highest_hz();
+
+	if (sampling->frequency_hz <= highest_hz)
+		return;
+	sampling->frequency_hz = highest_hz;
+	session_note(sampling->session,
+		     "Samples were taken at %u Hz, the limit in kernel.perf_event_max_sample_rate.",
+		     highest_hz);
+}
+
 static bool choose_source(struct sampling *sampling, GError **error)
 {
 	bool forced = sampling->plan.forced && sampling->plan.source == PERCALL_SOURCE_CLOCK;
@@ -60,8 +72,10 @@ static bool choose_source(struct sampling *sampling, GError **error)
 	g_autofree char *why = refusal ? events_explain(PERCALL_SOURCE_PERF, -refusal) : NULL;
 
 	sampling->on_timers = forced || refusal;
-	if (!sampling->on_timers)
+	if (!sampling->on_timers) {
+		obey_kernel_limit(sampling);
 		return true;
+	}
 	if (sampling->settings->all_cpus || sampling->plan.count > 1)
 		return fail(error, "%s needs perf, but %s",
 			    sampling->settings->all_cpus ? "-a" : "sampling on an event",
@@ -165,12 +179,11 @@ static bool sampling_open(struct session *session, void **state, GError **error)
 	sampling->settings = settings;
 	sampling->plan = *session_plan(session);
 	sampling->frequency_hz = settings->frequency_hz ?: DEFAULT_HZ;
-
-	/* A little off the round figure, so as not to keep step with the program's own timers. */
-	sampling->period_ns = 1003000000 / sampling->frequency_hz;
 	if (!sample_plan(settings->events, &sampling->plan, error) ||
 	    !choose_source(sampling, error))
 		return false;
+	/* A little off the round figure, so as not to keep step with the program's own timers. */
+	sampling->period_ns = 1003000000 / sampling->frequency_hz;
 	sampling->alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
 	if (sampling->alarm < 0)
 		return fail(error, "cannot make a timer: %s", g_strerror(errno));

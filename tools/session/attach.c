@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 #define DEFAULT_OVERHEAD_PERCENT 10
-#define MAX_TRIES 5
+#define MAX_TRIES 10
+#define EXEC_WAIT_US G_USEC_PER_SEC
 
 /* The latest pid that the kernel gave out. */
 static pid_t newest_pid(void)
@@ -61,22 +62,35 @@ static void follow(struct session *session, pid_t pid)
 		session_warn(session, "%s", error->message);
 }
 
+static void follow_if_child(struct session *session, pid_t pid, bool last)
+{
+	struct process *parent = find(session, proc_status_number(pid, "PPid"));
+
+	if (!parent || find(session, pid) || proc_status_number(pid, "Tgid") != pid ||
+	    !proc_is_alive(pid))
+		return;
+	/* At the end, only a fork matters: it has a copy of the probes to take out. */
+	if (!last || proc_image(pid) == parent->image)
+		follow(session, pid);
+}
+
 /* Takes the children that were born before the last step, and are still there. */
 static void follow_children(struct session *session, bool last)
 {
 	pid_t newest = newest_pid();
 	pid_t from = session->pids_seen, to = last ? newest : session->pids_born;
 
-	for (pid_t pid = to < from ? 1 : from + 1; pid <= to; pid++) {
-		struct process *parent = find(session, proc_status_number(pid, "PPid"));
+	/* The numbers have started again. Only a look at them all is cheap wherever that was. */
+	if (to < from) {
+		g_autoptr(GArray) pids = proc_all();
 
-		if (!parent || find(session, pid) || proc_status_number(pid, "Tgid") != pid ||
-		    !proc_is_alive(pid))
-			continue;
-		/* At the end, only a fork matters: it has a copy of the probes to take out. */
-		if (!last || proc_image(pid) == parent->image)
-			follow(session, pid);
+		for (unsigned int i = 0; i < pids->len; i++)
+			if (g_array_index(pids, pid_t, i) > from)
+				follow_if_child(session, g_array_index(pids, pid_t, i), last);
+		from = 0;
 	}
+	while (from < to)
+		follow_if_child(session, ++from, last);
 	session->pids_seen = to;
 	session->pids_born = newest;
 }
@@ -167,12 +181,24 @@ static bool attach(struct session *session, pid_t pid, GError **error)
 	return true;
 }
 
+/* In the middle of an exec a process has no image. */
+static uint64_t wait_for_image(pid_t pid)
+{
+	int64_t deadline_us = g_get_monotonic_time() + EXEC_WAIT_US;
+	uint64_t image;
+
+	while (!(image = proc_image(pid)) && proc_status_number(pid, "VmSize") >= 0 &&
+	       inject_may_read(pid, NULL) && g_get_monotonic_time() < deadline_us)
+		g_usleep(1000);
+	return image;
+}
+
 struct session *session_attach(const struct session_settings *settings, pid_t pid, GError **error)
 {
 	/* A process that has just been started may exec under our hands, through a few wrappers. */
 	for (int tries = 1;; tries++) {
 		struct session *session = session_new(settings);
-		uint64_t image = proc_image(pid);
+		uint64_t image = wait_for_image(pid);
 
 		if (attach(session, pid, error))
 			return session;

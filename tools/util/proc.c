@@ -13,6 +13,13 @@ char *proc_read(pid_t pid, const char *name, size_t *size)
 	return g_file_get_contents(path, &text, size, NULL) ? text : NULL;
 }
 
+long proc_setting(const char *path, long otherwise)
+{
+	g_autofree char *text = NULL;
+
+	return g_file_get_contents(path, &text, NULL, NULL) ? strtol(text, NULL, 10) : otherwise;
+}
+
 char *proc_status(pid_t pid, const char *field)
 {
 	g_autofree char *status = proc_read(pid, "status", NULL);
@@ -92,6 +99,11 @@ static GArray *list_numbers(const char *path)
 	return numbers;
 }
 
+GArray *proc_all(void)
+{
+	return list_numbers("/proc");
+}
+
 GArray *proc_threads(pid_t pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
@@ -134,7 +146,7 @@ bool proc_belongs_to(pid_t pid, uid_t user)
 
 GArray *proc_children(pid_t pid)
 {
-	GArray *pids = list_numbers("/proc");
+	GArray *pids = proc_all();
 
 	for (unsigned int i = pids->len; i--;)
 		if (proc_status_number(g_array_index(pids, pid_t, i), "PPid") != pid)

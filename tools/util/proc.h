@@ -11,6 +11,9 @@
 /* The contents of /proc/@pid/@name. @size may be NULL. */
 char *proc_read(pid_t pid, const char *name, size_t *size);
 
+/* The number in the file at @path, under /proc/sys; or @otherwise. */
+long proc_setting(const char *path, long otherwise);
+
 /* What follows "@field:" in /proc/@pid/status, and the first decimal number of that. */
 char *proc_status(pid_t pid, const char *field);
 long proc_status_number(pid_t pid, const char *field);
@@ -31,6 +34,7 @@ bool proc_belongs_to(pid_t pid, uid_t user);
 char *proc_command(pid_t pid);
 
 /* Arrays of pid_t. */
+GArray *proc_all(void);
 GArray *proc_threads(pid_t pid);
 GArray *proc_children(pid_t pid);
 

@@ -146,11 +146,12 @@ int main(int argc, char **argv)
 	emit(code + 64, loop, sizeof(loop), "second");
 	enter(code, code + 64);
 
+	wait_for_tool();
 	move(code + 64, code + 128, sizeof(loop), "second");
 	emit(code + 64, caller, sizeof(caller), "mover");
 	enter(code + 64, code + 128);
 
 	/* Generated code can only be looked at while its process lives. */
-	usleep(100000);
+	wait_for_tool();
 	return 0;
 }

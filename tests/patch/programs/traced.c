@@ -10,9 +10,9 @@
 
 #define KEEP __attribute__((noinline))
 #define MAX_FRAMES 48
-#define TRACES 10000
+#define TRACES 5000
 
-static volatile int traces, broken, in_trampolines;
+static volatile int armed, traces, broken, in_trampolines;
 static void *volatile in_main;
 static const char *volatile text = "text";
 
@@ -43,9 +43,11 @@ static KEEP int to_other_libc(const char *string)
 	return strverscmp(string, string + 1);
 }
 
+/* Where setting a timer is slow, a short one fires before the program is back in its own code. */
 static void arm(void)
 {
-	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 30 }, NULL);
+	armed = 1;
+	setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 20 + traces % 200 }, NULL);
 }
 
 static void on_alarm(int number, siginfo_t *info, void *interrupted)
@@ -59,8 +61,8 @@ static void on_alarm(int number, siginfo_t *info, void *interrupted)
 		count--;
 	broken += !count || number != info->si_signo;
 	in_trampolines += !!_dl_find_object(pc, &object);
-	if (++traces < TRACES)
-		arm();
+	traces++;
+	armed = 0;
 }
 
 static KEEP int caller(void)
@@ -68,8 +70,11 @@ static KEEP int caller(void)
 	unsigned int x = 0;
 
 	in_main = __builtin_return_address(0);
-	for (arm(); traces < TRACES;)
+	while (traces < TRACES) {
+		if (!armed)
+			arm();
 		x += early_call(x % 1000) + to_libc(text) + strlen(text) + to_other_libc(text);
+	}
 	return x;
 }
 

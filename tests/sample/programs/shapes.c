@@ -19,6 +19,7 @@ static double ms;
 static FRAME void leaf(double share)
 {
 	spin(ms * share);
+	wait_for_tool();
 }
 
 static FRAME void heavy(void)
@@ -190,6 +191,7 @@ static FRAME void reloaded(void)
 		void *library = dlopen(i ? "./libother.so" : "./libwork.so", RTLD_NOW);
 
 		((void (*)(double))dlsym(library, "work"))(ms / 2);
+		wait_for_tool();
 		dlclose(library);
 	}
 }

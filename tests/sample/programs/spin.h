@@ -3,7 +3,16 @@
 #ifndef SPIN_H
 #define SPIN_H
 
+#include <stdlib.h>
 #include <time.h>
+
+#include "lib/sample/timer.h"
+
+#pragma weak percall_link_request
+
+/* MAKE_THREAD_CPUCLOCK(0, CPUCLOCK_PROF) in the kernel: the ticks that found this thread running.
+ */
+#define TICK_CLOCK (-4)
 
 /* Not inlined, cloned or left by a tail call, so it is on the stack under its own name. */
 #ifdef __clang__
@@ -12,29 +21,48 @@
 #define FRAME __attribute__((noipa, optimize("no-optimize-sibling-calls")))
 #endif
 
-static inline double cpu_ms(void)
+static inline double ms_on(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
 struct budget {
-	double left, last;
+	clockid_t clock;
+	double left, last, longest_round;
 };
 
-/* A hypervisor's pauses can pass for CPU time, so no one round counts for much. */
+/*
+ * Timer signals come only at ticks, which a thread on a crowded CPU can keep missing; so for those
+ * the ticks are counted. Otherwise no one round counts for much, since a hypervisor's pauses can
+ * pass for CPU time.
+ */
+static inline struct budget budget_of(double ms)
+{
+	if (getenv("SPIN_ON_TICKS"))
+		return (struct budget){ TICK_CLOCK, ms, ms_on(TICK_CLOCK), 10 };
+	return (struct budget){ CLOCK_THREAD_CPUTIME_ID, ms, ms_on(CLOCK_THREAD_CPUTIME_ID), 2 };
+}
+
 static inline int spend(struct budget *budget)
 {
-	double now = cpu_ms(), round = now - budget->last;
+	double now = ms_on(budget->clock), round = now - budget->last;
 
 	budget->last = now;
-	budget->left -= round < 2 ? round : 2;
+	budget->left -= round < budget->longest_round ? round : budget->longest_round;
 	return budget->left > 0;
 }
 
-#define FOR_CPU_MS(ms) for (struct budget budget = { (ms), cpu_ms() }; spend(&budget);)
+#define FOR_CPU_MS(ms) for (struct budget budget = budget_of(ms); spend(&budget);)
+
+/* Call before changing what the tool reads from the process, however far behind it is. */
+static inline void wait_for_tool(void)
+{
+	if (percall_link_request)
+		percall_link_request(PERCALL_LINK_SAMPLE_FLUSH, NULL, NULL);
+}
 
 static inline __attribute__((always_inline)) void spin(double ms)
 {
