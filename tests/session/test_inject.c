@@ -347,43 +347,6 @@ static void test_library_is_loaded(G_GNUC_UNUSED void **state)
 	finish(pid);
 }
 
-static char library_path[PATH_MAX];
-
-/* Makes itself look like a thread that dlopen() has missed. */
-static void *lose_variable(G_GNUC_UNUSED void *unused)
-{
-	void *volatile *variable = dlsym(dlopen(library_path, RTLD_NOW), "percall_record_hot");
-	void *initial = *variable;
-
-	*variable = NULL;
-	shared->calls = 1;
-	doze();
-	return *variable == initial ? initial : NULL;
-}
-
-static bool start_missed_thread(void)
-{
-	pthread_t thread;
-	void *result = NULL;
-
-	pthread_create(&thread, NULL, lose_variable, NULL);
-	pthread_join(thread, &result);
-	return result;
-}
-
-static void test_missed_thread_gets_its_tls(G_GNUC_UNUSED void **state)
-{
-	g_autofree char *path =
-		g_build_filename(getenv("BUILD") ?: "build", "libpercall.so.0", NULL);
-	pid_t pid;
-
-	assert_non_null(realpath(path, library_path));
-	pid = start(start_missed_thread);
-	while (!shared->calls && proc_is_alive(pid))
-		g_usleep(1000);
-	assert_true(inject_library(pid, library_path, NULL));
-	finish(pid);
-}
 #endif
 
 int main(void)
@@ -399,7 +362,6 @@ int main(void)
 		cmocka_unit_test(test_tool_killed_at_any_moment),
 		cmocka_unit_test(test_address_is_not_used_after_exec),
 		cmocka_unit_test(test_library_is_loaded),
-		cmocka_unit_test(test_missed_thread_gets_its_tls),
 #endif
 	};
 

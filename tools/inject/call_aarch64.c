@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Threads are borrowed on x86-64 only. */
 #include "tools/inject/call.h"
-#include "tools/inject/tls.h"
 #include "tools/util/message.h"
 
 bool call_make(const struct target *target, G_GNUC_UNUSED struct call *call, GError **error)
@@ -11,9 +10,4 @@ bool call_make(const struct target *target, G_GNUC_UNUSED struct call *call, GEr
 		"process %d has not loaded libpercall, and on arm64 percall cannot load it from "
 		"outside; rebuild with -finstrument-functions and -lpercall, or use --mode sample",
 		target->pid);
-}
-
-bool tls_repair(pid_t pid, G_GNUC_UNUSED uint64_t handle, GError **error)
-{
-	return call_make(&(struct target){ .pid = pid }, NULL, error);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Loads a library into a running process, whose files may be other than the tool's. */
 #include "tools/inject/call.h"
-#include "tools/inject/tls.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 
@@ -39,7 +38,7 @@ static bool load(const struct target *target, const char *path, char **refusal, 
 	if (!call_libc(target, "dlopen", &call, error))
 		return false;
 	if (call.result)
-		return tls_repair(target->pid, call.result, error);
+		return true;
 	target_string(target, call.excuse, text, sizeof(text));
 	*refusal = g_strdup(text);
 	return true;

@@ -12,9 +12,6 @@ struct moment {
 	bool roomy_stack; /* it is on its own stack, not a fiber's, with room to spare */
 };
 
-/* Whether a stopped thread is in a system call that libc makes with no lock of its own held. */
-bool moment_is_waiting(const struct user_regs_struct *registers);
-
 /* The caller resumes the thread. */
 bool moment_find(const struct target *target, struct moment *moment, GError **error);
 

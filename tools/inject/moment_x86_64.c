@@ -25,8 +25,11 @@
  */
 #define MAX_LOOKS 32
 
-/* Allocators map, protect and advise with their locks held, and fork() holds them all. */
-bool moment_is_waiting(const struct user_regs_struct *registers)
+/*
+ * Whether it is in a system call that libc makes with no lock of its own held. Allocators map,
+ * protect and advise with theirs held, and fork() holds them all.
+ */
+static bool is_waiting(const struct user_regs_struct *registers)
 {
 	static const long safe[] = {
 		SYS_accept,
@@ -134,7 +137,7 @@ static bool is_safe(const struct target *target, const struct moment *moment, bo
 	    is_loader(target_object_at(target, registers->rip)))
 		return false;
 	if ((long)registers->orig_rax >= 0)
-		return moment_is_waiting(registers) || (!strict && in_leaf(target, registers));
+		return is_waiting(registers) || (!strict && in_leaf(target, registers));
 	if (in_restartable_sequence(target, &moment->thread))
 		return false;
 	return code_is_safe(target, registers->rip) || (!strict && in_leaf(target, registers));

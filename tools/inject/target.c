@@ -75,10 +75,6 @@ static void add_object(struct target *target, uint64_t start)
 
 		if (segment->p_type == PT_DYNAMIC)
 			read_dynamic(target, &object, segment);
-		if (segment->p_type == PT_TLS) {
-			object.tls_image = object.bias + segment->p_vaddr;
-			object.tls_bytes = segment->p_filesz;
-		}
 		if (segment->p_type != PT_LOAD)
 			continue;
 		if (first)

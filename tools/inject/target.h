@@ -22,7 +22,6 @@ struct object {
 	uint64_t start, bias;
 	uint64_t code_start, code_end, data_end;
 	uint64_t symbols, strings, hash;
-	uint64_t tls_image, tls_bytes;
 	char soname[64];
 };
 
