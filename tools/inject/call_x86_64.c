@@ -78,7 +78,9 @@ static bool send_off(const struct target *target, struct moment *moment, uint64_
 	uint64_t address = registers->rsp - RED_ZONE_BYTES - sizeof(*order);
 
 	prepare_restart(registers);
-	order->resume = registers->rip;
+	order->back = (struct way_back){
+		.sp = registers->rsp, .pc = registers->rip, .flags = USER_FLAGS, .cs = USER_CS
+	};
 	order->stack_bytes = moment->roomy_stack ? 0 : OWN_STACK_BYTES;
 	if (with_text)
 		order->args[0] = address + offsetof(struct order, text);
@@ -88,8 +90,8 @@ static bool send_off(const struct target *target, struct moment *moment, uint64_
 	/* The memory of before an exec can live on in another process, so a write proves nothing.
 	 */
 	return proc_image(target->pid) == target->image &&
-	       target_write(target, stub, inject_stub, inject_stub_end - inject_stub) &&
-	       target_write(target, address, order, sizeof(*order)) &&
+	       memory_write(target->memory, stub, inject_stub, inject_stub_end - inject_stub) &&
+	       memory_write(target->memory, address, order, sizeof(*order)) &&
 	       thread_set_registers(moment->thread.tid, registers);
 }
 
@@ -101,12 +103,12 @@ static bool wait_for_mail(const struct target *target, const struct order *order
 
 	for (int tries = 1; g_get_monotonic_time() < deadline_us; tries++) {
 		g_usleep(MIN(tries * 20, 5000));
-		if (!target_read(target, order->mailbox, &mail, sizeof(mail)))
+		if (!memory_read(target->memory, order->mailbox, &mail, sizeof(mail)))
 			return fail(error, "process %d ended or exec'd while percall was attaching",
 				    target->pid);
 		/* Read again, since the first copy may be from before the ticket was written. */
 		if (mail.ticket == order->ticket &&
-		    target_read(target, order->mailbox, &mail, sizeof(mail))) {
+		    memory_read(target->memory, order->mailbox, &mail, sizeof(mail))) {
 			call->result = mail.result;
 			call->excuse = mail.excuse;
 			call->err = mail.err;

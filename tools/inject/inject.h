@@ -36,9 +36,18 @@ bool inject_call(pid_t pid, uint64_t image, uint64_t function, const uint64_t ar
 
 struct stopped_thread {
 	pid_t tid;
-	uint64_t pc;
-	uint64_t sp;
-	int signal; /* private */
+	uint64_t pc, sp;
+	uint64_t control_block; /* glibc's, which tops a stack that it has made; or 0 */
+	int signal;		/* private */
+};
+
+/*
+ * Where a thread will go on, as the end of the general registers in an x86-64 signal frame has it:
+ * struct sigcontext in the kernel's ABI. A borrowed thread has one on its stack too.
+ */
+struct way_back {
+	uint64_t sp, pc, flags;
+	uint16_t cs, gs, fs, ss;
 };
 
 /* Stops every thread of @pid. Returns an array of struct stopped_thread, or NULL. */

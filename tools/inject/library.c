@@ -39,7 +39,7 @@ static bool load(const struct target *target, const char *path, char **refusal, 
 		return false;
 	if (call.result)
 		return true;
-	target_string(target, call.excuse, text, sizeof(text));
+	memory_read_string(target->memory, call.excuse, text, sizeof(text));
 	*refusal = g_strdup(text);
 	return true;
 }

@@ -112,9 +112,9 @@ static bool in_restartable_sequence(const struct target *target,
 	uint64_t address;
 
 	return ptrace(PTRACE_GET_RSEQ_CONFIGURATION, thread->tid, sizeof(setup), &setup) > 0 &&
-	       target_read(target, setup.rseq_abi_pointer + offsetof(struct rseq, rseq_cs),
+	       memory_read(target->memory, setup.rseq_abi_pointer + offsetof(struct rseq, rseq_cs),
 			   &address, sizeof(address)) &&
-	       target_read(target, address, &section, sizeof(section)) &&
+	       memory_read(target->memory, address, &section, sizeof(section)) &&
 	       thread->pc - section.start_ip < section.post_commit_offset;
 }
 
@@ -124,7 +124,7 @@ static bool in_leaf(const struct target *target, const struct user_regs_struct *
 	uint64_t caller;
 
 	return registers->rsp % 16 == 8 &&
-	       target_read(target, registers->rsp, &caller, sizeof(caller)) &&
+	       memory_read(target->memory, registers->rsp, &caller, sizeof(caller)) &&
 	       code_is_safe(target, caller);
 }
 

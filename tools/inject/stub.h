@@ -12,7 +12,8 @@
 #define ORDER_STACK_BYTES 88
 #define ORDER_XSAVE_MASK 96
 #define ORDER_SIGNALS 104
-#define ORDER_RESUME 624
+#define ORDER_RESUME 632
+#define ORDER_BYTES 656
 
 #define MAILBOX_RESULT 0
 #define MAILBOX_EXCUSE 8
@@ -20,6 +21,10 @@
 #define MAILBOX_TICKET 24
 
 #define RED_ZONE_BYTES 128
+
+/* What marks a struct way_back. Bit 1 is always set, and in user mode so is the interrupt flag. */
+#define USER_FLAGS 0x202
+#define USER_CS 0x33
 
 #ifndef __ASSEMBLER__
 #include "tools/inject/call.h"
@@ -31,6 +36,7 @@
  * @stack_bytes: the size of a stack to make for the call, or 0 to stay on the thread's own
  * @xsave_mask:	0 on a CPU without XSAVE
  * @signals:	those to block; the stub keeps the thread's own mask here meanwhile
+ * @back:	whoever patches the code meanwhile may change its pc
  */
 struct order {
 	uint64_t args[6];
@@ -43,11 +49,12 @@ struct order {
 	uint64_t xsave_mask;
 	uint64_t signals;
 	char text[CALL_TEXT_BYTES];
-	uint64_t resume;
+	struct way_back back;
 };
 
 _Static_assert(offsetof(struct order, signals) == ORDER_SIGNALS, "the stub uses offsets");
-_Static_assert(offsetof(struct order, resume) == ORDER_RESUME, "the stub uses offsets");
+_Static_assert(offsetof(struct order, back.pc) == ORDER_RESUME, "the stub uses offsets");
+_Static_assert(sizeof(struct order) == ORDER_BYTES, "the stub uses offsets");
 
 /* The ticket is written last. */
 struct mailbox {

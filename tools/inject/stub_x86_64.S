@@ -39,7 +39,11 @@ inject_stub:
 	test	%rax, %rax
 	js	.Lno_stack
 	mov	%rax, %r12
-	lea	(%rax, %rsi), %rsp
+	lea	-32(%rax, %rsi), %rax	/* a struct way_back, which leads to the order's */
+	mov	%rbx, (%rax)
+	movl	$USER_FLAGS, 16(%rax)
+	movb	$USER_CS, 24(%rax)
+	mov	%rax, %rsp
 
 1:	sub	$XSAVE_BYTES, %rsp
 	and	$-64, %rsp
@@ -102,7 +106,7 @@ inject_stub:
 	.endr
 	popfq
 	lea	ORDER_RESUME(%rsp), %rsp
-	ret	$RED_ZONE_BYTES
+	ret	$ORDER_BYTES - ORDER_RESUME - 8 + RED_ZONE_BYTES
 
 /* The kernel reads the new mask before it writes the old one. */
 .Lmask_signals:

@@ -4,30 +4,11 @@
 #include "tools/util/proc.h"
 
 #include <elf.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #define MAX_SEGMENTS 32
 #define MAX_DYNAMIC 512
 #define MAX_CHAIN 256
-
-bool target_read(const struct target *target, uint64_t address, void *data, size_t size)
-{
-	return pread(target->memory, data, size, address) == (ssize_t)size;
-}
-
-bool target_write(const struct target *target, uint64_t address, const void *data, size_t size)
-{
-	return pwrite(target->memory, data, size, address) == (ssize_t)size;
-}
-
-void target_string(const struct target *target, uint64_t address, char *text, size_t size)
-{
-	ssize_t length = pread(target->memory, text, size - 1, address);
-
-	text[MAX(length, 0)] = '\0';
-}
 
 static void read_dynamic(const struct target *target, struct object *object,
 			 const Elf64_Phdr *segment)
@@ -36,7 +17,7 @@ static void read_dynamic(const struct target *target, struct object *object,
 	size_t count = MIN(segment->p_memsz / sizeof(*entries), MAX_DYNAMIC);
 	uint64_t soname = 0;
 
-	if (!target_read(target, object->bias + segment->p_vaddr, entries,
+	if (!memory_read(target->memory, object->bias + segment->p_vaddr, entries,
 			 count * sizeof(*entries)))
 		return;
 	for (size_t i = 0; i < count && entries[i].d_tag != DT_NULL; i++) {
@@ -54,8 +35,8 @@ static void read_dynamic(const struct target *target, struct object *object,
 			soname = value;
 	}
 	if (soname)
-		target_string(target, object->strings + soname, object->soname,
-			      sizeof(object->soname));
+		memory_read_string(target->memory, object->strings + soname, object->soname,
+				   sizeof(object->soname));
 }
 
 static void add_object(struct target *target, uint64_t start)
@@ -65,10 +46,11 @@ static void add_object(struct target *target, uint64_t start)
 	bool first = true;
 	Elf64_Ehdr file;
 
-	if (!target_read(target, start, &file, sizeof(file)) ||
+	if (!memory_read(target->memory, start, &file, sizeof(file)) ||
 	    memcmp(file.e_ident, ELFMAG, SELFMAG) != 0 || file.e_ident[EI_CLASS] != ELFCLASS64 ||
 	    file.e_phnum > MAX_SEGMENTS ||
-	    !target_read(target, start + file.e_phoff, segments, file.e_phnum * sizeof(*segments)))
+	    !memory_read(target->memory, start + file.e_phoff, segments,
+			 file.e_phnum * sizeof(*segments)))
 		return;
 	for (const Elf64_Phdr *segment = segments; segment < segments + file.e_phnum; segment++) {
 		uint64_t address;
@@ -105,7 +87,8 @@ static void drop_unloaded(struct target *target)
 
 bool target_open(struct target *target, pid_t pid, GError **error)
 {
-	char *rest, *line;
+	struct region region;
+	char *rest;
 
 	*target = (struct target){ .pid = pid, .image = proc_image(pid) };
 	target->memory = inject_open_memory(pid, error);
@@ -113,21 +96,9 @@ bool target_open(struct target *target, pid_t pid, GError **error)
 		return false;
 	target->regions = g_array_new(false, false, sizeof(struct region));
 	target->objects = g_array_new(false, false, sizeof(struct object));
-	rest = target->maps = proc_read(proc_live_thread(pid), "maps", NULL);
-	while ((line = strsep(&rest, "\n"))) {
-		struct region region;
-		uint64_t offset;
-		char access[5];
-		int path = 0;
-
-		/* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers */
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*s %n",
-			   &region.start, &region.end, access, &offset, &path) < 4)
-			continue;
-		region.path = line + path;
-		region.executable = access[2] == 'x';
+	for (rest = target->maps = proc_maps(pid); proc_next_region(&rest, &region);) {
 		g_array_append_val(target->regions, region);
-		if (!offset && access[3] == 'p' && *region.path == '/' &&
+		if (!region.offset && !region.shared && *region.path == '/' &&
 		    (!g_str_has_prefix(region.path, "/dev/") ||
 		     g_str_has_prefix(region.path, "/dev/shm/")))
 			add_object(target, region.start);
@@ -185,7 +156,8 @@ static uint32_t read_word(const struct target *target, uint64_t table, uint64_t 
 {
 	uint32_t word;
 
-	return target_read(target, table + index * sizeof(word), &word, sizeof(word)) ? word : 0;
+	return memory_read(target->memory, table + index * sizeof(word), &word, sizeof(word)) ? word
+											      : 0;
 }
 
 uint64_t target_symbol(const struct target *target, const struct object *object, const char *name)
@@ -196,7 +168,7 @@ uint64_t target_symbol(const struct target *target, const struct object *object,
 	uint32_t hash = 5381, index;
 	uint64_t buckets;
 
-	if (!object || !target_read(target, object->hash, &table, sizeof(table)) ||
+	if (!object || !memory_read(target->memory, object->hash, &table, sizeof(table)) ||
 	    !table.nr_buckets)
 		return 0;
 	for (const char *at = name; *at; at++)
@@ -211,10 +183,10 @@ uint64_t target_symbol(const struct target *target, const struct object *object,
 		Elf64_Sym symbol;
 
 		if ((link | 1) == (hash | 1) &&
-		    target_read(target, object->symbols + index * sizeof(symbol), &symbol,
+		    memory_read(target->memory, object->symbols + index * sizeof(symbol), &symbol,
 				sizeof(symbol))) {
-			target_string(target, object->strings + symbol.st_name, found,
-				      sizeof(found));
+			memory_read_string(target->memory, object->strings + symbol.st_name, found,
+					   sizeof(found));
 			if (symbol.st_shndx != SHN_UNDEF && !strcmp(found, name))
 				return object->bias + symbol.st_value;
 		}

@@ -4,14 +4,10 @@
 #define TOOLS_INJECT_TARGET_H
 
 #include "tools/inject/inject.h"
+#include "tools/util/memory.h"
+#include "tools/util/proc.h"
 
 #define LIBC_SONAME "libc.so.6"
-
-struct region {
-	uint64_t start, end;
-	bool executable;
-	const char *path; /* "" if it has none */
-};
 
 /**
  * struct object - one loaded ELF file
@@ -36,12 +32,6 @@ struct target {
 
 bool target_open(struct target *target, pid_t pid, GError **error);
 void target_close(struct target *target);
-
-bool target_read(const struct target *target, uint64_t address, void *data, size_t size);
-bool target_write(const struct target *target, uint64_t address, const void *data, size_t size);
-
-/* Reads as much of a string as fits. */
-void target_string(const struct target *target, uint64_t address, char *text, size_t size);
 
 /* Each gives NULL or 0 for what is not there. */
 const struct region *target_region(const struct target *target, uint64_t address);

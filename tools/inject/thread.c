@@ -24,9 +24,11 @@
 #ifdef __x86_64__
 #define PC rip
 #define SP rsp
+#define CONTROL_BLOCK(registers) ((registers).fs_base)
 #else
 #define PC pc
 #define SP sp
+#define CONTROL_BLOCK(registers) 0
 #endif
 
 /* Threads that did not stop in time. ptrace cannot let go of one until it has. */
@@ -114,6 +116,7 @@ static int check_stop(struct stopped_thread *thread)
 	if (thread_get_registers(thread->tid, &registers)) {
 		thread->pc = registers.PC;
 		thread->sp = registers.SP;
+		thread->control_block = CONTROL_BLOCK(registers);
 		take_back_interruption(thread->tid, &registers);
 	}
 	return 0;

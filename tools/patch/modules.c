@@ -2,18 +2,13 @@
 #include "tools/patch/modules.h"
 
 #include <link.h>
-#include <unistd.h>
 
 #include "tools/patch/libraries.h"
+#include "tools/util/memory.h"
 #include "tools/util/proc.h"
 
 #define MAX_MODULES 65536
 #define MAX_NAMESPACES 16
-
-bool memory_read(int memory, uint64_t address, void *to, size_t size)
-{
-	return pread(memory, to, size, address) == (ssize_t)size;
-}
 
 static uint64_t find_debug(const struct maps *maps)
 {
@@ -78,11 +73,12 @@ static void identify(struct module *module, const struct maps *maps, pid_t pid, 
 {
 	const struct mapping *mapping = code_of(module, maps);
 	g_autofree char *path = NULL, *link = NULL, *folder = NULL;
-	char name[PATH_MAX] = "";
+	char name[PATH_MAX];
 
 	if (!mapping)
 		return;
-	if (pread(memory, name, sizeof(name) - 1, module->name) > 0 && *name && *name != '/') {
+	memory_read_string(memory, module->name, name, sizeof(name));
+	if (*name && *name != '/') {
 		link = g_strdup_printf("/proc/%d/cwd", pid);
 		folder = g_file_read_link(link, NULL);
 	}

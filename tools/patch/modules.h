@@ -28,7 +28,4 @@ static inline struct module *module_at(const struct module_list *list, unsigned 
 	return &g_array_index(list->modules, struct module, index);
 }
 
-/* Reads from a descriptor of /proc/PID/mem, all or nothing. */
-bool memory_read(int memory, uint64_t address, void *to, size_t size);
-
 #endif

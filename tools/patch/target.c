@@ -5,6 +5,7 @@
 
 #include "lib/patch/internal.h"
 #include "tools/inject/inject.h"
+#include "tools/util/memory.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 

@@ -2,10 +2,9 @@
 #include "tools/patch/text.h"
 
 #include <errno.h>
-#include <unistd.h>
 
 #include "tools/inject/inject.h"
-#include "tools/patch/modules.h"
+#include "tools/util/memory.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 
@@ -31,22 +30,6 @@ struct update {
 	GPtrArray *to_make, *to_undo;
 };
 
-static bool write_all(int memory, uint64_t address, const uint8_t *bytes, size_t size)
-{
-	while (size) {
-		ssize_t written = pwrite(memory, bytes, size, address);
-
-		if (written <= 0) {
-			errno = written ? errno : ESRCH;
-			return false;
-		}
-		address += written;
-		bytes += written;
-		size -= written;
-	}
-	return true;
-}
-
 /* The last row is written last, and is never all zeros. */
 bool text_load_area(const struct placement *placement, int memory, bool *fresh, GError **error)
 {
@@ -61,8 +44,8 @@ bool text_load_area(const struct placement *placement, int memory, bool *fresh, 
 	bytes = plan_area(plan, placement->area, placement->area - placement->bias);
 	if (!bytes)
 		return fail(error, "its data is too far away for trampolines to reach");
-	if (!write_all(memory, placement->area + PATCH_CODE_START, g_bytes_get_data(bytes, NULL),
-		       g_bytes_get_size(bytes)))
+	if (!memory_write(memory, placement->area + PATCH_CODE_START, g_bytes_get_data(bytes, NULL),
+			  g_bytes_get_size(bytes)))
 		return fail(error, "cannot write to its code: %s", g_strerror(errno));
 	return true;
 }
@@ -71,16 +54,15 @@ static void read_pages(struct update *update, uint32_t page)
 {
 	size_t offset = (size_t)page * PATCH_PAGE;
 	uint32_t count = 1;
-	ssize_t size;
+	size_t size;
 
 	while (count < update->read_ahead && page + count < update->nr_pages &&
 	       update->pages[page + count] == PAGE_UNREAD)
 		count++;
-	size = pread(update->job->memory, update->image + offset, (size_t)count * PATCH_PAGE,
-		     update->text + offset);
+	size = memory_read_some(update->job->memory, update->text + offset, update->image + offset,
+				(size_t)count * PATCH_PAGE);
 	update->pages[page] = PAGE_GONE;
-	if (size > 0)
-		memset(update->pages + page, PAGE_READ, size / PATCH_PAGE);
+	memset(update->pages + page, PAGE_READ, size / PATCH_PAGE);
 	update->pages_read += count;
 }
 
@@ -190,8 +172,8 @@ static bool flush(struct update *update)
 
 		for (end = page; end < update->nr_pages && update->pages[end] == PAGE_DIRTY; end++)
 			update->pages[end] = PAGE_READ;
-		if (!write_all(update->job->memory, update->text + offset, update->image + offset,
-			       (size_t)(end - page) * PATCH_PAGE))
+		if (!memory_write(update->job->memory, update->text + offset,
+				  update->image + offset, (size_t)(end - page) * PATCH_PAGE))
 			return false;
 	}
 	return true;

@@ -1,25 +1,31 @@
 // SPDX-License-Identifier: MIT
-/* Gets stopped threads out of the way of edits. */
+/*
+ * Gets stopped threads out of the way of edits. A thread may also be about to go back there, from a
+ * signal handler or from a call that it was borrowed for; so its stacks are searched for that.
+ */
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "tools/inject/inject.h"
+#include "tools/inject/stub.h"
 #include "tools/patch/text.h"
+#include "tools/util/memory.h"
 
-#define STACK_BYTES (64 << 10) /* the most that a signal handler is taken to have used */
-#define MAX_STACKS 4
-#define USER_CS 0x33
+#define CHUNK_BYTES (64 << 10)
 
-/* The end of the general registers in a signal frame: struct sigcontext in the kernel's ABI. */
-struct interrupted {
-	uint64_t sp, pc, flags;
-	uint16_t cs, gs, fs, ss;
+/* Nothing tells where an alternate stack or a fiber's ends, if it was cut from a larger mapping. */
+#define FOREIGN_STACK_BYTES (8 << 20)
+
+struct range {
+	uint64_t start, end;
 };
 
+/* @regions are read from @maps when a stack first needs them. */
 struct diversion {
 	int memory;
 	const GArray *detours;
 	uint64_t text, area;
+	uint8_t *chunk;
+	char *maps;
+	GArray *regions;
 };
 
 static int by_place(const void *key, const void *element)
@@ -38,35 +44,111 @@ static uint64_t detour_from(const struct diversion *diversion, uint64_t pc)
 	return detour ? diversion->area + detour->to : 0;
 }
 
-/* Bit 1 of the flags is always set, and in user mode so is the interrupt flag. */
-static bool is_signal_frame(const struct interrupted *frame)
+static bool is_way_back(const struct way_back *frame)
 {
 	return frame->cs == USER_CS && !frame->gs && !frame->fs && !(frame->flags >> 22) &&
-	       (frame->flags & 0x202) == 0x202;
+	       (frame->flags & USER_FLAGS) == USER_FLAGS;
 }
 
-/*
- * A frame that is stale is diverted too, which does no harm. Sets *@sp to the stack that a handler
- * on an alternate one has left, or to 0.
- */
-static bool divert_frames(const struct diversion *diversion, uint64_t *sp, uint8_t *stack)
+static void read_regions(struct diversion *diversion, pid_t tid)
 {
-	uint64_t start = *sp & ~7ULL;
-	ssize_t size = pread(diversion->memory, stack, STACK_BYTES, start);
+	struct region region;
 
-	*sp = 0;
-	for (ssize_t at = 0; at + (ssize_t)sizeof(struct interrupted) <= size; at += 8) {
-		const struct interrupted *frame = (const struct interrupted *)(stack + at);
-		uint64_t pc;
+	diversion->maps = proc_maps(tid);
+	for (char *rest = diversion->maps; proc_next_region(&rest, &region);) {
+		if (region.readable)
+			g_array_append_val(diversion->regions, region);
+	}
+}
 
-		if (!is_signal_frame(frame))
+/* The part of a stack that is in use above @sp. The main thread's may have yet to grow that far. */
+static struct range stack_above(struct diversion *diversion, const struct stopped_thread *thread,
+				uint64_t sp)
+{
+	struct range stack = { sp, thread->control_block };
+	const struct region *region, *last;
+
+	if (stack.end - stack.start <= CHUNK_BYTES)
+		return stack;
+	if (!diversion->maps)
+		read_regions(diversion, thread->tid);
+	region = (const struct region *)diversion->regions->data;
+	last = region + diversion->regions->len;
+	while (region < last && region->end <= sp)
+		region++;
+	if (region == last)
+		return (struct range){};
+
+	stack.start = MAX(sp, region->start);
+	if (stack.end > stack.start && stack.end < region->end)
+		return stack;
+	if (!strcmp(region->path, "[stack]"))
+		return (struct range){ stack.start, region->end };
+	while (region + 1 < last && region[1].start == region->end)
+		region++;
+	stack.end = MIN(region->end, sp + FOREIGN_STACK_BYTES);
+	return stack;
+}
+
+/* A frame that is stale is diverted too, which does no harm. Adds each one's stack to @pending. */
+static bool divert_frames(const struct diversion *diversion, struct range stack, GArray *pending)
+{
+	const size_t step = CHUNK_BYTES - sizeof(struct way_back) + sizeof(uint64_t);
+
+	for (uint64_t start = stack.start; start < stack.end; start += step) {
+		size_t size = memory_read_some(diversion->memory, start, diversion->chunk,
+					       MIN(stack.end - start, CHUNK_BYTES));
+
+		for (size_t at = 0; at + sizeof(struct way_back) <= size; at += sizeof(uint64_t)) {
+			const struct way_back *frame = (const void *)(diversion->chunk + at);
+			uint64_t pc;
+
+			if (!is_way_back(frame))
+				continue;
+			g_array_append_val(pending, frame->sp);
+			pc = detour_from(diversion, frame->pc);
+			if (pc && !memory_write(diversion->memory,
+						start + at + offsetof(struct way_back, pc), &pc,
+						sizeof(pc)))
+				return false;
+		}
+	}
+	return true;
+}
+
+static bool was_searched(const GArray *searched, uint64_t address)
+{
+	for (unsigned int i = 0; i < searched->len; i++) {
+		const struct range *range = &g_array_index(searched, struct range, i);
+
+		if (address >= range->start && address <= range->end)
+			return true;
+	}
+	return false;
+}
+
+static bool divert_thread(struct diversion *diversion, struct stopped_thread *thread)
+{
+	g_autoptr(GArray) pending = g_array_new(false, false, sizeof(uint64_t));
+	g_autoptr(GArray) searched = g_array_new(false, false, sizeof(struct range));
+	uint64_t pc = detour_from(diversion, thread->pc);
+
+	if (pc && !inject_set_pc(thread, pc))
+		return false;
+	g_array_append_val(pending, thread->sp);
+	for (unsigned int i = 0; i < pending->len; i++) {
+		/* A borrowed thread's last instruction has the pc on top of the stack. */
+		uint64_t sp =
+			(g_array_index(pending, uint64_t, i) - offsetof(struct way_back, pc)) & -8;
+		struct range stack;
+
+		if (was_searched(searched, sp))
 			continue;
-		if (!*sp && frame->sp - start >= (uint64_t)size)
-			*sp = frame->sp;
-		pc = detour_from(diversion, frame->pc);
-		if (pc && pwrite(diversion->memory, &pc, sizeof(pc),
-				 start + at + offsetof(struct interrupted, pc)) != sizeof(pc))
+		stack = stack_above(diversion, thread, sp);
+		if (!divert_frames(diversion, stack, pending))
 			return false;
+		stack = (struct range){ sp, MAX(stack.end, sp) };
+		g_array_append_val(searched, stack);
 	}
 	return true;
 }
@@ -74,19 +156,18 @@ static bool divert_frames(const struct diversion *diversion, uint64_t *sp, uint8
 bool threads_divert(GArray *threads, int memory, const GArray *detours, uint64_t text,
 		    uint64_t area)
 {
-	const struct diversion diversion = { memory, detours, text, area };
-	g_autofree uint8_t *stack = g_malloc(STACK_BYTES);
+	g_autoptr(GArray) regions = g_array_new(false, false, sizeof(struct region));
+	g_autofree uint8_t *chunk = g_malloc(CHUNK_BYTES);
+	struct diversion diversion = { .memory = memory,
+				       .detours = detours,
+				       .text = text,
+				       .area = area,
+				       .chunk = chunk,
+				       .regions = regions };
+	bool done = true;
 
-	for (unsigned int i = 0; detours->len && i < threads->len; i++) {
-		struct stopped_thread *thread = &g_array_index(threads, struct stopped_thread, i);
-		uint64_t pc = detour_from(&diversion, thread->pc), sp = thread->sp;
-
-		if (pc && !inject_set_pc(thread, pc))
-			return false;
-		for (int stacks = 0; sp && stacks < MAX_STACKS; stacks++) {
-			if (!divert_frames(&diversion, &sp, stack))
-				return false;
-		}
-	}
-	return true;
+	for (unsigned int i = 0; done && detours->len && i < threads->len; i++)
+		done = divert_thread(&diversion, &g_array_index(threads, struct stopped_thread, i));
+	g_free(diversion.maps);
+	return done;
 }

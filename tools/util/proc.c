@@ -131,6 +131,34 @@ uint64_t proc_image(pid_t pid)
 	return size > 2 * sizeof(uint64_t) ? g_bytes_hash(bytes) | 1ULL << 32 : 0;
 }
 
+char *proc_maps(pid_t pid)
+{
+	char *maps = proc_read(pid, "maps", NULL);
+
+	if (!maps || *maps)
+		return maps;
+	g_free(maps);
+	return proc_read(proc_live_thread(pid), "maps", NULL);
+}
+
+/* "START-END rwxp OFFSET DEVICE INODE   PATH" */
+bool proc_next_region(char **maps, struct region *region)
+{
+	char *line = strsep(maps, "\n"), *at;
+
+	if (!line || !*line)
+		return false;
+	region->start = strtoull(line, &at, 16);
+	region->end = strtoull(at + 1, &at, 16);
+	region->readable = at[1] == 'r';
+	region->executable = at[3] == 'x';
+	region->shared = at[4] == 's';
+	region->offset = strtoull(at + 5, &at, 16);
+	region->inode = strtoull(strchrnul(at + 1, ' '), &at, 10);
+	region->path = at + strspn(at, " ");
+	return true;
+}
+
 bool proc_belongs_to(pid_t pid, uid_t user)
 {
 	size_t size = 0;

@@ -30,6 +30,19 @@ uint64_t proc_image(pid_t pid);
 /* Whether it runs as @user, and gained no privileges at its last exec. */
 bool proc_belongs_to(pid_t pid, uid_t user);
 
+/* One line of /proc/PID/maps. @path is "" if it has none. */
+struct region {
+	uint64_t start, end, offset, inode;
+	bool readable, executable, shared;
+	const char *path;
+};
+
+/* Its memory map as text, for proc_next_region(). */
+char *proc_maps(pid_t pid);
+
+/* Takes the next line off *@maps, which may be NULL. The path lives as long as that text. */
+bool proc_next_region(char **maps, struct region *region);
+
 /* The command line, as command_line() puts it; or else the name. */
 char *proc_command(pid_t pid);
 
