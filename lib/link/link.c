@@ -21,6 +21,7 @@ static enum {
 	PRESENT
 } state;
 
+static bool closed;
 static volatile struct percall_link_misses *misses;
 
 /* Once the preload library has hidden the variable, a program's own libpercall.a finds it here. */
@@ -56,6 +57,16 @@ bool percall_link_present(void)
 {
 	find_variable();
 	return __atomic_load_n(&state, __ATOMIC_ACQUIRE) == PRESENT;
+}
+
+void percall_link_close(void)
+{
+	closed = true;
+}
+
+bool percall_link_closed(void)
+{
+	return closed;
 }
 
 const char *percall_link_variable(void)
@@ -160,15 +171,17 @@ int percall_link_request(uint32_t kind, const struct percall_link_message *reque
 			 struct percall_link_message *answer)
 {
 	int saved_errno = errno;
-	int fd, result;
+	int fd = -1, result = -ECONNREFUSED;
 
 	if (answer)
 		answer->nr_fds = 0;
 	if (!percall_link_present())
 		return -ENOENT;
 
-	fd = syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-	result = fd < 0 ? -errno : exchange(fd, kind, request, answer);
+	if (!closed) {
+		fd = syscall(SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+		result = fd < 0 ? -errno : exchange(fd, kind, request, answer);
+	}
 	if (fd >= 0)
 		syscall(SYS_close, fd);
 	if (misses && result == -EMFILE)

@@ -103,6 +103,10 @@ static inline unsigned int percall_link_get_fds(const struct msghdr *message, in
 /* Makes that request, and maps the struct percall_link_misses that comes with the answer. */
 int percall_link_hello(void);
 
+/* From now on requests fail as if the tool were out of reach, with no system call. */
+void percall_link_close(void);
+bool percall_link_closed(void);
+
 /* The variable as "NAME=value", or NULL when not under "percall run". */
 const char *percall_link_variable(void);
 

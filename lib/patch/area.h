@@ -31,6 +31,8 @@ enum patch_probe {
 	PATCH_CAREFUL,	   /* see struct patch_careful */
 	PATCH_LOADED,	   /* jumped to from the loader's notice to debuggers */
 	PATCH_FIND_FDE,	   /* stands in for _Unwind_Find_FDE(), which is its third argument */
+	PATCH_PRCTL,	   /* called with that function's arguments, and keeps only those */
+	PATCH_SYSCALL,	   /* the same */
 	PATCH_PROBES
 };
 

@@ -4,6 +4,7 @@
  * into, so a probe keeps them all: it saves the few that its inline half uses, and leaves the rest
  * to percall_patch_slowly().
  */
+#include "lib/confine/confine.h"
 #include "lib/patch/internal.h"
 #include "lib/record/record.h"
 
@@ -266,6 +267,17 @@ static PROBE void on_return(void)
 		take_slowly(STEP_EXIT, record_exit_timer(), sp);
 }
 
+static __attribute__((no_caller_saved_registers)) void on_prctl(int option, int mode, long filter)
+{
+	percall_confine_prctl(option, mode, filter);
+}
+
+static __attribute__((no_caller_saved_registers)) void on_syscall(long number, int first,
+								  int second, long third)
+{
+	percall_confine_syscall(number, first, second, third);
+}
+
 static __attribute__((used)) void (*const rehearsal_enter)(uintptr_t) = on_enter;
 static __attribute__((used)) void (*const rehearsal_exit)(void) = percall_patch_exit;
 
@@ -306,6 +318,8 @@ void percall_patch_set_probes(struct patch_area *area)
 		[PATCH_CAREFUL] = percall_patch_careful,
 		[PATCH_LOADED] = percall_patch_modules,
 		[PATCH_FIND_FDE] = percall_patch_find_fde,
+		[PATCH_PRCTL] = on_prctl,
+		[PATCH_SYSCALL] = on_syscall,
 	};
 
 	for (int i = 0; i < PATCH_PROBES; i++)

@@ -99,7 +99,8 @@ static int ask_tool(struct follow *follow, int fd, const char *name)
 	int how;
 
 	/* After chroot() or setuid() the loader would complain, on the program's stderr. */
-	question.flags = access(own_path, R_OK) ? PERCALL_EXEC_CANNOT_LOAD : 0;
+	question.flags =
+		percall_link_closed() || access(own_path, R_OK) ? PERCALL_EXEC_CANNOT_LOAD : 0;
 	memcpy(question.name, name, length);
 	how = percall_link_request(PERCALL_LINK_EXEC, &request, &answer);
 	if (how < 0)

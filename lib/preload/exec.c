@@ -3,6 +3,7 @@
  * Follows the exec and posix_spawn families. These may run after vfork(), so all that they need is
  * on the stack.
  */
+#include "lib/link/wire.h"
 #include "lib/preload/environment.h"
 #include "lib/preload/preload.h"
 
@@ -39,8 +40,8 @@ static int open_program(int folder, const char *path)
 {
 	struct stat status;
 
-	if (faccessat(folder, path, X_OK, 0) || fstatat(folder, path, &status, 0) ||
-	    !S_ISREG(status.st_mode))
+	if (percall_link_closed() || faccessat(folder, path, X_OK, 0) ||
+	    fstatat(folder, path, &status, 0) || !S_ISREG(status.st_mode))
 		return -1;
 	return syscall(SYS_openat, folder, path, O_PATH | O_CLOEXEC);
 }

@@ -29,6 +29,11 @@ PRELOAD_NEXT(pthread_create)
 PRELOAD_NEXT(pthread_cancel)
 PRELOAD_NEXT(sigaction)
 
+static bool timers_run(void)
+{
+	return period_ns && !percall_sample_stopped();
+}
+
 static bool hand_over(uint32_t kind, int fd)
 {
 	const struct percall_link_message request = { .fds = { fd }, .nr_fds = 1 };
@@ -48,7 +53,7 @@ static void start_timers(void)
 {
 	int saved_errno = errno;
 
-	if (period_ns && hand_over(PERCALL_LINK_SAMPLE_RING, percall_sample_start(period_ns)))
+	if (timers_run() && hand_over(PERCALL_LINK_SAMPLE_RING, percall_sample_start(period_ns)))
 		arm_this_thread();
 	else
 		period_ns = 0;
@@ -122,7 +127,7 @@ PRELOAD_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attri
 	struct start *start = MAP_FAILED;
 	int err;
 
-	if (period_ns)
+	if (timers_run())
 		start = mmap(NULL, sizeof(*start), PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (start == MAP_FAILED)
@@ -139,7 +144,7 @@ PRELOAD_EXPORT int pthread_cancel(pthread_t thread)
 {
 	int err;
 
-	if (!period_ns)
+	if (!timers_run())
 		return next_pthread_cancel()(thread);
 	err = next_pthread_cancel()(thread);
 	percall_sample_claim();
@@ -151,7 +156,8 @@ PRELOAD_EXPORT int sigaction(int signal, const struct sigaction *action, struct 
 {
 	struct sigaction guarded;
 
-	if (!period_ns || !action || !(action->sa_flags & SA_ONSTACK) || !percall_sample_cramped())
+	if (!timers_run() || !action || !(action->sa_flags & SA_ONSTACK) ||
+	    !percall_sample_cramped())
 		return next_sigaction()(signal, action, old);
 	guarded = *action;
 	guarded.sa_mask.__val[0] |= 1UL << (PERCALL_SAMPLE_SIGNAL - 1);

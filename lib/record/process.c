@@ -116,7 +116,7 @@ static void start_forked_child(void)
 {
 	if (percall_link_present() && !percall_process_confined)
 		percall_recording = &always;
-	if (!idle.header)
+	if (!idle.header || percall_process_confined)
 		return;
 	percall_recording = &never;
 	munmap(idle.header, SEGMENT_HEADER_BYTES);

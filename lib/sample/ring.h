@@ -31,9 +31,12 @@ struct percall_slot {
 	uint8_t stack[PERCALL_SLOT_STACK];
 };
 
-/* The tool sets @stop; then each timer stops itself when it next fires. */
+/*
+ * The tool sets @stop; then each timer stops itself when it next fires. The process sets @confined
+ * when it ends sampling for a seccomp filter.
+ */
 struct percall_ring {
-	uint32_t stop, padding;
+	uint32_t stop, confined;
 	uint64_t lost;
 	uint32_t states[PERCALL_RING_SLOTS];
 	struct percall_slot slots[PERCALL_RING_SLOTS];

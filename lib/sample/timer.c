@@ -53,6 +53,7 @@ static struct percall_ring *ring;
 static struct kernel_action displaced;
 static void (*other_user)(const void *context);
 static unsigned int misses;
+static bool stopped;
 static struct itimerspec period;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the rest */
@@ -136,6 +137,8 @@ static void on_signal(int signal, siginfo_t *info, void *context)
 		pass_on(signal, info, context);
 		return;
 	}
+	if (percall_sample_stopped())
+		return;
 	if (__atomic_load_n(&ring->stop, __ATOMIC_RELAXED) || !take_sample(info, context))
 		syscall(SYS_timer_settime, info->si_timerid, 0, &never, NULL);
 	errno = saved_errno;
@@ -248,6 +251,22 @@ int percall_sample_start(uint64_t period_ns)
 	return fd;
 }
 
+bool percall_sample_stop(void)
+{
+	if (__atomic_exchange_n(&stopped, true, __ATOMIC_SEQ_CST) || !ring || owner != getpid())
+		return false;
+	pthread_mutex_lock(&mutex);
+	reset_threads();
+	pthread_mutex_unlock(&mutex);
+	ring->confined = true;
+	return true;
+}
+
+bool percall_sample_stopped(void)
+{
+	return __atomic_load_n(&stopped, __ATOMIC_RELAXED);
+}
+
 /* Timers outlast their threads, and count against RLIMIT_SIGPENDING. */
 static void sweep(void)
 {
@@ -291,7 +310,7 @@ int percall_sample_arm(int tid1, int tid2, int tid3, int tid4, int tid5, int tid
 	const int tids[PERCALL_ARM_AT_ONCE] = { tid1, tid2, tid3, tid4, tid5, tid6 };
 	int saved_errno = errno, err;
 
-	if (!ring || owner != getpid())
+	if (!ring || percall_sample_stopped() || owner != getpid())
 		return -ENOENT;
 	pthread_mutex_lock(&mutex);
 	err = percall_sample_claim();

@@ -27,6 +27,10 @@ int percall_sample_start(uint64_t period_ns);
 /* Starts a timer on the CPU time of each of these threads that is not 0. */
 int percall_sample_arm(int tid1, int tid2, int tid3, int tid4, int tid5, int tid6);
 
+/* Ends sampling for good, before a seccomp filter. Returns whether there was any. */
+bool percall_sample_stop(void);
+bool percall_sample_stopped(void);
+
 /* Whether this thread's alternate stack, now or to come, may be too small for a sample on top. */
 bool percall_sample_cramped(void);
 

@@ -11,6 +11,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#define LIBC_SONAME "libc.so.6"
+
 /* Whether the tool may look into @pid at all. A refusal names cause and cure. */
 bool inject_may_read(pid_t pid, GError **error);
 

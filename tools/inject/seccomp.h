@@ -6,6 +6,8 @@
 #ifndef TOOLS_INJECT_SECCOMP_H
 #define TOOLS_INJECT_SECCOMP_H
 
+#include "lib/confine/calls.h"
+
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -13,7 +15,7 @@
  * struct seccomp_verdict - what a process's filters would do
  * @unknown:	they could not be read, which takes root outside any container
  * @perf_is_fatal: they kill for perf_event_open(), or might
- * @fatal:	another system call that libpercall makes and that they kill for, or NULL
+ * @fatal:	a system call of those asked about that they kill for, or NULL
  */
 struct seccomp_verdict {
 	bool unknown;
@@ -21,6 +23,7 @@ struct seccomp_verdict {
 	const char *fatal;
 };
 
-struct seccomp_verdict seccomp_judge(pid_t pid);
+/* @callers is a set of enum percall_caller. */
+struct seccomp_verdict seccomp_judge(pid_t pid, unsigned int callers);
 
 #endif

@@ -7,8 +7,6 @@
 #include "tools/util/memory.h"
 #include "tools/util/proc.h"
 
-#define LIBC_SONAME "libc.so.6"
-
 /**
  * struct object - one loaded ELF file
  * @code_end:	the end of its code; the rest of that page is mapped and unused

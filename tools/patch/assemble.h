@@ -13,6 +13,10 @@ static inline uint32_t here(const struct plan *plan)
 	return plan->area->len;
 }
 
+/* A plan with the code of @binary and nothing else, or NULL; and the last step in making one. */
+struct plan *plan_new(struct binary *binary);
+void plan_finish(struct plan *plan);
+
 void put(struct plan *plan, const void *bytes, size_t size);
 void put_alignment(struct plan *plan);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Decides what a module gets, and plans each binary once for a whole session. */
 #include "tools/patch/target.h"
+#include "tools/inject/inject.h"
 #include "tools/runtime/detect.h"
 #include "tools/util/filter.h"
 
@@ -89,12 +90,23 @@ static struct choice *choose_probes(struct session *session, struct binary *bina
 	return NULL;
 }
 
-static struct choice *choose_hook(struct session *session, struct binary *binary)
-{
-	bool is_loader = library_of(binary)->role == ROLE_LOADER;
-	struct plan *plan = is_loader ? plan_loader_hook(binary) : plan_unwinder_hook(binary);
+typedef struct plan *hook_fn(struct binary *binary);
 
-	if (!plan && is_loader)
+/* An attached process has no link to report its modules by, and no preload library. */
+static hook_fn *hook_for(const struct target *target, const struct library *library)
+{
+	if (library->role == ROLE_LOADER && !target->process->attached)
+		return plan_loader_hook;
+	if (!strcmp(library->soname, LIBC_SONAME) && target->process->attached)
+		return plan_seccomp_hook;
+	return g_str_has_prefix(library->soname, "libgcc_s.so") ? plan_unwinder_hook : NULL;
+}
+
+static struct choice *choose_hook(struct session *session, struct binary *binary, hook_fn *hook)
+{
+	struct plan *plan = hook(binary);
+
+	if (!plan && hook == plan_loader_hook)
 		session_warn(
 			session,
 			"Libraries that are loaded later get no probes, because %s has no room to say so.",
@@ -109,6 +121,7 @@ struct choice *patcher_choose(struct target *target, const struct module *module
 	g_autoptr(GHashTable) providers = NULL;
 	g_autoptr(GString) key = g_string_new(NULL);
 	enum library_role role;
+	hook_fn *hook = NULL;
 	void *choice;
 
 	if (!binary) {
@@ -125,13 +138,14 @@ struct choice *patcher_choose(struct target *target, const struct module *module
 	g_string_printf(key, "%p", binary);
 	if (role == ROLE_PROGRAM || (role == ROLE_HOOKED && !has_our_hooks(target)))
 		providers = find_providers(target, binary, key);
-	else if (!(role == ROLE_LOADER && !target->process->attached) &&
-		 !g_str_has_prefix(library_of(binary)->soname, "libgcc_s.so"))
+	else
+		hook = hook_for(target, library_of(binary));
+	if (!providers && !hook)
 		return NULL;
 
 	if (!g_hash_table_lookup_extended(patcher->choices, key->str, NULL, &choice)) {
 		choice = providers ? choose_probes(patcher->session, binary, providers)
-				   : choose_hook(patcher->session, binary);
+				   : choose_hook(patcher->session, binary, hook);
 		g_hash_table_insert(patcher->choices, g_strdup(key->str), choice);
 	}
 	return choice;

@@ -49,7 +49,7 @@ static bool load_text(struct plan *plan)
 	return true;
 }
 
-static struct plan *plan_new(struct binary *binary)
+struct plan *plan_new(struct binary *binary)
 {
 	struct plan *plan = g_new0(struct plan, 1);
 
@@ -98,7 +98,7 @@ static int by_place(const void *a, const void *b)
 	return (left->at > right->at) - (left->at < right->at);
 }
 
-static void plan_finish(struct plan *plan)
+void plan_finish(struct plan *plan)
 {
 	put_alignment(plan);
 	plan->edited = g_malloc0(plan->size / 8 + EDIT_MAX_BYTES);
@@ -246,79 +246,6 @@ struct plan *plan_make(struct binary *binary, GHashTable *providers, GError **er
 	}
 	plan_finish(code.plan);
 	return code.plan;
-}
-
-/* A plan with one edit: a jump at @at, in @symbol, to the start of the area's code. */
-static struct plan *finish_hook(struct plan *plan, const struct symbol *symbol, uint32_t at)
-{
-	struct plan_function function = { .symbol = symbol, .edits.count = 1 };
-	struct edit edit = { .at = at,
-			     .to = PATCH_CODE_START,
-			     .import = PLAN_NONE,
-			     .length = 5,
-			     .kind = EDIT_JUMP };
-
-	g_array_append_val(plan->functions, function);
-	g_array_append_val(plan->edits, edit);
-	plan_finish(plan);
-	return plan;
-}
-
-/* The first instruction of @symbol that matters, or NULL if the plan does not hold it. */
-static const uint8_t *past_endbr(const struct plan *plan, const struct symbol *symbol)
-{
-	const uint8_t *bytes;
-
-	if (!plan || !symbol || symbol->address - plan->base >= plan->size)
-		return NULL;
-	bytes = plan->text + (symbol->address - plan->base);
-	return bytes + (memcmp(bytes, "\xf3\x0f\x1e\xfa", 4) ? 0 : 4);
-}
-
-/* _dl_debug_state() is a lone ret, for debuggers to put a breakpoint on, and then padding. */
-struct plan *plan_loader_hook(struct binary *loader)
-{
-	static const uint8_t padding_starts[] = { 0x66, 0x0f, 0x90, 0xcc };
-	const struct symbol *symbol =
-		binary_symbol_at(loader, binary_lookup(loader, "_dl_debug_state"));
-	struct plan *plan = plan_new(loader);
-	const uint8_t *bytes = past_endbr(plan, symbol);
-
-	if (!bytes || bytes[0] != 0xc3 || symbol->address % 16 ||
-	    !memchr(padding_starts, bytes[1], sizeof(padding_starts)) ||
-	    binary_symbol_at(loader, plan->base + (bytes - plan->text) + 4)) {
-		plan_free(plan);
-		return NULL;
-	}
-	put_jump_probe(plan, PATCH_LOADED);
-	return finish_hook(plan, symbol, bytes - plan->text);
-}
-
-/* libgcc calls its own _Unwind_Find_FDE() through a stub, which is one jmp *slot(%rip). */
-struct plan *plan_unwinder_hook(struct binary *libgcc)
-{
-	const struct symbol *symbols, *stub = NULL;
-	struct plan *plan = plan_new(libgcc);
-	const uint8_t *bytes, *jump;
-	int32_t distance;
-	size_t count;
-
-	symbols = binary_symbols(libgcc, &count);
-	for (size_t i = 0; i < count && !stub; i++) {
-		if (!g_strcmp0(symbols[i].linkage, "_Unwind_Find_FDE@plt"))
-			stub = &symbols[i];
-	}
-	bytes = past_endbr(plan, stub);
-	jump = bytes ? bytes + (bytes[0] == 0xf2) : NULL;
-	if (!jump || jump[0] != 0xff || jump[1] != 0x25) {
-		plan_free(plan);
-		return NULL;
-	}
-	memcpy(&distance, jump + 2, sizeof(distance));
-	PUT(plan, 0x48, 0x8b, 0x15); /* mov slot(%rip), %rdx */
-	put_module_distance(plan, plan->base + (jump + 6 - plan->text) + distance, 0);
-	put_jump_probe(plan, PATCH_FIND_FDE);
-	return finish_hook(plan, stub, bytes - plan->text);
 }
 
 uint32_t plan_find_function(const struct plan *plan, uint64_t address)

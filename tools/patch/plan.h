@@ -97,6 +97,8 @@ struct relocation {
  * @islands:	struct detour too, for the instructions that only exist while edits do
  * @area:	what an area holds, from offset 0 to the rows
  * @rows:	struct patch_row, whose origins are places in the code, plus 1
+ * @stays:	its edits are left in at the end, since libpercall needs them for as long as it is
+ * loaded
  */
 struct plan {
 	struct binary *binary;
@@ -107,15 +109,19 @@ struct plan {
 	GArray *functions, *spans, *edits, *links, *imports, *detours, *islands;
 	GArray *area, *relocations, *rows;
 	uint64_t identity;
+	bool stays;
 };
 
 /* @providers maps the names of the functions to treat as imports to the paths of their modules. */
 struct plan *plan_make(struct binary *binary, GHashTable *providers, GError **error);
 
-/* The plan that has the loader tell of new modules, or that shows trampolines to libgcc; or NULL.
+/*
+ * The plans that have the loader tell of new modules, show trampolines to libgcc, and have libc
+ * tell of seccomp filters; or NULL.
  */
 struct plan *plan_loader_hook(struct binary *loader);
 struct plan *plan_unwinder_hook(struct binary *libgcc);
+struct plan *plan_seccomp_hook(struct binary *libc);
 
 void plan_free(struct plan *plan);
 

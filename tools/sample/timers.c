@@ -9,6 +9,8 @@
 #include "lib/sample/ring.h"
 #include "lib/sample/timer.h"
 #include "tools/inject/inject.h"
+#include "tools/inject/seccomp.h"
+#include "tools/profile/profile.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 #include "tools/util/self.h"
@@ -98,13 +100,30 @@ static struct timer_source *take_ring(struct sampler *sampler, pid_t pid, uint64
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", pid, their_fd);
 	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
 	struct timer_source *source = fd < 0 ? NULL : timer_source_new(sampler, pid, fd, period_ns);
-	uint64_t close_at = inject_find_symbol(pid, "libc.so.6", "close"), result;
+	uint64_t close_at = inject_find_symbol(pid, LIBC_SONAME, "close"), result;
 
 	if (close_at)
 		inject_call(pid, image, close_at, (uint64_t[6]){ their_fd }, &result, NULL);
 	if (fd >= 0)
 		close(fd);
 	return source;
+}
+
+static bool would_survive(pid_t pid, GError **error)
+{
+	struct seccomp_verdict verdict = seccomp_judge(pid, PERCALL_FOR_TIMERS);
+
+	if (verdict.fatal)
+		return fail(
+			error,
+			"process %d has a seccomp filter that would kill it for %s(), so only perf can sample it",
+			pid, verdict.fatal);
+	if (verdict.unknown)
+		return fail(
+			error,
+			"process %d has a seccomp filter that percall cannot read, so only perf can sample it; use sudo outside any container",
+			pid);
+	return true;
 }
 
 struct timer_source *timer_source_attach(struct sampler *sampler, pid_t pid, uint64_t period_ns,
@@ -114,7 +133,7 @@ struct timer_source *timer_source_attach(struct sampler *sampler, pid_t pid, uin
 	struct timer_source *source;
 	uint64_t image = proc_image(pid), start, result;
 
-	if (!library || !inject_library(pid, library, error))
+	if (!library || !would_survive(pid, error) || !inject_library(pid, library, error))
 		return NULL;
 	start = inject_find_symbol(pid, LIBRARY, "percall_sample_start");
 	if (!start) {
@@ -227,6 +246,12 @@ static void take_ready(struct timer_source *source)
 	}
 	source->sampler->lost += lost - MIN(lost, source->lost);
 	source->lost = lost;
+	if (ring->confined) {
+		source->arm = 0;
+		profile_note(
+			source->sampler->names,
+			"Sampling of a process ended when it gave itself a seccomp filter that kills for what timer signals need.");
+	}
 }
 
 void timer_source_drain(struct timer_source *source)

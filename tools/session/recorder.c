@@ -72,7 +72,7 @@ static bool load_library(pid_t pid, GError **error)
 static bool plan_for(struct session *session, const struct process *process,
 		     struct percall_plan *plan, GError **error)
 {
-	struct seccomp_verdict verdict = seccomp_judge(process->pid);
+	struct seccomp_verdict verdict = seccomp_judge(process->pid, PERCALL_FOR_PROBES);
 
 	*plan = session->plan;
 	if (verdict.fatal)
