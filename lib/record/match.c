@@ -18,6 +18,11 @@
 /* A function calls its enter hook within so many bytes of its start. */
 #define PROLOGUE_BYTES 256
 
+/* How far above the first probe of a handler its signal frame is looked for. */
+#define HANDLER_BYTES 1024
+
+#define SS_AUTODISARM (1U << 31) /* in linux/signal.h, which clashes with libc's */
+
 /* How far above its frame's address an exit, or a call beside a stack's outermost, may be. */
 #define SLACK_BYTES 4096
 
@@ -38,17 +43,47 @@ static void close_below(struct record_thread *thread, uintptr_t sp)
 		percall_stack_close(thread, false);
 }
 
-static bool on_alternate(stack_t *alternate)
+static bool is_readable(uintptr_t page)
 {
-	return !percall_syscall(SYS_sigaltstack, NULL, alternate) &&
-	       alternate->ss_flags & SS_ONSTACK;
+	return !percall_syscall(SYS_madvise, page, percall_page_size(), MADV_POPULATE_READ);
+}
+
+/* While a handler runs on a stack with SS_AUTODISARM, only its signal frame tells of that stack. */
+static bool on_disarmed(uintptr_t sp, size_t reach, stack_t *alternate)
+{
+	uintptr_t page = percall_page_size(), readable = (sp & -page) + page;
+
+	for (const stack_t *saved = (const void *)(sp & -8); (uintptr_t)saved < sp + reach;
+	     saved = (const void *)((const char *)saved + 8)) {
+		if ((uintptr_t)(saved + 1) > readable) {
+			if (!is_readable(readable))
+				return false;
+			readable += page;
+		}
+		if ((saved->ss_flags & ~SS_ONSTACK) == (int)SS_AUTODISARM &&
+		    sp > (uintptr_t)saved->ss_sp &&
+		    (uintptr_t)saved - (uintptr_t)saved->ss_sp < saved->ss_size) {
+			alternate->ss_sp = saved->ss_sp;
+			alternate->ss_size = saved->ss_size;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool on_alternate(uintptr_t sp, size_t reach, stack_t *alternate)
+{
+	if (percall_syscall(SYS_sigaltstack, NULL, alternate))
+		return false;
+	return alternate->ss_flags & SS_DISABLE ? on_disarmed(sp, reach, alternate)
+						: alternate->ss_flags & SS_ONSTACK;
 }
 
 bool percall_match_on_alternate(void)
 {
 	stack_t alternate;
 
-	return on_alternate(&alternate);
+	return on_alternate((uintptr_t)&alternate, LARGEST_FRAME, &alternate);
 }
 
 static bool in_alternate(const struct record_stack *stack, uintptr_t sp)
@@ -63,7 +98,8 @@ static bool enters_alternate(struct record_thread *thread, uintptr_t sp)
 
 	if (in_alternate(stack, frame_sp(thread->hot.top)) && in_alternate(stack, sp))
 		return false;
-	if (!on_alternate(&alternate))
+	/* Below the open calls, a disarmed stack passes for their own, and no harm comes of it. */
+	if (!on_alternate(sp, sp > frame_sp(thread->hot.top) ? HANDLER_BYTES : 0, &alternate))
 		return false;
 	stack->alternate = (uintptr_t)alternate.ss_sp;
 	stack->alternate_bytes = alternate.ss_size;

@@ -52,7 +52,7 @@ for way in "${MAIN_WAYS[@]}"; do
 	done
 
 	build "$way" signals.c
-	for how in plain alt jump alt-jump; do
+	for how in plain alt disarm jump alt-jump; do
 		for mode in auto exact; do
 			name="$way signals $how $mode"
 			check "$name: runs" record --mode $mode -- ./program $how

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A fast timer interrupts hot calls. Prints how often each function ran. "alt": on a small
- * alternate stack; "jump": handlers leave by siglongjmp. */
+ * alternate stack; "disarm": on one with SS_AUTODISARM, in main()'s frame; "jump": handlers leave
+ * by siglongjmp. */
 #include "common.h"
 
 #include <setjmp.h>
@@ -10,6 +11,7 @@
 #include <sys/time.h>
 
 #define SIGNALS 2000
+#define SS_AUTODISARM (int)(1U << 31)
 
 static volatile long handled, leaves;
 static sigjmp_buf start;
@@ -52,6 +54,7 @@ int main(int argc, char **argv)
 	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_ONSTACK };
 	struct itimerval fast = { { 0, 150 }, { 0, 150 } };
 	long size = SIGSTKSZ;
+	char own[1 << 16];
 
 	jump = argc > 1 && strstr(argv[1], "jump");
 	if (argc > 1 && strstr(argv[1], "alt")) {
@@ -61,6 +64,11 @@ int main(int argc, char **argv)
 		mprotect(pages, 65536, PROT_NONE);
 		sigaltstack(&(stack_t){ .ss_sp = pages + 65536, .ss_size = size }, NULL);
 	}
+	if (argc > 1 && strstr(argv[1], "disarm"))
+		sigaltstack(&(stack_t){ .ss_sp = own,
+					.ss_flags = SS_AUTODISARM,
+					.ss_size = sizeof(own) },
+			    NULL);
 	sigaction(SIGALRM, &action, NULL);
 	if (!sigsetjmp(start, 1))
 		setitimer(ITIMER_REAL, &fast, NULL);
