@@ -11,7 +11,8 @@
 #define AGENT_MONO_FILE "libpercall-mono.so"
 
 enum agent_request {
-	/* A runtime is starting. The result is an enum agent_job, and the answer its agent's path.
+	/*
+	 * A runtime is starting. The result is an enum agent_job, and the answer its agent's path.
 	 */
 	AGENT_FOUND_JVM = PERCALL_LINK_RUNTIME,
 	AGENT_FOUND_MONO,
@@ -58,7 +59,7 @@ struct board_list {
  * @left:	recording stopped, so the agent is taking its probes out and has given up this board
  * @rules:	from the tool: pairs, of which the first starts with RULE_*
  * @skipped:	from the agent: the name, signature and module of a method, and why it has no
- *probes; or "" if it is only an example of what a glob matched
+ *		probes; or "" if it is only an example of what a glob matched
  * @trouble:	from the agent: why there are no probes at all
  */
 struct agent_board {

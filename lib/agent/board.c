@@ -42,14 +42,7 @@ int board_create(void)
 
 bool board_fetch(void)
 {
-	struct percall_link_message request = { .fds = { board_create() }, .nr_fds = 1 };
-	int result;
-
-	if (request.fds[0] < 0)
-		return false;
-	result = percall_link_request(AGENT_BOARD, &request, NULL);
-	close(request.fds[0]);
-	return result >= 0;
+	return percall_link_give(AGENT_BOARD, board_create());
 }
 
 bool board_next_rule(uint32_t *position, struct rule *rule)

@@ -149,8 +149,10 @@ static size_t find_dead(struct entry *entries, size_t count)
 	for (size_t first = 0, end; first < count; first = end) {
 		struct entry *code = NULL;
 
-		/* At one address, the newest load counts with what followed it, unless that removed
-		 * it. */
+		/*
+		 * At one address, the newest load counts with what followed it, unless that removed
+		 * it.
+		 */
 		for (end = first;
 		     end < count && entries[end].load->start == entries[first].load->start; end++) {
 			entries[end].dead = code;

@@ -192,6 +192,16 @@ int percall_link_request(uint32_t kind, const struct percall_link_message *reque
 	return result;
 }
 
+bool percall_link_give(uint32_t kind, int fd)
+{
+	const struct percall_link_message request = { .fds = { fd }, .nr_fds = 1 };
+	bool taken = fd >= 0 && percall_link_request(kind, &request, NULL) >= 0;
+
+	if (fd >= 0)
+		syscall(SYS_close, fd);
+	return taken;
+}
+
 int percall_link_hello(void)
 {
 	struct percall_link_message answer = {};

@@ -24,8 +24,7 @@ enum percall_link_kind {
 	PERCALL_LINK_SEGMENT = 0x100,
 	PERCALL_LINK_PATCH = 0x200,
 	PERCALL_LINK_SAMPLE = 0x300,
-	PERCALL_LINK_JIT = 0x400,
-	PERCALL_LINK_RUNTIME = 0x500,
+	PERCALL_LINK_RUNTIME = 0x400,
 };
 
 /**
@@ -50,6 +49,9 @@ struct percall_link_message {
  */
 int percall_link_request(uint32_t kind, const struct percall_link_message *request,
 			 struct percall_link_message *answer);
+
+/* Sends @fd, and closes it. Returns whether it was taken; it may be -1, and then it is not. */
+bool percall_link_give(uint32_t kind, int fd);
 
 /* A new segment for this process, as a descriptor for the caller to map and close; or -errno. */
 int percall_link_segment(void);

@@ -52,7 +52,7 @@ struct patch_careful {
 /**
  * struct patch_row - what a stretch of trampoline stands for. Rows are sorted, and follow the code.
  * @place:	its offset in the area, shifted left by PATCH_ROW_SHIFT; PATCH_ROW_PROBE unless it
- *is the program's own instruction; and the words that it has pushed
+ *		is the program's own instruction; and the words that it has pushed
  * @origin:	the instruction of the module that is to run next, as a distance from the area. If
  *		0, the last of the pushed words is a return address.
  */

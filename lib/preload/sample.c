@@ -1,27 +1,19 @@
 // SPDX-License-Identifier: MIT
-/* Under --mode sample: has Node name its code and, where perf is denied, starts a timer per thread.
- */
+/* Joins the sampler and, where perf is denied, starts a timer for each thread. */
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "lib/jit/requests.h"
-#include "lib/jit/v8.h"
 #include "lib/preload/preload.h"
+#include "lib/preload/v8.h"
 #include "lib/sample/timer.h"
 
 struct start {
 	void *(*function)(void *argument);
 	void *argument;
 };
-
-PRELOAD_EXPORT void v8_set_flags(const char *flags) __asm__(V8_SET_FLAGS) __attribute__((weak));
 
 static uint64_t period_ns; /* 0 unless timers are in use */
 
@@ -34,16 +26,6 @@ static bool timers_run(void)
 	return period_ns && !percall_sample_stopped();
 }
 
-static bool hand_over(uint32_t kind, int fd)
-{
-	const struct percall_link_message request = { .fds = { fd }, .nr_fds = 1 };
-	bool taken = fd >= 0 && percall_link_request(kind, &request, NULL) >= 0;
-
-	if (fd >= 0)
-		close(fd);
-	return taken;
-}
-
 static void arm_this_thread(void)
 {
 	percall_sample_arm(gettid(), 0, 0, 0, 0, 0);
@@ -53,41 +35,12 @@ static void start_timers(void)
 {
 	int saved_errno = errno;
 
-	if (timers_run() && hand_over(PERCALL_LINK_SAMPLE_RING, percall_sample_start(period_ns)))
+	if (timers_run() &&
+	    percall_link_give(PERCALL_LINK_SAMPLE_RING, percall_sample_start(period_ns)))
 		arm_this_thread();
 	else
 		period_ns = 0;
 	errno = saved_errno;
-}
-
-static bool mentions(char **argv, const char *text)
-{
-	const char *options = getenv("NODE_OPTIONS");
-
-	while (*argv && !strstr(*argv, text))
-		argv++;
-	return *argv || (options && strstr(options, text));
-}
-
-/* Through V8 itself, since the program and its children could see a change to NODE_OPTIONS. */
-static void have_v8_name_code(char **argv)
-{
-	char path[32];
-
-	if (!v8_set_flags)
-		return;
-	v8_set_flags("--interpreted-frames-native-stack");
-	if (mentions(argv, "-prof") || mentions(argv, "_prof") || mentions(argv, "--log"))
-		return;
-
-	/*
-	 * V8 aborts if it cannot write the map. It also starts a log, which goes to the working
-	 * folder by default and to stdout if given /dev/null; "+" is a temporary file with no name.
-	 */
-	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
-	if (hand_over(PERCALL_LINK_CODE_MAP,
-		      open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600)))
-		v8_set_flags("--perf-basic-prof --no-logfile-per-isolate --logfile=+");
 }
 
 __attribute__((constructor)) static void join_sampler(int argc, char **argv)

@@ -87,8 +87,10 @@ static void fill(struct percall_slot *slot, const siginfo_t *info, const ucontex
 	slot->periods = 1 + info->si_overrun;
 	memcpy(slot->context, &context->uc_mcontext, sizeof(slot->context));
 
-	/* A thread's descriptor tops its stack. Of a fiber's nothing is known, so the kernel
-	 * copies. */
+	/*
+	 * A thread's descriptor tops its stack. Of a fiber's nothing is known, so the kernel
+	 * copies.
+	 */
 	if (to_top < to.iov_len)
 		to.iov_len = to_top;
 	from = (struct iovec){ .iov_base = (void *)sp, .iov_len = to.iov_len };

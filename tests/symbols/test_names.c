@@ -80,7 +80,7 @@ static void a_running_function_is_found(void **state)
 	struct maps maps = {};
 
 	(void)state;
-	assert_true(maps_read(&maps, getpid(), NULL));
+	assert_true(maps_read(&maps, getpid()));
 	mapping = maps_find(&maps, address);
 	assert_non_null(mapping);
 	symbol = binary_symbol_at(mapping->binary, address - mapping->bias);

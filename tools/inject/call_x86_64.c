@@ -87,7 +87,8 @@ static bool send_off(const struct target *target, struct moment *moment, uint64_
 	registers->rip = stub;
 	registers->rsp = address;
 
-	/* The memory of before an exec can live on in another process, so a write proves nothing.
+	/*
+	 * The memory of before an exec can live on in another process, so a write proves nothing.
 	 */
 	return proc_image(target->pid) == target->image &&
 	       memory_write(target->memory, stub, inject_stub, inject_stub_end - inject_stub) &&
@@ -128,13 +129,6 @@ static bool has_xsave(void)
 	return __get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & bit_OSXSAVE);
 }
 
-static bool has_shadow_stack(pid_t pid)
-{
-	g_autofree char *features = proc_status(pid, "x86_Thread_features");
-
-	return features && strstr(features, "shstk");
-}
-
 static bool borrow(const struct target *target, uint64_t stub, struct order *order,
 		   struct call *call, GError **error)
 {
@@ -170,7 +164,7 @@ bool call_make(const struct target *target, struct call *call, GError **error)
 	if (!order.errno_location)
 		return fail(error, "process %d does not use glibc; --mode sample works",
 			    target->pid);
-	if (has_shadow_stack(target->pid))
+	if (proc_has_shadow_stack(target->pid))
 		return fail(error,
 			    "process %d runs with a shadow stack, so percall cannot borrow a "
 			    "thread; 'percall run' and --mode sample work",

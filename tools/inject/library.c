@@ -3,6 +3,7 @@
 #include "tools/inject/call.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
+#include "tools/util/task.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -54,33 +55,23 @@ static bool is_visible(const struct target *target, const char *path)
 	       ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino;
 }
 
-/* The process chose @fd, so the tool writes only to an empty file that has no name anywhere. */
+/* The process chose @fd, so the tool writes only to an empty file. */
 static bool fill(const struct target *target, int fd, const char *path, GError **error)
 {
-	g_autofree char *theirs =
-		g_strdup_printf("/proc/%d/fd/%d", proc_live_thread(target->pid), fd);
-	g_autofree char *held = NULL, *bytes = NULL;
-	int handle, file = -1;
-	struct stat status;
+	g_autofree char *bytes = NULL;
 	size_t size;
 	bool done;
+	int file;
 
 	if (!g_file_get_contents(path, &bytes, &size, error))
 		return false;
-	handle = open(theirs, O_PATH | O_CLOEXEC);
-	held = g_strdup_printf("/proc/self/fd/%d", handle);
-	errno = handle < 0 ? errno : EBADF;
-	if (handle >= 0 && !fstat(handle, &status) && S_ISREG(status.st_mode) && !status.st_nlink &&
-	    !status.st_size)
-		file = open(held, O_WRONLY | O_CLOEXEC);
-	done = file >= 0 && write(file, bytes, size) == (ssize_t)size;
+	file = proc_open_memfd(target->pid, fd);
+	done = file >= 0 && !lseek(file, 0, SEEK_END) && write(file, bytes, size) == (ssize_t)size;
 	if (!done)
 		fail(error, "cannot copy %s into process %d: %s", path, target->pid,
 		     g_strerror(errno));
 	if (file >= 0)
 		close(file);
-	if (handle >= 0)
-		close(handle);
 	return done;
 }
 
@@ -91,11 +82,10 @@ static bool fill(const struct target *target, int fd, const char *path, GError *
  */
 static char *name_of_copy(const struct target *target, int fd)
 {
-	g_autofree char *pids = proc_status(target->pid, "NSpid");
-	const char *own = pids && strrchr(pids, '\t') ? strrchr(pids, '\t') + 1 : pids;
+
 	GString *name = g_string_new("");
 
-	g_string_printf(name, "/proc/%s/fd/", own ?: "self");
+	g_string_printf(name, "/proc/%d/fd/", task_inner_id(target->pid));
 	for (unsigned int i = 0; i < target->objects->len; i++) {
 		uint64_t start = g_array_index(target->objects, struct object, i).start;
 

@@ -21,7 +21,8 @@
 /* After this long, a thread that is in a leaf function of libc, such as memset(), will do. */
 #define STRICT_US (G_USEC_PER_SEC / 4)
 
-/* Sleeping threads are tried first, since borrowing one delays nobody. Look no further than this.
+/*
+ * Sleeping threads are tried first, since borrowing one delays nobody. Look no further than this.
  */
 #define MAX_LOOKS 32
 
@@ -154,13 +155,6 @@ static bool stack_is_roomy(const struct target *target, const struct user_regs_s
 			  registers->rsp - stack->start > ROOMY_BYTES));
 }
 
-static char state_of(pid_t tid)
-{
-	g_autofree char *state = proc_status(tid, "State");
-
-	return state ? *state : 'X';
-}
-
 /* Returns 0 with the thread stopped, EAGAIN if this is not the moment, or another errno. */
 static int try_thread(const struct target *target, struct moment *moment, pid_t tid, bool strict)
 {
@@ -185,10 +179,12 @@ static int try_threads(const struct target *target, struct moment *moment, bool 
 	for (const char *wanted = "SR"; *wanted; wanted++) {
 		for (unsigned int i = 0; i < MIN(tids->len, MAX_LOOKS) && err == EAGAIN; i++) {
 			pid_t tid = g_array_index(tids, pid_t, (first + i) % tids->len);
-			char state = state_of(tid);
+			char state = proc_state(tid);
 
-			/* A thread that a debugger has stopped is tried for the sake of the
-			 * refusal. */
+			/*
+			 * A thread that a debugger has stopped is tried for the sake of the
+			 * refusal.
+			 */
 			if (state == *wanted || state == 't')
 				err = try_thread(target, moment, tid, strict);
 		}
@@ -204,7 +200,7 @@ bool moment_find(const struct target *target, struct moment *moment, GError **er
 		int err;
 
 		/* Its other threads may look fit for a moment longer. */
-		if (state_of(target->pid) == 'T')
+		if (proc_state(target->pid) == 'T')
 			return fail(error,
 				    "process %d is stopped; continue it with 'kill -CONT %d'",
 				    target->pid, target->pid);

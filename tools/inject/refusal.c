@@ -93,8 +93,7 @@ bool refusal_fail(pid_t pid, int err, GError **error)
 
 static int open_entry(pid_t pid, const char *name, int flags, GError **error)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/%s", proc_live_thread(pid), name);
-	int fd = open(path, flags | O_CLOEXEC);
+	int fd = proc_open(proc_live_thread(pid), name, flags);
 
 	if (fd < 0)
 		refusal_fail(pid, errno, error);

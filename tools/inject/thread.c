@@ -34,6 +34,12 @@
 /* Threads that did not stop in time. ptrace cannot let go of one until it has. */
 static GArray *stragglers;
 
+static void add_straggler(pid_t tid)
+{
+	stragglers = stragglers ?: g_array_new(false, false, sizeof(pid_t));
+	g_array_append_val(stragglers, tid);
+}
+
 static bool transfer(int request, pid_t tid, const struct user_regs_struct *registers)
 {
 	struct iovec part = { (void *)registers, sizeof(*registers) };
@@ -70,9 +76,7 @@ static void take_back_interruption(G_GNUC_UNUSED pid_t tid,
 
 static bool has_ended(pid_t tid)
 {
-	g_autofree char *state = proc_status(tid, "State");
-
-	return !state || strchr("ZX", *state);
+	return strchr("ZX", proc_state(tid));
 }
 
 static int interrupt(pid_t tid)
@@ -131,8 +135,7 @@ static int wait_for_stop(struct stopped_thread *thread, int64_t deadline_us)
 		bool ended = tries > 20 && has_ended(thread->tid);
 
 		if (ended || g_get_monotonic_time() > deadline_us) {
-			stragglers = stragglers ?: g_array_new(false, false, sizeof(pid_t));
-			g_array_append_val(stragglers, thread->tid);
+			add_straggler(thread->tid);
 			return ended ? ESRCH : ETIMEDOUT;
 		}
 		g_usleep(MIN(tries * 5, 1000));
@@ -150,10 +153,8 @@ int thread_stop(struct stopped_thread *thread, pid_t tid)
 void thread_resume(const struct stopped_thread *thread)
 {
 	/* It was killed while it stood, and is ours to collect once it has exited. */
-	if (ptrace(PTRACE_DETACH, thread->tid, 0, thread->signal)) {
-		stragglers = stragglers ?: g_array_new(false, false, sizeof(pid_t));
-		g_array_append_val(stragglers, thread->tid);
-	}
+	if (ptrace(PTRACE_DETACH, thread->tid, 0, thread->signal))
+		add_straggler(thread->tid);
 }
 
 void inject_step(void)

@@ -7,7 +7,8 @@
 
 #include <sys/user.h>
 
-/* What the kernel leaves for an interrupted system call that it may restart: include/linux/errno.h
+/*
+ * What the kernel leaves for an interrupted system call that it may restart: include/linux/errno.h
  */
 #define ERESTARTSYS 512
 #define ERESTARTNOINTR 513

@@ -121,8 +121,10 @@ static void take(struct code_source *source, const struct dump_record *record, c
 	bool is_log = source->header.flags & DUMP_FLAG_LOG, wanted = false;
 	struct dump_move move;
 
-	/* Times from some other clock are no use: the record counts from now on, as a map's line
-	 * does. */
+	/*
+	 * Times from some other clock are no use: the record counts from now on, as a map's line
+	 * does.
+	 */
 	if (source->header.flags & DUMP_FLAG_ARCH_TIME || record->time > now_ns)
 		change.time_ns = 0;
 	source->newest_ns = MAX(source->newest_ns, change.time_ns ?: now_ns);

@@ -30,8 +30,10 @@ static void look(struct growth *growth)
 
 	if (fstat(growth->fd, &status) || (uint64_t)status.st_size == growth->size)
 		return;
-	/* Too early is better than too late: old code is dead for a while, and new code runs at
-	 * once. */
+	/*
+	 * Too early is better than too late: old code is dead for a while, and new code runs at
+	 * once.
+	 */
 	age_us = g_get_real_time() - status.st_mtim.tv_sec * G_USEC_PER_SEC -
 		 status.st_mtim.tv_nsec / 1000;
 	mark.time_ns = MAX(g_get_monotonic_time() - MAX(age_us, 0) - 2 * REST_US, 0) * 1000;

@@ -23,21 +23,18 @@ struct sighting {
 
 static bool find_mapping(pid_t pid, struct sighting *found)
 {
-	g_autofree char *maps = proc_read(proc_live_thread(pid), "maps", NULL);
+	g_autofree char *maps = proc_maps(pid);
+	struct region region;
 
-	for (char *name = maps; name && (name = strstr(name, " " MAPPED_NAME)); name++) {
-		const char *rest = name + strlen(" " MAPPED_NAME), *line = name;
-		g_autofree char *copy = NULL;
-		g_auto(GStrv) fields = NULL;
+	for (char *lines = maps; proc_next_region(&lines, &region);) {
+		const char *rest = g_str_has_prefix(region.path, MAPPED_NAME)
+					   ? region.path + strlen(MAPPED_NAME)
+					   : "";
 
-		while (line > maps && line[-1] != '\n')
-			line--;
-		copy = g_strndup(line, name - line);
-		fields = g_strsplit(copy, " ", 6);
-		if ((*rest != ' ' && *rest != ':') || g_strv_length(fields) < 5)
+		if (*rest != ' ' && *rest != ':')
 			continue;
-		g_strlcpy(found->range, fields[0], sizeof(found->range));
-		found->inode = g_ascii_strtoull(fields[4], NULL, 10);
+		g_snprintf(found->range, sizeof(found->range), "%lx-%lx", region.start, region.end);
+		found->inode = region.inode;
 		found->tool = *rest == ':' ? g_ascii_strtoll(rest + 1, NULL, 10) : 0;
 		/* A tool maps the segments of others. */
 		if (found->tool != pid)

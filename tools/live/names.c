@@ -47,7 +47,7 @@ static struct binary *open_module(const struct live *live, const struct live_mod
 	/* The file has been replaced or moved. The kernel may still have the one that is running.
 	 */
 	binary = NULL;
-	maps_read(&maps, live->pid, NULL);
+	maps_read(&maps, live->pid);
 	for (size_t i = 0; i < maps.count; i++)
 		if (maps.mappings[i].start >= shared->start &&
 		    maps.mappings[i].start < shared->end &&

@@ -33,7 +33,8 @@ bool choice_switch(uint8_t *flags, bool on);
 /* Lists the functions that were left alone, and marks those that were counted for a while only. */
 void choice_report(const struct choice *choice, struct profile *profile);
 
-/* The flags for function number @function of @snapshot; NULL if it is none of @choice's to switch.
+/*
+ * The flags for function number @function of @snapshot; NULL if it is none of @choice's to switch.
  */
 uint8_t *choice_find(const struct choice *choice, const struct profile *snapshot,
 		     uint32_t function);

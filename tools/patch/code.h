@@ -295,7 +295,8 @@ static inline bool insn_ends_import(const struct insn *insn)
 	       insn->flags & INSN_DOOR && !(insn->flags & (INSN_PINNED | INSN_SHARED));
 }
 
-/* order.c: settles the waves and imports of the changes from @first on, which are one function's.
+/*
+ * order.c: settles the waves and imports of the changes from @first on, which are one function's.
  */
 bool code_order(struct code *code, uint32_t first);
 

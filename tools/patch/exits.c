@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* Finds each function's entry and exits, or the reason why it must be left alone. */
-#include <Zydis/Zydis.h>
 
 #include "tools/patch/code.h"
+#include "tools/symbols/x86.h"
 
 #define LOOK_BACK 24
 
@@ -12,18 +12,10 @@ enum jump_source {
 	FROM_SUM,   /* any other arithmetic */
 };
 
-struct operands {
-	ZydisDecodedInstruction found;
-	ZydisDecodedOperand all[ZYDIS_MAX_OPERAND_COUNT];
-};
-
-static bool decode_fully(const struct code *code, const struct insn *insn, struct operands *out)
+static bool decode_fully(const struct code *code, const struct insn *insn,
+			 struct x86_instruction *out)
 {
-	ZydisDecoder decoder;
-
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, insn_bytes(code, insn), insn->length,
-						   &out->found, out->all));
+	return x86_decode(insn_bytes(code, insn), insn->length, out);
 }
 
 static ZydisRegister whole_register(const ZydisDecodedOperand *operand)
@@ -35,14 +27,14 @@ static ZydisRegister whole_register(const ZydisDecodedOperand *operand)
 
 /* Steps back from *@insn, in a straight line, to whatever last wrote @reg. */
 static bool find_writer(const struct code *code, const struct insn **insn, ZydisRegister reg,
-			struct operands *out)
+			struct x86_instruction *out)
 {
 	for (int steps = 0; steps < LOOK_BACK && !((*insn)->flags & INSN_FIRST); steps++) {
 		(*insn)--;
 		if (!insn_goes_on(*insn) || insn_is_call(*insn) || !decode_fully(code, *insn, out))
 			return false;
-		if (out->found.operand_count && whole_register(out->all) == reg &&
-		    out->all->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+		if (out->is.operand_count && whole_register(out->operands) == reg &&
+		    out->operands->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
 			return true;
 	}
 	return false;
@@ -51,28 +43,28 @@ static bool find_writer(const struct code *code, const struct insn **insn, Zydis
 static bool loads_distance(const struct code *code, const struct insn *insn, ZydisRegister reg,
 			   ZydisRegister table)
 {
-	struct operands load;
+	struct x86_instruction load;
 
-	return find_writer(code, &insn, reg, &load) &&
-	       load.found.mnemonic == ZYDIS_MNEMONIC_MOVSXD &&
-	       load.all[1].type == ZYDIS_OPERAND_TYPE_MEMORY && load.all[1].mem.base == table;
+	return find_writer(code, &insn, reg, &load) && load.is.mnemonic == ZYDIS_MNEMONIC_MOVSXD &&
+	       load.operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY &&
+	       load.operands[1].mem.base == table;
 }
 
 static enum jump_source source_of(const struct code *code, const struct insn *insn,
-				  const struct operands *jump)
+				  const struct x86_instruction *jump)
 {
-	ZydisRegister reg = whole_register(jump->all), other;
-	struct operands sum;
+	ZydisRegister reg = whole_register(jump->operands), other;
+	struct x86_instruction sum;
 
 	if (!reg || !find_writer(code, &insn, reg, &sum))
 		return FROM_POINTER;
-	if (sum.found.mnemonic == ZYDIS_MNEMONIC_ADD) {
-		other = whole_register(&sum.all[1]);
-	} else if (sum.found.mnemonic == ZYDIS_MNEMONIC_LEA && sum.all[1].mem.index) {
-		reg = sum.all[1].mem.base;
-		other = sum.all[1].mem.index;
+	if (sum.is.mnemonic == ZYDIS_MNEMONIC_ADD) {
+		other = whole_register(&sum.operands[1]);
+	} else if (sum.is.mnemonic == ZYDIS_MNEMONIC_LEA && sum.operands[1].mem.index) {
+		reg = sum.operands[1].mem.base;
+		other = sum.operands[1].mem.index;
 	} else {
-		return sum.found.mnemonic == ZYDIS_MNEMONIC_SUB ? FROM_SUM : FROM_POINTER;
+		return sum.is.mnemonic == ZYDIS_MNEMONIC_SUB ? FROM_SUM : FROM_POINTER;
 	}
 	return other && (loads_distance(code, insn, reg, other) ||
 			 loads_distance(code, insn, other, reg))
@@ -122,7 +114,7 @@ static const char *judge_indirect(struct code *code, struct piece *head, uint32_
 	enum frame_state state = code_frame_state(code, index);
 	bool has_table = head->flags & PIECE_HAS_TABLE, open = head->flags & PIECE_OPEN_TABLE;
 	enum jump_source source;
-	struct operands jump;
+	struct x86_instruction jump;
 
 	if (!decode_fully(code, insn, &jump))
 		return "it holds an instruction that cannot be decoded";
@@ -131,16 +123,16 @@ static const char *judge_indirect(struct code *code, struct piece *head, uint32_
 	    (source != FROM_POINTER && !has_table && state == FRAME_BUILT))
 		return "it jumps to a computed address";
 	if (state == FRAME_BUILT || (source == FROM_TABLE && has_table && !open) ||
-	    reads_own_table(code, head, jump.all))
+	    reads_own_table(code, head, jump.operands))
 		return NULL;
 
 	insn->flags |= INSN_EXIT;
 	if (head->flags & PIECE_LIVE_FLAGS || open ||
 	    (head->flags & PIECE_HAS_LABELS && !insn->field && !code_follows_epilogue(code, index)))
 		insn->flags |= INSN_CAREFUL;
-	if (jump.all->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-	    jump.all->mem.base == ZYDIS_REGISTER_RSP &&
-	    (insn->flags & INSN_CAREFUL || jump.all->mem.disp.value < 0))
+	if (jump.operands->type == ZYDIS_OPERAND_TYPE_MEMORY &&
+	    jump.operands->mem.base == ZYDIS_REGISTER_RSP &&
+	    (insn->flags & INSN_CAREFUL || jump.operands->mem.disp.value < 0))
 		return "it jumps through a pointer on its stack";
 	return NULL;
 }
@@ -305,7 +297,8 @@ static void find_last_calls(struct code *code)
 		head->flags |= way_out ? 0 : PIECE_NO_RETURN;
 	}
 	for (struct insn *insn = code->insns; insn < code->insns + code->nr_insns; insn++) {
-		/* Only a branch or padding after the call is a sign that the compiler knew it too.
+		/*
+		 * Only a branch or padding after the call is a sign that the compiler knew it too.
 		 */
 		if (!insn_is_call(insn) || !(insn[1].flags & INSN_RETURN_TO) ||
 		    (!is_reached(insn + 1) && !is_padding(code, insn + 1)) ||
@@ -331,7 +324,8 @@ void code_find_exits(struct code *code)
 		    head->flags & PIECE_FRAGMENT)
 			continue;
 		state = code_frame_state(code, head->first);
-		/* _start and its like are not calls, and nobody misses a function that only traps.
+		/*
+		 * _start and its like are not calls, and nobody misses a function that only traps.
 		 */
 		if (state == FRAME_OUTERMOST ||
 		    (code->insns[head->first].kind == INSN_TRAP &&

@@ -148,7 +148,8 @@ uint32_t code_destination(const struct code *code, const struct insn *branch)
 {
 	uint32_t target = code_find(code, insn_target(code, branch));
 
-	/* A loop that starts at the very top must not run the entry probe, which follows endbr64.
+	/*
+	 * A loop that starts at the very top must not run the entry probe, which follows endbr64.
 	 */
 	if (target != PLAN_NONE && code->insns[target].kind == INSN_ENDBR &&
 	    code->insns[target].flags & INSN_FIRST && !(code->insns[target + 1].flags & INSN_FIRST))

@@ -19,30 +19,13 @@ static void add_import(struct code *code, GHashTable *providers, const char *nam
 
 static void read_slots(struct code *code, GHashTable *providers)
 {
-	Elf *elf = binary_elf(code->binary);
-	GElf_Shdr header, table_header;
-	GElf_Rela entry;
-	GElf_Sym symbol;
+	g_autoptr(GArray) slots = binary_import_slots(code->binary);
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		Elf_Data *entries, *table;
+	for (unsigned int i = 0; i < slots->len; i++) {
+		const struct import_slot *slot = &g_array_index(slots, struct import_slot, i);
 
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
-		    !(header.sh_flags & SHF_ALLOC) ||
-		    !gelf_getshdr(elf_getscn(elf, header.sh_link), &table_header))
-			continue;
-		entries = elf_getdata(section, NULL);
-		table = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
-		for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
-			unsigned int type = GELF_R_TYPE(entry.r_info);
-			const char *name = NULL;
-
-			if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
-			    gelf_getsym(table, GELF_R_SYM(entry.r_info), &symbol))
-				name = elf_strptr(elf, table_header.sh_link, symbol.st_name);
-			if (name)
-				add_import(code, providers, name, entry.r_offset);
-		}
+		if (slot->type == R_X86_64_JUMP_SLOT || slot->type == R_X86_64_GLOB_DAT)
+			add_import(code, providers, slot->name, slot->address);
 	}
 }
 

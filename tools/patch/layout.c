@@ -69,7 +69,8 @@ static bool place_return(struct sites *sites, uint32_t index, enum effort utmost
 	return false;
 }
 
-/* The call keeps its return address. Where that has no room for a probe, a wrapper makes the call.
+/*
+ * The call keeps its return address. Where that has no room for a probe, a wrapper makes the call.
  */
 static void place_import(struct sites *sites, uint32_t index)
 {

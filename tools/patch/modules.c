@@ -109,12 +109,12 @@ bool modules_read(struct module_list *list, pid_t pid, int memory)
 	struct maps maps = {};
 	bool changed;
 
-	if (!list->debug && maps_read(&maps, proc_live_thread(pid), NULL))
+	if (!list->debug && maps_read(&maps, proc_live_thread(pid)))
 		list->debug = find_debug(&maps);
 	changed = list->debug && read_chain(modules, memory, list->debug) &&
 		  !(list->modules && same_modules(modules, list->modules));
 	if (changed && !maps.count)
-		changed = maps_read(&maps, proc_live_thread(pid), NULL);
+		changed = maps_read(&maps, proc_live_thread(pid));
 	if (changed) {
 		for (unsigned int i = 0; i < modules->len; i++)
 			identify(&g_array_index(modules, struct module, i), &maps,

@@ -13,7 +13,7 @@
 
 struct target *target_new(struct patcher *patcher, struct process *process, GError **error)
 {
-	g_autofree char *features = proc_status(process->pid, "x86_Thread_features");
+
 	uint64_t image = proc_image(process->pid);
 	int memory = inject_open_memory(process->pid, error);
 	struct target *target;
@@ -37,7 +37,7 @@ struct target *target_new(struct patcher *patcher, struct process *process, GErr
 				 .placements = g_array_new(false, false, sizeof(struct placement)),
 				 .waiting = g_array_new(false, false, sizeof(struct placement)),
 				 .started = process->forked_from,
-				 .shadow_stack = features && strstr(features, "shstk") };
+				 .shadow_stack = proc_has_shadow_stack(process->pid) };
 	return target;
 }
 

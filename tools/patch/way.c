@@ -165,7 +165,7 @@ static bool catch_up(struct target *target, GError **error)
 
 static bool was_launched_by_percall(const struct target *target)
 {
-	g_autofree char *maps = proc_read(proc_live_thread(target->process->pid), "maps", NULL);
+	g_autofree char *maps = proc_maps(target->process->pid);
 
 	return maps && strstr(maps, "/libpercall-preload.so");
 }
@@ -259,7 +259,7 @@ static void patch_step(void *opened)
 	}
 
 	/* An attached process cannot tell us what it loads. */
-	if (!session_is_attached(state->patcher.session) || start_us < state->next_scan_us)
+	if (session_is_launched(state->patcher.session) || start_us < state->next_scan_us)
 		return;
 	state->next_scan_us = start_us + SESSION_STEP_MS * 1000;
 	for_each_target(target, state)

@@ -6,15 +6,14 @@
 #include "tools/inject/inject.h"
 #include "tools/profile/profile.h"
 #include "tools/util/filter.h"
+#include "tools/util/memory.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 #include "tools/util/self.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -56,15 +55,10 @@ static void clear_change(void *item)
 
 struct agent *agent_open(int fd, struct filter *filter, GError **error)
 {
-	int seals = fcntl(fd, F_GET_SEALS);
-	struct agent_board *board = MAP_FAILED;
+	struct agent_board *board = memory_map_sealed(fd, sizeof(*board));
 	struct agent *agent;
-	struct stat status;
 
-	if (seals > 0 && seals & F_SEAL_SHRINK && !fstat(fd, &status) &&
-	    status.st_size == sizeof(*board))
-		board = mmap(NULL, sizeof(*board), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (board == MAP_FAILED) {
+	if (!board) {
 		fail(error, "the process has an agent from another release of percall");
 		return NULL;
 	}
@@ -109,7 +103,7 @@ char *agent_trouble(const struct agent *agent)
 /* Returns the board's descriptor in the tool, or -1. */
 static int start_agent(pid_t pid, int64_t deadline_us, GError **error)
 {
-	g_autofree char *library = self_file(AGENT_JVM_FILE, error), *path = NULL;
+	g_autofree char *library = self_file(AGENT_JVM_FILE, error);
 	uint64_t image = proc_image(pid), function, result;
 	int fd;
 
@@ -127,8 +121,7 @@ static int start_agent(pid_t pid, int64_t deadline_us, GError **error)
 			break;
 		g_usleep(ATTACH_POLL_US);
 	}
-	path = g_strdup_printf("/proc/%d/fd/%d", pid, (int)result);
-	fd = (int)result < 0 ? -1 : open(path, O_RDWR | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	fd = (int)result < 0 ? -1 : proc_open_memfd(pid, result);
 	if ((int)result == -EALREADY)
 		fail(error, "process %d is being recorded by percall run", pid);
 	else if (fd < 0)

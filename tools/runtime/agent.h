@@ -25,7 +25,8 @@ bool agent_recall(struct agent *agent, pid_t pid, GError **error);
 
 void agent_free(struct agent *agent);
 
-/* Asks for one method's probes to be put in or taken out, for @reason. False if the board is full.
+/*
+ * Asks for one method's probes to be put in or taken out, for @reason. False if the board is full.
  */
 bool agent_set_probe(struct agent *agent, const char *name, const char *signature, bool on,
 		     const char *reason);

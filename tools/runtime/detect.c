@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tools/runtime/detect.h"
 
-#include <glib.h>
+#include "tools/util/proc.h"
+
 #include <string.h>
 
 enum runtime_kind runtime_of_file(const char *path)
@@ -24,13 +25,13 @@ enum runtime_kind runtime_of_file(const char *path)
 
 enum runtime_kind runtime_detect(pid_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
-	g_autofree char *maps = NULL;
+	g_autofree char *maps = proc_maps(pid);
 	enum runtime_kind kind = RUNTIME_NONE;
+	struct region region;
 
-	if (!g_file_get_contents(path, &maps, NULL, NULL))
-		return RUNTIME_NONE;
-	for (char *rest = maps; rest && kind == RUNTIME_NONE;)
-		kind = runtime_of_file(strsep(&rest, "\n"));
+	for (char *rest = maps; kind == RUNTIME_NONE && proc_next_region(&rest, &region);) {
+		if (region.executable)
+			kind = runtime_of_file(region.path);
+	}
 	return kind;
 }

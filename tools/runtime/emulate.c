@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "tools/runtime/emulate.h"
 
-#include <Zydis/Zydis.h>
+#include "tools/symbols/x86.h"
 
 #define MAX_EXTENSIONS 4
 #define WINDOW_BYTES 256
-
-struct instruction {
-	ZydisDecodedInstruction is;
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-};
 
 /* The stretch of code that was last fetched. */
 struct window {
@@ -17,17 +12,8 @@ struct window {
 	uint8_t bytes[WINDOW_BYTES];
 };
 
-static bool decode(const uint8_t *bytes, size_t size, struct instruction *instruction)
-{
-	ZydisDecoder decoder;
-
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, bytes, size, &instruction->is,
-						   instruction->operands));
-}
-
 static bool fetch(struct window *window, const struct remote *remote, uint64_t pc, uint64_t end,
-		  struct instruction *instruction)
+		  struct x86_instruction *instruction)
 {
 	if (pc < window->start ||
 	    MIN(pc + ZYDIS_MAX_INSTRUCTION_LENGTH, end) > window->start + window->size) {
@@ -36,8 +22,8 @@ static bool fetch(struct window *window, const struct remote *remote, uint64_t p
 		if (!remote_read(remote, pc, window->bytes, window->size))
 			return false;
 	}
-	return decode(window->bytes + (pc - window->start), window->start + window->size - pc,
-		      instruction);
+	return x86_decode(window->bytes + (pc - window->start), window->start + window->size - pc,
+			  instruction);
 }
 
 /* The DWARF number of the general register that @reg is part of, or -1. */
@@ -75,7 +61,7 @@ bool machine_load(const struct machine *machine, uint64_t address, uint64_t *val
 			return true;
 		}
 	}
-	return stack_word(machine->stack, address, value);
+	return stack_read(machine->stack, address, value);
 }
 
 static void store(struct machine *machine, uint64_t address, uint64_t value)
@@ -129,7 +115,7 @@ static bool pop(struct machine *machine, uint64_t *value)
 }
 
 /* Any instruction that is not a branch. */
-static void execute(struct machine *machine, const struct instruction *instruction)
+static void execute(struct machine *machine, const struct x86_instruction *instruction)
 {
 	const ZydisDecodedOperand *to = &instruction->operands[0], *from = to + 1;
 	ZydisMnemonic mnemonic = instruction->is.mnemonic;
@@ -193,7 +179,7 @@ static bool takes_branch(uint64_t *passed, uint64_t pc)
 	return !(*passed & bit);
 }
 
-static bool releases(const struct machine *machine, const struct instruction *instruction)
+static bool releases(const struct machine *machine, const struct x86_instruction *instruction)
 {
 	struct machine after = *machine;
 
@@ -215,7 +201,7 @@ enum emulation_end machine_run(struct machine *machine, const struct remote *rem
 	for (unsigned int done = 0, limit = steps; done < MIN(limit, MAX_EXTENSIONS * steps);
 	     done++) {
 		uint64_t sp = machine->registers[X86_SP], next, target;
-		struct instruction instruction;
+		struct x86_instruction instruction;
 		const ZydisDecodedOperand *operand = instruction.operands;
 
 		if (machine->pc < start || machine->pc >= end ||
@@ -283,17 +269,9 @@ bool machine_caller_on_top(const struct machine *machine, struct runtime_frame *
 
 bool follows_call(const struct remote *remote, uint64_t pc)
 {
-	/* Of call rel32, call *reg, and call *disp(reg) with or without an index byte. */
-	static const uint8_t lengths[] = { 5, 2, 3, 6, 4, 7 };
-	struct instruction instruction;
-	uint8_t code[7];
+	uint8_t code[X86_CALL_BYTES];
+	uint64_t target;
 
-	if (!remote_read(remote, pc - sizeof(code), code, sizeof(code)))
-		return false;
-	for (size_t i = 0; i < sizeof(lengths); i++)
-		if (decode(code + sizeof(code) - lengths[i], lengths[i], &instruction) &&
-		    instruction.is.length == lengths[i] &&
-		    instruction.is.meta.category == ZYDIS_CATEGORY_CALL)
-			return true;
-	return false;
+	return remote_read(remote, pc - sizeof(code), code, sizeof(code)) &&
+	       x86_ends_with_call(code + sizeof(code), pc, &target);
 }

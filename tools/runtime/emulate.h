@@ -35,8 +35,7 @@ struct machine {
 	uint64_t registers[X86_REGISTERS];
 	uint32_t known; /* a bit for each register */
 	const struct runtime_stack *stack;
-	bool stop_at_release; /* be tired at the first branch, or where a frame starts to be undone
-			       */
+	bool stop_at_release; /* be tired at a branch, or where a frame is being undone */
 	struct {
 		uint64_t address, value;
 	} stores[MACHINE_STORES]; /* of known values, on top of the stack's copy */

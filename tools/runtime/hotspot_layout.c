@@ -2,8 +2,7 @@
 #include "tools/runtime/hotspot.h"
 
 #include "lib/jvm/versions.h"
-
-#include <unistd.h>
+#include "tools/util/memory.h"
 
 #define MAX_TABLE_ENTRIES 8192
 
@@ -187,7 +186,7 @@ static void set_flag(struct hotspot *vm)
 	const bool on = true;
 
 	if (address && !remote_number(&vm->remote, address, sizeof(on)) &&
-	    pwrite(vm->remote.memory, &on, sizeof(on), address) == sizeof(on))
+	    memory_write(vm->remote.memory, address, &on, sizeof(on)))
 		vm->changed_flag = address;
 }
 
@@ -195,7 +194,8 @@ void hotspot_restore_flag(struct hotspot *vm)
 {
 	const bool off = false;
 
-	if (vm->changed_flag && pwrite(vm->remote.memory, &off, sizeof(off), vm->changed_flag) > 0)
+	if (vm->changed_flag &&
+	    memory_write(vm->remote.memory, vm->changed_flag, &off, sizeof(off)))
 		vm->changed_flag = 0;
 }
 

@@ -16,9 +16,8 @@
 #define METHOD_SLOT 24
 
 #define RETRY_START_NS 4000000
-#define NMETHOD_STEPS                                                               \
-	12 /* more than there are before a prologue's first push, or in an epilogue \
-	    */
+/* More than there are before a prologue's first push, or in an epilogue. */
+#define NMETHOD_STEPS 12
 #define INTERPRETER_STEPS 2 /* between leaving a frame and jumping to its caller */
 #define MAX_PUSHED_WORDS 2  /* for a moment, by compiled code */
 #define STUB_STEPS 96
@@ -37,7 +36,7 @@ static const struct runtime_method *interpreted_method(const struct walk *walk, 
 {
 	uint64_t address;
 
-	return stack_word(walk->stack, fp - METHOD_SLOT, &address)
+	return stack_read(walk->stack, fp - METHOD_SLOT, &address)
 		       ? hotspot_method(walk->vm, address)
 		       : NULL;
 }
@@ -48,7 +47,7 @@ static bool built_caller(const struct walk *walk, const struct blob *blob,
 {
 	if (blob->kind == BLOB_INTERPRETER)
 		return frame->fp >= frame->sp && caller_by_link(walk->stack, frame->fp, caller) &&
-		       stack_word(walk->stack, frame->fp - SENDER_SP_SLOT, &caller->sp) &&
+		       stack_read(walk->stack, frame->fp - SENDER_SP_SLOT, &caller->sp) &&
 		       caller->sp > frame->sp;
 	return blob->frame_bytes >= 16 &&
 	       caller_by_link(walk->stack, frame->sp + blob->frame_bytes - 16, caller);
@@ -121,7 +120,7 @@ static bool try_interpreter_call(struct walk *walk, uint64_t top)
 	sp = frame->registers[X86_R13];
 	if (sp - frame->sp > 8 * UINT16_MAX)
 		return false;
-	return (stack_word(walk->stack, top, &pc) && try_frame(walk, pc, sp, frame->fp)) ||
+	return (stack_read(walk->stack, top, &pc) && try_frame(walk, pc, sp, frame->fp)) ||
 	       try_frame(walk, frame->registers[X86_AX], sp, frame->fp);
 }
 
@@ -196,14 +195,14 @@ static bool step_nmethod(struct walk *walk, struct blob *blob, struct runtime_me
 
 	if (!frame->interrupted) {
 		if (is_deopt_handler(blob, pc))
-			stack_word(walk->stack, frame->sp + blob->original_pc_offset, &pc);
+			stack_read(walk->stack, frame->sp + blob->original_pc_offset, &pc);
 		hotspot_scopes(walk->vm, blob, pc - 1, methods);
 		return built_caller(walk, blob, frame, &walk->caller) &&
 		       hotspot_heap(walk->vm, walk->caller.pc);
 	}
 
 	/* A call of an interpreted method goes through a stub at the end of the caller's code. */
-	if (pc >= blob->stubs && stack_word(walk->stack, frame->sp, &top) && top > blob->code &&
+	if (pc >= blob->stubs && stack_read(walk->stack, frame->sp, &top) && top > blob->code &&
 	    top <= blob->stubs && try_slot(walk, frame->sp))
 		return true;
 
@@ -242,7 +241,7 @@ static bool step_method_entry(struct walk *walk, const struct method_entry *entr
 	if (frame->sp == frame->fp)
 		return frame->registers && caller_by_link(walk->stack, frame->fp, &walk->caller) &&
 		       try_frame(walk, walk->caller.pc, frame->registers[X86_R13], walk->caller.fp);
-	return stack_word(walk->stack, frame->fp - SENDER_SP_SLOT, &pc) &&
+	return stack_read(walk->stack, frame->fp - SENDER_SP_SLOT, &pc) &&
 	       caller_by_link(walk->stack, frame->fp, &walk->caller) &&
 	       try_frame(walk, walk->caller.pc, pc, walk->caller.fp);
 }

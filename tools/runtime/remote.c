@@ -2,15 +2,14 @@
 #include "tools/runtime/remote.h"
 
 #include "tools/symbols/symbols.h"
-
-#include <unistd.h>
+#include "tools/util/memory.h"
 
 #define MAX_COPY_BYTES (16 << 20)
 #define MAX_LITERAL_BYTES 256
 
 bool remote_read(const struct remote *remote, uint64_t address, void *to, size_t size)
 {
-	return pread(remote->memory, to, size, (off_t)address) == (ssize_t)size;
+	return memory_read(remote->memory, address, to, size);
 }
 
 void *remote_copy(const struct remote *remote, uint64_t address, int64_t size)

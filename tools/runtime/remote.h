@@ -5,8 +5,6 @@
 
 #include "tools/runtime/walker.h"
 
-#include <string.h>
-
 struct binary;
 
 /* A library of the process, and the way into its memory. */
@@ -35,20 +33,12 @@ static inline uint64_t remote_word(const struct remote *remote, uint64_t address
 	return remote_number(remote, address, sizeof(uint64_t));
 }
 
-static inline bool stack_word(const struct runtime_stack *stack, uint64_t address, uint64_t *word)
-{
-	if (stack->size < sizeof(*word) || address - stack->base > stack->size - sizeof(*word))
-		return false;
-	memcpy(word, stack->bytes + (address - stack->base), sizeof(*word));
-	return true;
-}
-
 /* The caller of a frame whose return address is at @slot, and that has left it @fp. */
 static inline bool caller_at(const struct runtime_stack *stack, uint64_t slot, uint64_t fp,
 			     struct runtime_frame *caller)
 {
 	*caller = (struct runtime_frame){ .sp = slot + 8, .fp = fp };
-	return stack_word(stack, slot, &caller->pc);
+	return stack_read(stack, slot, &caller->pc);
 }
 
 /* The caller of a frame that has saved the frame pointer at @link, under its return address. */
@@ -57,7 +47,7 @@ static inline bool caller_by_link(const struct runtime_stack *stack, uint64_t li
 {
 	uint64_t fp;
 
-	return stack_word(stack, link, &fp) && caller_at(stack, link + 8, fp, caller);
+	return stack_read(stack, link, &fp) && caller_at(stack, link + 8, fp, caller);
 }
 
 #endif

@@ -7,6 +7,7 @@
 #include "tools/runtime/methods.h"
 #include "tools/runtime/mono.h"
 #include "tools/symbols/maps.h"
+#include "tools/util/proc.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,7 +58,7 @@ static bool give_up(struct runtime_walker *walker, const char *cause)
 static bool open_remote(struct runtime_walker *walker, const char *path, uint64_t start,
 			uint64_t file_offset, struct remote *remote)
 {
-	g_autofree char *memory = g_strdup_printf("/proc/%d/mem", walker->pid);
+
 	g_autoptr(GError) error = NULL;
 
 	remote->binary = binary_open_in(walker->pid, path, 0, &error);
@@ -66,7 +67,7 @@ static bool open_remote(struct runtime_walker *walker, const char *path, uint64_
 	if (gelf_getehdr(binary_elf(remote->binary), &(GElf_Ehdr){ 0 })->e_machine != EM_X86_64)
 		return give_up(walker, "their frames are known on x86-64 only");
 	if (walker->memory < 0)
-		walker->memory = open(memory, O_RDWR | O_CLOEXEC);
+		walker->memory = proc_open(walker->pid, "mem", O_RDWR);
 	if (walker->memory < 0 && (errno == EACCES || errno == EPERM))
 		return give_up(walker, "reading the process's memory is not permitted "
 				       "(see kernel.yama.ptrace_scope)");

@@ -10,6 +10,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/types.h>
 
 /* Lives as long as its walker, and equal methods have equal addresses. */
@@ -26,6 +27,16 @@ struct runtime_stack {
 	size_t size;
 	const uint8_t *bytes;
 };
+
+static inline bool stack_read(const struct runtime_stack *stack, uint64_t address, uint64_t *value)
+{
+	uint64_t at = address - stack->base;
+
+	if (at >= stack->size || stack->size - at < sizeof(*value))
+		return false;
+	memcpy(value, stack->bytes + at, sizeof(*value));
+	return true;
+}
 
 struct runtime_frame {
 	uint64_t pc, sp, fp;

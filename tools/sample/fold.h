@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Gives generated code in unwound stacks its names, folds the stacks, and makes profiles of them.
+/*
+ * Gives generated code in unwound stacks its names, folds the stacks, and makes profiles of them.
  */
 #ifndef TOOLS_SAMPLE_FOLD_H
 #define TOOLS_SAMPLE_FOLD_H

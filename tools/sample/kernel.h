@@ -16,7 +16,8 @@ void kernel_symbols_free(struct kernel_symbols *symbols);
 /* The function at @address in @names, which must always be the same profile. */
 uint32_t kernel_intern(struct kernel_symbols *symbols, uint64_t address, struct profile *names);
 
-/* Whether a thread in the kernel function @name may have no stack of its program's, or a stale one.
+/*
+ * Whether a thread in the kernel function @name may have no stack of its program's, or a stale one.
  */
 bool kernel_replaces_program(const char *name);
 

@@ -28,26 +28,12 @@ static ino_t program_of(pid_t pid)
 	return stat(path, &status) ? 0 : status.st_ino;
 }
 
-static char *read_thread(const struct pause_source *source, pid_t tid, const char *name)
-{
-	g_autofree char *path = g_strdup_printf("task/%d/%s", tid, name);
-
-	return proc_read(source->pid, path, NULL);
-}
-
 static uint64_t cpu_ns(const struct pause_source *source, pid_t tid)
 {
-	g_autofree char *figures = read_thread(source, tid, "schedstat");
+	g_autofree char *name = g_strdup_printf("task/%d/schedstat", tid);
+	g_autofree char *figures = proc_read(source->pid, name, NULL);
 
 	return figures ? g_ascii_strtoull(figures, NULL, 10) : 0;
-}
-
-static bool is_running(const struct pause_source *source, pid_t tid)
-{
-	g_autofree char *stat = read_thread(source, tid, "stat");
-	const char *name_end = stat ? strrchr(stat, ')') : NULL;
-
-	return name_end && g_str_has_prefix(name_end, ") R");
 }
 
 struct pause_source *pause_source_new(struct sampler *sampler, pid_t pid, bool attached)
@@ -116,7 +102,7 @@ void pause_source_poll(struct pause_source *source, uint64_t period_ns)
 		uint64_t sampled_ns =
 			GPOINTER_TO_SIZE(g_hash_table_lookup(before, GINT_TO_POINTER(tid)));
 
-		if (cpu_ns(source, tid) > sampled_ns + period_ns / 2 && is_running(source, tid))
+		if (cpu_ns(source, tid) > sampled_ns + period_ns / 2 && proc_state(tid) == 'R')
 			sampled_ns = take_sample(source, tid, sampled_ns);
 		g_hash_table_insert(source->sampled_ns, GINT_TO_POINTER(tid),
 				    GSIZE_TO_POINTER(sampled_ns));

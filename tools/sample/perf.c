@@ -171,8 +171,10 @@ static int add_thread(struct perf_source *source, pid_t tid, uint32_t *event)
 	return 0;
 }
 
-/* A thread that starts meanwhile may or may not inherit events, so it gets its own, and only those
- * count. */
+/*
+ * A thread that starts meanwhile may or may not inherit events, so it gets its own, and only those
+ * count.
+ */
 static int add_process(struct perf_source *source, pid_t pid, uint32_t *event)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);

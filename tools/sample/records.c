@@ -42,7 +42,8 @@ static void take_sample(struct perf_source *source, const struct sample_record *
 		.kernel_depth = record->depth,
 	};
 
-	/* Idle tasks, those outside our PID namespace, and those that have been reaped have no pid.
+	/*
+	 * Idle tasks, those outside our PID namespace, and those that have been reaped have no pid.
 	 */
 	if (!counter || sample.pid <= 0 || sample.tid <= 0)
 		return;

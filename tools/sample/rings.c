@@ -107,7 +107,8 @@ int rings_add(struct rings *rings, int fd, size_t size)
 	ring.data = (const uint8_t *)ring.page + getpagesize();
 	g_array_append_val(rings->rings, ring);
 
-	/* By edge: the event hangs up when its own thread ends, while others still fill the ring.
+	/*
+	 * By edge: the event hangs up when its own thread ends, while others still fill the ring.
 	 */
 	epoll_ctl(rings->epoll, EPOLL_CTL_ADD, fd,
 		  &(struct epoll_event){ .events = EPOLLIN | EPOLLET });

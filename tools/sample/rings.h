@@ -16,7 +16,8 @@
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD | \
 	 PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
-/* Then come the kernel's addresses, the ABI, the registers, the room for the stack, and the stack.
+/*
+ * Then come the kernel's addresses, the ABI, the registers, the room for the stack, and the stack.
  */
 struct sample_record {
 	struct perf_event_header header;

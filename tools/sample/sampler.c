@@ -62,7 +62,8 @@ void sampler_free(struct sampler *sampler)
 
 void sampler_begin_batch(struct sampler *sampler)
 {
-	/* The sweep before this one came before the last batch, so what it found dead is drained.
+	/*
+	 * The sweep before this one came before the last batch, so what it found dead is drained.
 	 */
 	if (sampler->batch_ns - sampler->swept_ns >= SWEEP_NS) {
 		tasks_sweep(&sampler->tasks, false);

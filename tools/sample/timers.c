@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tools/sample/timers.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/sample/ring.h"
@@ -11,6 +9,7 @@
 #include "tools/inject/inject.h"
 #include "tools/inject/seccomp.h"
 #include "tools/profile/profile.h"
+#include "tools/util/memory.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 #include "tools/util/self.h"
@@ -49,16 +48,10 @@ unsigned int timer_highest_hz(void)
 struct timer_source *timer_source_new(struct sampler *sampler, pid_t pid, int fd,
 				      uint64_t period_ns)
 {
-	int seals = fcntl(fd, F_GET_SEALS);
+	struct percall_ring *ring = memory_map_sealed(fd, sizeof(*ring));
 	struct timer_source *source;
-	struct percall_ring *ring;
-	struct stat status;
 
-	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) ||
-	    status.st_size != sizeof(*ring))
-		return NULL;
-	ring = mmap(NULL, sizeof(*ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-	if (ring == MAP_FAILED)
+	if (!ring)
 		return NULL;
 	source = g_new(struct timer_source, 1);
 	*source = (struct timer_source){
@@ -97,8 +90,7 @@ static bool arm_new_threads(struct timer_source *source, GError **error)
 static struct timer_source *take_ring(struct sampler *sampler, pid_t pid, uint64_t image,
 				      int their_fd, uint64_t period_ns)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", pid, their_fd);
-	int fd = open(path, O_RDWR | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	int fd = proc_open_memfd(pid, their_fd);
 	struct timer_source *source = fd < 0 ? NULL : timer_source_new(sampler, pid, fd, period_ns);
 	uint64_t close_at = inject_find_symbol(pid, LIBC_SONAME, "close"), result;
 
@@ -188,8 +180,10 @@ static void take_slot(struct timer_source *source, const struct percall_slot *sl
 		.state.stack = { .bytes = slot->stack, .size = MIN(size, sizeof(slot->stack)) },
 	};
 
-	/* The time after a thread's last tick goes unseen; a whole tick for its first makes up for
-	 * it. */
+	/*
+	 * The time after a thread's last tick goes unseen; a whole tick for its first makes up for
+	 * it.
+	 */
 	if (task_thread(tasks_get(&source->sampler->tasks, sample.pid), sample.tid)->slot ==
 	    NO_SLOT)
 		sample.weight = MAX(sample.weight, 1000000000 / timer_highest_hz());

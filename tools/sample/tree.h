@@ -7,8 +7,10 @@
 
 #include "tools/util/index.h"
 
-/* In @parent, with a thread's slot: the node is a root. In @function: it is an edge that folds
- * back. */
+/*
+ * In @parent, with a thread's slot: the node is a root. In @function: it is an edge that folds
+ * back.
+ */
 #define NODE_FLAG (1U << 31)
 
 /* The function of the root that pairs of caller and callee hang under, once the tree is full. */

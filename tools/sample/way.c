@@ -14,7 +14,6 @@
 #include "tools/sample/plan.h"
 #include "tools/sample/timers.h"
 #include "tools/session/way.h"
-#include "tools/util/filter.h"
 #include "tools/util/message.h"
 
 #define DEFAULT_HZ 1000
@@ -349,7 +348,6 @@ static void sampling_detach(void *state)
 {
 	struct sampling *sampling = state;
 	const GPtrArray *processes = session_processes(sampling->session);
-	g_autoptr(GPtrArray) complaints = NULL;
 
 	session_unwatch(sampling->session, sampling->alarm);
 	drain(sampling);
@@ -358,10 +356,6 @@ static void sampling_detach(void *state)
 	for (size_t i = 0; i < processes->len; i++)
 		sampling_ended(state, processes->pdata[i], NULL);
 	tasks_sweep(&sampling->sampler->tasks, true);
-
-	complaints = filter_complaints(session_filter(sampling->session));
-	for (size_t i = 0; i < complaints->len; i++)
-		session_warn(sampling->session, "%s", (char *)complaints->pdata[i]);
 }
 
 static void sampling_close(void *state)

@@ -201,8 +201,7 @@ void program_examine_command(const char *name, struct program *first, struct pro
 
 void program_examine_process(pid_t pid, struct program *program)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/exe", proc_live_thread(pid));
-	int fd = open(path, O_PATH | O_CLOEXEC);
+	int fd = proc_open(proc_live_thread(pid), "exe", O_PATH);
 
 	program_examine(fd, &(struct ucred){ .pid = pid }, program);
 	program->privileged = false; /* that is settled by now */

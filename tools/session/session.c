@@ -275,7 +275,7 @@ void session_end(struct session *session)
 		if (session->states[i] && ways[i]->detach)
 			ways[i]->detach(session->states[i]);
 	process_end_all(session);
-	if (session->settings.mode != SESSION_SAMPLE && !session->blind)
+	if (!session->blind)
 		note_idle_globs(session);
 }
 
@@ -381,11 +381,6 @@ bool session_is_launched(const struct session *session)
 struct filter *session_filter(const struct session *session)
 {
 	return session->filter;
-}
-
-bool session_is_attached(const struct session *session)
-{
-	return session->attached;
 }
 
 const struct session_settings *session_settings(const struct session *session)

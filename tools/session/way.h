@@ -5,7 +5,7 @@
 
 #include "lib/link/link.h"
 #include "tools/session/program.h"
-#include "tools/session/settings.h"
+#include "tools/session/session.h"
 
 #include <sys/types.h>
 
@@ -117,9 +117,6 @@ const struct percall_plan *session_plan(const struct session *session);
 
 /* --only and --skip. The session reports the globs that no way found a match for. */
 struct filter *session_filter(const struct session *session);
-
-/* Whether the session was made by session_attach(). */
-bool session_is_attached(const struct session *session);
 
 /* Every struct process that has not ended. */
 const GPtrArray *session_processes(const struct session *session);

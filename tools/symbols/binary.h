@@ -57,7 +57,6 @@ size_t clone_stem(const char *linkage);
 size_t fragment_stem(const char *linkage);
 
 /* Each appends what it finds to an array of struct symbol, in any order and with no owners. */
-void eh_frame_symbols(const struct binary *binary, GArray *symbols);
 void plt_symbols(const struct binary *binary, GArray *symbols);
 void go_symbols(const struct binary *binary, GArray *symbols);
 

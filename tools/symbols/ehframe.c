@@ -1,92 +1,102 @@
 // SPDX-License-Identifier: MIT
-/* Function bounds from unwind tables, which stripping leaves in place. */
+#include "tools/symbols/ehframe.h"
+
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
-#include "tools/symbols/binary.h"
-
-struct reader {
-	const uint8_t *at, *end;
-	size_t word;
-};
-
-/* Reads a number in one of the fixed-size DW_EH_PE formats, which is all that linkers leave. */
-static bool read_number(struct reader *reader, uint8_t encoding, uint64_t *value)
+uint8_t eh_read_byte(struct eh_cursor *cursor)
 {
-	const size_t sizes[8] = {
-		[DW_EH_PE_absptr] = reader->word,
-		[DW_EH_PE_udata2] = 2,
-		[DW_EH_PE_udata4] = 4,
-		[DW_EH_PE_udata8] = 8,
-	};
-	size_t size = sizes[encoding & 7];
-
-	if (!size || reader->end - reader->at < (ptrdiff_t)size)
-		return false;
-	*value = 0;
-	memcpy(value, reader->at, size);
-	reader->at += size;
-	if (encoding & DW_EH_PE_signed)
-		*value = (int64_t)(*value << (64 - 8 * size)) >> (64 - 8 * size);
-	return true;
-}
-
-/* How the entries that refer to @cie write their addresses. */
-static uint8_t address_encoding(const Dwarf_CIE *cie, size_t word)
-{
-	struct reader reader = { .at = cie->augmentation_data, .word = word };
-	uint64_t personality;
-
-	if (cie->augmentation[0] != 'z' || !reader.at)
-		return DW_EH_PE_absptr;
-	reader.end = reader.at + cie->augmentation_data_size;
-	for (const char *letter = cie->augmentation + 1; *letter && reader.at < reader.end;
-	     letter++) {
-		if (*letter == 'R')
-			return *reader.at;
-		if (*letter == 'L')
-			reader.at++;
-		if (*letter == 'P' && !read_number(&reader, *reader.at++, &personality))
-			return DW_EH_PE_omit;
+	if (cursor->at >= cursor->end) {
+		cursor->failed = true;
+		return 0;
 	}
-	return DW_EH_PE_absptr;
+	cursor->address++;
+	return *cursor->at++;
 }
 
-void eh_frame_symbols(const struct binary *binary, GArray *symbols)
+uint64_t eh_read_number(struct eh_cursor *cursor, uint8_t encoding)
 {
-	const unsigned char *ident = (const unsigned char *)elf_getident(binary->elf, NULL);
-	size_t word = gelf_getclass(binary->elf) == ELFCLASS32 ? 4 : 8;
-	Dwarf_Off next = 0, unused, cie_offset = -1;
-	uint8_t encoding = DW_EH_PE_omit;
-	Dwarf_CFI_Entry entry, cie;
-	GElf_Shdr header;
-	Elf_Data *data = elf_rawdata(binary_section(binary, ".eh_frame", &header), NULL);
+	static const uint8_t widths[8] = { [DW_EH_PE_absptr] = 64,
+					   [DW_EH_PE_udata2] = 16,
+					   [DW_EH_PE_udata4] = 32,
+					   [DW_EH_PE_udata8] = 64 };
+	unsigned int bits = 0, width = widths[encoding & 7];
+	uint64_t value = 0, byte = 0x80;
 
-	if (!data || !data->d_buf || !ident)
+	for (; (encoding & 7) == DW_EH_PE_uleb128 && byte & 0x80 && bits < 64; bits += 7) {
+		byte = eh_read_byte(cursor);
+		value |= (byte & 0x7f) << bits;
+	}
+	for (; bits < width; bits += 8)
+		value |= (uint64_t)eh_read_byte(cursor) << bits;
+	cursor->failed |= !bits;
+	if (encoding & DW_EH_PE_signed && bits && bits < 64)
+		value = (int64_t)(value << (64 - bits)) >> (64 - bits);
+	return value;
+}
+
+uint64_t eh_read_pointer(struct eh_cursor *cursor, uint8_t encoding)
+{
+	uint64_t here = cursor->address, value = eh_read_number(cursor, encoding);
+
+	return value && (encoding & 0x70) == DW_EH_PE_pcrel ? here + value : value;
+}
+
+/* How the entries that refer to @cie write the addresses of their code and of their table. */
+static void read_encodings(const Dwarf_CIE *cie, uint8_t *of_code, uint8_t *of_table)
+{
+	struct eh_cursor cursor = { .at = cie->augmentation_data };
+
+	if (cie->augmentation[0] != 'z' || !cursor.at)
 		return;
-	while (!dwarf_next_cfi(ident, data, true, next, &next, &entry)) {
-		struct symbol symbol = { .flags = SYMBOL_UNNAMED };
-		struct reader reader = { .at = entry.fde.start,
-					 .end = entry.fde.end,
-					 .word = word };
+	cursor.end = cursor.at + cie->augmentation_data_size;
+	for (const char *letter = cie->augmentation + 1; *letter; letter++) {
+		if (*letter == 'R')
+			*of_code = eh_read_byte(&cursor);
+		else if (*letter == 'L')
+			*of_table = eh_read_byte(&cursor);
+		else if (*letter == 'P')
+			eh_read_number(&cursor, eh_read_byte(&cursor));
+	}
+}
 
-		if (dwarf_cfi_cie_p(&entry))
+void eh_frame_each(const struct binary *binary,
+		   void (*visit)(void *data, const struct eh_entry *entry), void *data)
+{
+	const unsigned char *ident = (void *)elf_getident(binary_elf(binary), NULL);
+	uint8_t of_code = DW_EH_PE_absptr, of_table = DW_EH_PE_omit;
+	Dwarf_Off next = 0, unused, cie_offset = -1;
+	GElf_Shdr header;
+	Elf_Data *section = elf_rawdata(binary_section(binary, ".eh_frame", &header), NULL);
+	Dwarf_CFI_Entry found, cie;
+
+	if (!section || !section->d_buf || !ident)
+		return;
+	while (!dwarf_next_cfi(ident, section, true, next, &next, &found)) {
+		struct eh_cursor cursor = { .at = found.fde.start, .end = found.fde.end };
+		struct eh_entry entry = {};
+
+		if (dwarf_cfi_cie_p(&found))
 			continue;
-		if (entry.fde.CIE_pointer != cie_offset) {
-			cie_offset = entry.fde.CIE_pointer;
-			encoding = DW_EH_PE_omit;
-			if (cie_offset < data->d_size &&
-			    !dwarf_next_cfi(ident, data, true, cie_offset, &unused, &cie) &&
-			    dwarf_cfi_cie_p(&cie))
-				encoding = address_encoding(&cie.cie, word);
+		if (found.fde.CIE_pointer != cie_offset) {
+			if (found.fde.CIE_pointer >= section->d_size ||
+			    dwarf_next_cfi(ident, section, true, found.fde.CIE_pointer, &unused,
+					   &cie) ||
+			    !dwarf_cfi_cie_p(&cie))
+				continue;
+			cie_offset = found.fde.CIE_pointer;
+			of_code = ident[EI_CLASS] == ELFCLASS32 ? DW_EH_PE_udata4 : DW_EH_PE_absptr;
+			of_table = DW_EH_PE_omit;
+			read_encodings(&cie.cie, &of_code, &of_table);
 		}
-		if (!read_number(&reader, encoding, &symbol.address) ||
-		    !read_number(&reader, encoding, &symbol.size))
+		cursor.address = header.sh_addr + (cursor.at - (uint8_t *)section->d_buf);
+		entry.start = eh_read_pointer(&cursor, of_code);
+		entry.size = eh_read_number(&cursor, of_code);
+		if (cursor.failed)
 			continue;
-		if ((encoding & 0x70) == DW_EH_PE_pcrel)
-			symbol.address +=
-				header.sh_addr + (entry.fde.start - (uint8_t *)data->d_buf);
-		if (symbol.size && binary_bytes(binary, symbol.address, symbol.size))
-			g_array_append_val(symbols, symbol);
+		if (of_table != DW_EH_PE_omit) {
+			eh_read_number(&cursor, DW_EH_PE_uleb128);
+			entry.table = eh_read_pointer(&cursor, of_table);
+		}
+		visit(data, &entry);
 	}
 }

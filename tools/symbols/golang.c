@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* The function table of Go 1.18 and later, which stripping leaves: pcHeader in runtime/symtab.go.
+/*
+ * The function table of Go 1.18 and later, which stripping leaves: pcHeader in runtime/symtab.go.
  */
 #include "tools/symbols/binary.h"
 
@@ -118,7 +119,8 @@ bool binary_go_frame_size(const struct binary *binary, uint64_t address, uint32_
 			break;
 	}
 
-	/* Pairs of a change in value, zigzag coded, and the number of instructions that it lasts.
+	/*
+	 * Pairs of a change in value, zigzag coded, and the number of instructions that it lasts.
 	 */
 	*size = -1;
 	offset = table->values + function.sp_values;

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "tools/util/message.h"
+#include "tools/util/proc.h"
 
 #define DELETED " (deleted)"
 #define PROC_PATH_MAX 96
@@ -84,57 +85,24 @@ static int if_inode(int fd, uint64_t inode)
 	return -1;
 }
 
-/* Returns the next executable range of an open maps file. Its path lasts until the next call. */
-static bool next_mapping(FILE *file, char **line, size_t *room, struct mapping *mapping)
-{
-	while (getline(line, room, file) > 0) {
-		char access[5];
-		int path_at = 0;
-
-		*mapping = (struct mapping){};
-		if (sscanf(*line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*x:%*x %" SCNu64 " %n",
-			   &mapping->start, &mapping->end, access, &mapping->offset,
-			   &mapping->inode, &path_at) < 5 ||
-		    !strchr(access, 'x'))
-			continue;
-		(*line)[strcspn(*line + path_at, "\n") + path_at] = '\0';
-		mapping->path = *line + path_at;
-		return true;
-	}
-	return false;
-}
-
-static FILE *open_maps(pid_t pid)
-{
-	char path[PROC_PATH_MAX];
-
-	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
-	return fopen(path, "re");
-}
-
 /* Reaches a file that no path leads to. Only the executable is open to all; the rest need root. */
 static int open_unlinked(pid_t pid, uint64_t inode)
 {
-	g_autofree char *line = NULL;
+	g_autofree char *text = NULL;
 	char path[PROC_PATH_MAX];
-	struct mapping mapping;
-	size_t room = 0;
-	FILE *file;
+	struct region region;
 	int fd;
 
 	snprintf(path, sizeof(path), "/proc/%d/exe", pid);
 	fd = if_inode(open_in_root(0, path), inode);
-	file = fd < 0 ? open_maps(pid) : NULL;
-	if (!file)
-		return fd;
-	while (fd < 0 && next_mapping(file, &line, &room, &mapping)) {
-		if (mapping.inode != inode)
+	text = fd < 0 ? proc_maps(pid) : NULL;
+	for (char *rest = text; fd < 0 && proc_next_region(&rest, &region);) {
+		if (!region.executable || region.inode != inode)
 			continue;
 		snprintf(path, sizeof(path), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid,
-			 mapping.start, mapping.end);
+			 region.start, region.end);
 		fd = open_in_root(0, path);
 	}
-	fclose(file);
 	return fd;
 }
 
@@ -231,20 +199,22 @@ void maps_add(struct maps *maps, pid_t pid, const struct mapping *mapping)
 	maps->count += count - (last - first);
 }
 
-bool maps_read(struct maps *maps, pid_t pid, GError **error)
+bool maps_read(struct maps *maps, pid_t pid)
 {
-	g_autofree char *line = NULL;
-	FILE *file = open_maps(pid);
-	struct mapping mapping;
-	size_t room = 0;
+	g_autofree char *text = proc_maps(pid);
+	struct region region;
 
-	if (!file)
-		return fail(error, "cannot read the memory map of process %d: %s", pid,
-			    g_strerror(errno));
-	while (next_mapping(file, &line, &room, &mapping))
-		maps_add(maps, pid, &mapping);
-	fclose(file);
-	return true;
+	for (char *rest = text; proc_next_region(&rest, &region);) {
+		const struct mapping mapping = { .start = region.start,
+						 .end = region.end,
+						 .offset = region.offset,
+						 .inode = region.inode,
+						 .path = region.path };
+
+		if (region.executable)
+			maps_add(maps, pid, &mapping);
+	}
+	return text;
 }
 
 void maps_copy(struct maps *to, const struct maps *from)

@@ -33,7 +33,8 @@ struct maps {
  */
 struct binary *binary_open_in(pid_t pid, const char *path, uint64_t inode, GError **error);
 
-/* Opens a regular file for reading, inside the root of @pid or, given 0, our own. Or -1 and errno.
+/*
+ * Opens a regular file for reading, inside the root of @pid or, given 0, our own. Or -1 and errno.
  */
 int open_in_root(pid_t pid, const char *path);
 
@@ -41,7 +42,7 @@ int open_in_root(pid_t pid, const char *path);
 bool shares_our_files(pid_t pid);
 
 /* Lays what @pid has mapped now over @maps. Ranges that it has since unmapped stay. */
-bool maps_read(struct maps *maps, pid_t pid, GError **error);
+bool maps_read(struct maps *maps, pid_t pid);
 
 /* Adds one range of @pid in place of whatever it overlaps. Fills in its binary and bias. */
 void maps_add(struct maps *maps, pid_t pid, const struct mapping *mapping);

@@ -4,10 +4,10 @@
 
 #define STUB_SIZE 16
 
-/* Maps the address of each slot in the global offset table to the name that fills it. */
-static GHashTable *read_slots(Elf *elf)
+GArray *binary_import_slots(const struct binary *binary)
 {
-	GHashTable *slots = g_hash_table_new(NULL, NULL);
+	GArray *slots = g_array_new(false, false, sizeof(struct import_slot));
+	Elf *elf = binary->elf;
 	GElf_Shdr header, table_header;
 	GElf_Rela relocation;
 	GElf_Sym entry;
@@ -16,20 +16,36 @@ static GHashTable *read_slots(Elf *elf)
 		Elf_Data *relocations, *table;
 
 		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA ||
+		    !(header.sh_flags & SHF_ALLOC) ||
 		    !gelf_getshdr(elf_getscn(elf, header.sh_link), &table_header))
 			continue;
 		relocations = elf_getdata(section, NULL);
 		table = elf_getdata(elf_getscn(elf, header.sh_link), NULL);
 		for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
+			struct import_slot slot = { .address = relocation.r_offset,
+						    .type = GELF_R_TYPE(relocation.r_info) };
 			size_t index = GELF_R_SYM(relocation.r_info);
 
 			if (index && gelf_getsym(table, index, &entry))
-				g_hash_table_insert(
-					slots, GSIZE_TO_POINTER(relocation.r_offset),
-					elf_strptr(elf, table_header.sh_link, entry.st_name));
+				slot.name = elf_strptr(elf, table_header.sh_link, entry.st_name);
+			if (slot.name)
+				g_array_append_val(slots, slot);
 		}
 	}
 	return slots;
+}
+
+static GHashTable *names_by_slot(const struct binary *binary)
+{
+	g_autoptr(GArray) slots = binary_import_slots(binary);
+	GHashTable *names = g_hash_table_new(NULL, NULL);
+
+	for (unsigned int i = 0; i < slots->len; i++) {
+		const struct import_slot *slot = &g_array_index(slots, struct import_slot, i);
+
+		g_hash_table_insert(names, GSIZE_TO_POINTER(slot->address), (void *)slot->name);
+	}
+	return names;
 }
 
 /* jmp *slot(%rip), perhaps after endbr64 and a bnd prefix */
@@ -62,7 +78,7 @@ static uint64_t slot_aarch64(const uint8_t *code, uint64_t address)
 void plt_symbols(const struct binary *binary, GArray *symbols)
 {
 	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
-	g_autoptr(GHashTable) slots = read_slots(binary->elf);
+	g_autoptr(GHashTable) slots = names_by_slot(binary);
 	GElf_Shdr header;
 	GElf_Ehdr file;
 

@@ -56,7 +56,7 @@ struct symbol_name {
  * @function:	the function that holds it
  * @file:	NULL if unknown
  * @line:	of the address in the innermost frame, of the inlined call in the others; 0 if
- * unknown
+ *		unknown
  * @linkage:	what the linker would call an inlined function
  * @defined_in:	with @defined_at, the file and line where an inlined function starts
  */
@@ -111,6 +111,16 @@ const struct symbol *binary_symbol_at(struct binary *binary, uint64_t address);
 /* The address of the function or variable that @binary defines as @linkage, or 0. Linear time. */
 uint64_t binary_lookup(struct binary *binary, const char *linkage);
 
+/* A word that the loader fills with the address of the symbol @name, by a relocation of @type. */
+struct import_slot {
+	uint64_t address;
+	const char *name;
+	unsigned int type;
+};
+
+/* An array of all those, in the file's order, for the caller to free. */
+GArray *binary_import_slots(const struct binary *binary);
+
 /* The readable name of @symbol's owner. */
 struct symbol_name binary_symbol_name(struct binary *binary, const struct symbol *symbol);
 
@@ -141,7 +151,8 @@ uint32_t binary_intern_module(struct binary *binary, struct profile *profile);
  */
 uint32_t binary_intern(struct binary *binary, uint64_t address, struct profile *profile);
 
-/* The same for an inlined @frame. It shares the row of the function's real copy, if there is one.
+/*
+ * The same for an inlined @frame. It shares the row of the function's real copy, if there is one.
  */
 uint32_t binary_intern_inlined(struct binary *binary, const struct source_frame *frame,
 			       struct profile *profile);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "tools/symbols/binary.h"
+#include "tools/symbols/ehframe.h"
 
 /* An entry of an ELF symbol table that may name code. */
 struct candidate {
@@ -181,6 +182,27 @@ static GArray *fill_gaps(GArray *symbols, GArray *extra)
 	g_array_unref(symbols);
 	g_array_unref(extra);
 	return merged;
+}
+
+struct unnamed {
+	const struct binary *binary;
+	GArray *symbols;
+};
+
+static void add_unnamed(void *data, const struct eh_entry *entry)
+{
+	const struct symbol symbol = { .address = entry->start,
+				       .size = entry->size,
+				       .flags = SYMBOL_UNNAMED };
+	const struct unnamed *unnamed = data;
+
+	if (symbol.size && binary_bytes(unnamed->binary, symbol.address, symbol.size))
+		g_array_append_val(unnamed->symbols, symbol);
+}
+
+static void eh_frame_symbols(const struct binary *binary, GArray *symbols)
+{
+	eh_frame_each(binary, add_unnamed, &(struct unnamed){ binary, symbols });
 }
 
 static GArray *collect(void (*source)(const struct binary *, GArray *), const struct binary *binary)

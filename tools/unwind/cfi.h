@@ -16,17 +16,8 @@ enum cfi_result {
 	CFI_FAILED,
 };
 
-static inline bool stack_read(const struct runtime_stack *stack, uint64_t address, uint64_t *value)
-{
-	uint64_t at = address - stack->base;
-
-	if (at >= stack->size || stack->size - at < sizeof(*value))
-		return false;
-	memcpy(value, stack->bytes + at, sizeof(*value));
-	return true;
-}
-
-/* The rule at a file address, from .eh_frame or .debug_frame, for the caller to g_free(); or NULL.
+/*
+ * The rule at a file address, from .eh_frame or .debug_frame, for the caller to g_free(); or NULL.
  */
 struct cfi_rule *cfi_rule_at(struct binary *binary, uint64_t address);
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "tools/unwind/machine.h"
 
-#include <Zydis/Zydis.h>
 #include <string.h>
 #include <sys/ucontext.h>
+
+#include "tools/symbols/x86.h"
 
 void registers_from_perf(struct registers *registers, const uint64_t *words)
 {
@@ -41,56 +42,29 @@ void registers_from_context(struct registers *registers, const uint64_t *words)
 	registers->known = ALL_REGISTERS;
 }
 
-static bool decode(const uint8_t *code, size_t size, ZydisDecodedInstruction *instruction,
-		   ZydisDecodedOperand *operands)
-{
-	ZydisDecoder decoder;
-
-	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
-	return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, size, instruction, operands));
-}
-
 bool machine_ends_with_call(const uint8_t *code, uint64_t address, uint64_t *target)
 {
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	const uint8_t *end = code + CALL_SIZE_MAX;
-	ZydisDecodedInstruction instruction;
-	int32_t distance;
-
-	*target = 0;
-	if (end[-5] == 0xe8) {
-		memcpy(&distance, end - 4, sizeof(distance));
-		*target = address + distance;
-		return true;
-	}
-	for (int length = 2; length < CALL_SIZE_MAX; length++) {
-		if (end[-length] == 0xff && decode(end - length, length, &instruction, operands) &&
-		    instruction.mnemonic == ZYDIS_MNEMONIC_CALL && instruction.length == length)
-			return true;
-	}
-	return false;
+	return x86_ends_with_call(code + CALL_SIZE_MAX, address, target);
 }
 
 size_t machine_instruction_size(const uint8_t *code, size_t size)
 {
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	ZydisDecodedInstruction instruction;
+	struct x86_instruction instruction;
 
-	return decode(code, size, &instruction, operands) ? instruction.length : 0;
+	return x86_decode(code, size, &instruction) ? instruction.is.length : 0;
 }
 
 bool machine_may_jump_to(const uint8_t *code, size_t size, uint64_t target)
 {
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	ZydisDecodedInstruction instruction;
+	struct x86_instruction instruction;
 
-	for (size_t at = 0; at < size; at += instruction.length) {
-		if (!decode(code + at, size - at, &instruction, operands))
+	for (size_t at = 0; at < size; at += instruction.is.length) {
+		if (!x86_decode(code + at, size - at, &instruction))
 			return true;
-		if ((instruction.meta.category == ZYDIS_CATEGORY_UNCOND_BR ||
-		     instruction.meta.category == ZYDIS_CATEGORY_COND_BR) &&
-		    (operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE ||
-		     at + instruction.length + operands[0].imm.value.s == target))
+		if ((instruction.is.meta.category == ZYDIS_CATEGORY_UNCOND_BR ||
+		     instruction.is.meta.category == ZYDIS_CATEGORY_COND_BR) &&
+		    (instruction.operands[0].type != ZYDIS_OPERAND_TYPE_IMMEDIATE ||
+		     at + instruction.is.length + instruction.operands[0].imm.value.s == target))
 			return true;
 	}
 	return false;
@@ -129,20 +103,22 @@ static int64_t stack_growth(ZydisMnemonic mnemonic, const ZydisDecodedOperand *o
 
 bool machine_keeps_frame_pointer(const uint8_t *code, size_t size, uint64_t *below)
 {
-	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-	ZydisDecodedInstruction instruction;
+	struct x86_instruction instruction;
 	bool keeps = false;
 
 	*below = 0;
-	for (size_t at = 0; decode(code + at, size - at, &instruction, operands);
-	     at += instruction.length) {
-		/* A check may come before the frame is made. The first branch after that ends the
-		 * prologue. */
-		if (instruction.mnemonic == ZYDIS_MNEMONIC_RET ||
-		    ((keeps || *below) && instruction.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE))
+	for (size_t at = 0; x86_decode(code + at, size - at, &instruction);
+	     at += instruction.is.length) {
+		/*
+		 * A check may come before the frame is made. The first branch after that ends the
+		 * prologue.
+		 */
+		if (instruction.is.mnemonic == ZYDIS_MNEMONIC_RET ||
+		    ((keeps || *below) &&
+		     instruction.is.meta.branch_type != ZYDIS_BRANCH_TYPE_NONE))
 			break;
-		*below += stack_growth(instruction.mnemonic, operands);
-		if (sets_frame_pointer(instruction.mnemonic, operands)) {
+		*below += stack_growth(instruction.is.mnemonic, instruction.operands);
+		if (sets_frame_pointer(instruction.is.mnemonic, instruction.operands)) {
 			keeps = true;
 			*below = 0;
 		}

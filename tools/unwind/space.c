@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "lib/jit/v8.h"
+#include "tools/util/proc.h"
 #include "tools/util/task.h"
 
 #define IN_VAIN_SIZE 8191
@@ -65,7 +66,7 @@ void space_refresh(struct space *space)
 	struct maps before = {};
 
 	maps_copy(&before, &space->maps);
-	maps_read(&space->maps, space->pid, NULL);
+	maps_read(&space->maps, space->pid);
 	for (size_t i = 0; i < space->maps.count; i++) {
 		const struct mapping *now = &space->maps.mappings[i];
 		const struct mapping *old = maps_find(&before, now->start);
@@ -109,11 +110,8 @@ bool space_runs_v8(struct space *space)
 
 int space_memory(struct space *space)
 {
-	if (space->memory < 0) {
-		g_autofree char *path = g_strdup_printf("/proc/%d/mem", space->pid);
-
-		space->memory = open(path, O_RDONLY | O_CLOEXEC);
-	}
+	if (space->memory < 0)
+		space->memory = proc_open(space->pid, "mem", O_RDONLY);
 	return space->memory;
 }
 

@@ -243,7 +243,8 @@ static bool still_there(const struct walk *walk)
 	const struct runtime_stack *copy = &walk->state->stack;
 	uint64_t sp, pc;
 
-	/* What a thread has returned from stays in memory, so see where it is, if that can be seen.
+	/*
+	 * What a thread has returned from stays in memory, so see where it is, if that can be seen.
 	 */
 	if (task_blocked_at(walk->cursor.space->pid, walk->state->tid, &sp, &pc) &&
 	    (sp > copy->base + copy->size ||

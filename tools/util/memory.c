@@ -2,6 +2,9 @@
 #include "tools/util/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 size_t memory_read_some(int memory, uint64_t address, void *to, size_t size)
@@ -34,4 +37,17 @@ bool memory_write(int memory, uint64_t address, const void *from, size_t size)
 		done += written;
 	}
 	return true;
+}
+
+void *memory_map_sealed(int fd, size_t size)
+{
+	int seals = fcntl(fd, F_GET_SEALS);
+	struct stat status;
+	void *shared;
+
+	if (seals < 0 || !(seals & F_SEAL_SHRINK) || fstat(fd, &status) ||
+	    (size_t)status.st_size != size)
+		return NULL;
+	shared = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	return shared == MAP_FAILED ? NULL : shared;
 }

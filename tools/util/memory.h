@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Another process's memory, through a descriptor of /proc/PID/mem. That stays with the program, so
- * an exec or a reused pid is safe, and it writes to code too.
+ * Another process's memory. @memory is a descriptor of /proc/PID/mem. That stays with the program,
+ * so an exec or a reused pid is safe, and it writes to code too.
  */
 #ifndef TOOLS_UTIL_MEMORY_H
 #define TOOLS_UTIL_MEMORY_H
@@ -19,5 +19,8 @@ size_t memory_read_some(int memory, uint64_t address, void *to, size_t size);
 
 /* Reads as much of a string as fits. */
 void memory_read_string(int memory, uint64_t address, char *text, size_t size);
+
+/* Maps the memfd of another process, if it has @size bytes and cannot shrink under us; or NULL. */
+void *memory_map_sealed(int fd, size_t size);
 
 #endif

@@ -3,7 +3,43 @@
 #include "tools/util/proc.h"
 
 #include <elf.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Fields of /proc/PID/stat, counted from the one after the name. */
+enum {
+	STAT_UTIME = 11,
+	STAT_STIME = 12,
+	STAT_THREADS = 17,
+	STAT_STARTTIME = 19,
+};
+
+int proc_open(pid_t pid, const char *name, int flags)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+
+	return open(path, flags | O_CLOEXEC);
+}
+
+/* The process chooses what is there, and opening a device or a FIFO could act or block. */
+int proc_open_memfd(pid_t pid, int fd)
+{
+	g_autofree char *theirs = g_strdup_printf("fd/%d", fd);
+	int handle = proc_open(proc_live_thread(pid), theirs, O_PATH), file = -1;
+	g_autofree char *held = g_strdup_printf("/proc/self/fd/%d", handle);
+	struct stat status;
+
+	if (handle < 0)
+		return -1;
+	errno = EBADF;
+	if (!fstat(handle, &status) && S_ISREG(status.st_mode) && !status.st_nlink)
+		file = open(held, O_RDWR | O_CLOEXEC);
+	close(handle);
+	return file;
+}
 
 char *proc_read(pid_t pid, const char *name, size_t *size)
 {
@@ -39,11 +75,40 @@ long proc_status_number(pid_t pid, const char *field)
 	return value ? strtol(value, NULL, 10) : -1;
 }
 
+char proc_state(pid_t id)
+{
+	g_autofree char *state = proc_status(id, "State");
+
+	return state ? *state : 'X';
+}
+
+bool proc_stat(pid_t pid, struct proc_stat *stat)
+{
+	g_autofree char *text = proc_read(pid, "stat", NULL);
+	const char *name_end = text ? strrchr(text, ')') : NULL;
+	g_auto(GStrv) fields = name_end ? g_strsplit(name_end + 2, " ", STAT_STARTTIME + 2) : NULL;
+
+	if (!fields || g_strv_length(fields) <= STAT_STARTTIME)
+		return false;
+	*stat = (struct proc_stat){
+		.cpu = strtoull(fields[STAT_UTIME], NULL, 10) +
+		       strtoull(fields[STAT_STIME], NULL, 10),
+		.started = strtoull(fields[STAT_STARTTIME], NULL, 10),
+		.threads = strtoul(fields[STAT_THREADS], NULL, 10),
+	};
+	return true;
+}
+
+bool proc_has_shadow_stack(pid_t pid)
+{
+	g_autofree char *features = proc_status(pid, "x86_Thread_features");
+
+	return features && strstr(features, "shstk");
+}
+
 bool proc_is_alive(pid_t pid)
 {
-	g_autofree char *state = proc_status(pid, "State");
-
-	return state && (!strchr("ZX", *state) || proc_status_number(pid, "Threads") > 1);
+	return !strchr("ZX", proc_state(pid)) || proc_status_number(pid, "Threads") > 1;
 }
 
 char *command_line(char *const argv[])

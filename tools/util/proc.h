@@ -14,9 +14,30 @@ char *proc_read(pid_t pid, const char *name, size_t *size);
 /* The number in the file at @path, under /proc/sys; or @otherwise. */
 long proc_setting(const char *path, long otherwise);
 
+/* Opens /proc/@pid/@name, close-on-exec. Or -1 and errno. */
+int proc_open(pid_t pid, const char *name, int flags);
+
+/* Opens descriptor @fd of @pid to read and write, but only if it is a file with no name anywhere.
+ */
+int proc_open_memfd(pid_t pid, int fd);
+
 /* What follows "@field:" in /proc/@pid/status, and the first decimal number of that. */
 char *proc_status(pid_t pid, const char *field);
 long proc_status_number(pid_t pid, const char *field);
+
+/* The letter that ps shows for a process or a thread; 'X' if it is gone. */
+char proc_state(pid_t id);
+
+/* From /proc/PID/stat. The times are in units of sysconf(_SC_CLK_TCK), and @started is since boot.
+ */
+struct proc_stat {
+	uint64_t cpu, started;
+	unsigned int threads;
+};
+
+bool proc_stat(pid_t pid, struct proc_stat *stat);
+
+bool proc_has_shadow_stack(pid_t pid);
 
 /* Whether any of its threads has yet to exit. */
 bool proc_is_alive(pid_t pid);

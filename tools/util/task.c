@@ -10,9 +10,6 @@
 
 #include "tools/util/proc.h"
 
-/* In /proc/PID/stat, counted from the state, which follows the name. */
-#define START_TIME_FIELD 19
-
 pid_t task_inner_id(pid_t id)
 {
 	g_autofree char *ids = proc_status(id, "NSpid");
@@ -22,16 +19,13 @@ pid_t task_inner_id(pid_t id)
 
 time_t task_start_time(pid_t id)
 {
-	g_autofree char *stat = proc_read(id, "stat", NULL);
-	const char *name_end = stat ? strrchr(stat, ')') : NULL;
-	g_auto(GStrv) fields = name_end ? g_strsplit(name_end + 2, " ", -1) : NULL;
+	struct proc_stat stat;
 	struct timespec up;
 
-	if (!fields || g_strv_length(fields) <= START_TIME_FIELD)
+	if (!proc_stat(id, &stat))
 		return 0;
 	clock_gettime(CLOCK_BOOTTIME, &up);
-	return time(NULL) - up.tv_sec +
-	       g_ascii_strtoll(fields[START_TIME_FIELD], NULL, 10) / sysconf(_SC_CLK_TCK);
+	return time(NULL) - up.tv_sec + stat.started / sysconf(_SC_CLK_TCK);
 }
 
 bool task_blocked_at(pid_t pid, pid_t tid, uint64_t *sp, uint64_t *pc)

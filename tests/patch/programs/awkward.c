@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Calls the functions of awkward.S, and the corners of C that come closest to them. Build at -O2.
+/*
+ * Calls the functions of awkward.S, and the corners of C that come closest to them. Build at -O2.
  */
 #include <math.h>
 #include <stdio.h>

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* busy ROUNDS: each round makes 100,000 calls of a short function and of strlen(), in one long
- * call. */
+/*
+ * busy ROUNDS: each round makes 100,000 calls of a short function and of strlen(), in one long
+ * call.
+ */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

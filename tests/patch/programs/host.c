@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Calls its linked library, then loads, runs and unloads each one named. "fork" goes on in a child.
+/*
+ * Calls its linked library, then loads, runs and unloads each one named. "fork" goes on in a child.
  */
 #include <dlfcn.h>
 #include <stdio.h>

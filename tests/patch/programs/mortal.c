@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Preloaded into the tool: kills it once it has written $PAGES pages to the code of $LOW to $HIGH.
+/*
+ * Preloaded into the tool: kills it once it has written $PAGES pages to the code of $LOW to $HIGH.
  */
 #include <signal.h>
 #include <stdlib.h>

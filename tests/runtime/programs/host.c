@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* host LIBJVM CLASSPATH_OPTION: makes a JVM of its own, outside the global scope, and runs Mixed.
+/*
+ * host LIBJVM CLASSPATH_OPTION: makes a JVM of its own, outside the global scope, and runs Mixed.
  */
 #include <dlfcn.h>
 #include <jni.h>

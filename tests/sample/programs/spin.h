@@ -10,7 +10,8 @@
 
 #pragma weak percall_link_request
 
-/* MAKE_THREAD_CPUCLOCK(0, CPUCLOCK_PROF) in the kernel: the ticks that found this thread running.
+/*
+ * MAKE_THREAD_CPUCLOCK(0, CPUCLOCK_PROF) in the kernel: the ticks that found this thread running.
  */
 #define TICK_CLOCK (-4)
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* confine perf|memfd PROGRAM: runs it under a seccomp filter that kills for that one system call.
+/*
+ * confine perf|memfd PROGRAM: runs it under a seccomp filter that kills for that one system call.
  */
 #include <linux/filter.h>
 #include <linux/seccomp.h>
