@@ -7,6 +7,7 @@
 #include "tools/export/export.h"
 #include "tools/merge/merge.h"
 #include "tools/profile/file.h"
+#include "tools/report/report.h"
 
 #include <math.h>
 #include <zstd.h>
@@ -24,7 +25,7 @@ static void write_everything(struct view *view, FILE *out)
 
 		report_arrange(&report, NULL, NULL, NULL);
 		report_text(&report, out);
-		export_csv(&report, out);
+		report_csv(&report, out);
 		g_ptr_array_unref(report.columns);
 	}
 	export_json(view, true, out);

@@ -99,6 +99,12 @@ for format in text json csv folded callgrind pprof speedscope html; do
 	check "an empty profile as $format" "$PERCALL" report -f $format -o out empty
 done
 
+must "$BUILD/tests/report/programs/shape" deep deep 1000
+is "functions that all cost alike do not all get a bottom-up tree" \
+	"$("$PERCALL" report -v bottom-up -f csv -c name deep | grep -c '^0,')" 200
+must "$BUILD/tests/report/programs/shape" names names 100
+between "hints at long names are short" "$("$PERCALL" report -F tag_1 names 2>&1 | wc -c)" 100 500
+
 must "$BUILD/tests/report/programs/grow" chain 200000 50 0
 for arguments in "-v tree --min 0" "-v graph" "-f json" "-f speedscope" "-f callgrind"; do
 	# shellcheck disable=SC2086 # several words

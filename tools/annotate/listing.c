@@ -58,11 +58,6 @@ static void say_samples(const struct listing *listing, const struct code *code, 
 		printf("%15s", "");
 }
 
-static const char *short_name(const char *file)
-{
-	return strrchr(file, '/') ? strrchr(file, '/') + 1 : file;
-}
-
 static char *text_at(const struct listing *listing, struct place place)
 {
 	return source_line(sources_get(listing->sources, place.file), place.line) ?: g_strdup("");
@@ -130,7 +125,7 @@ static void print_hottest(const struct listing *listing, const struct code *code
 			putchar('\n');
 		}
 		say_samples(listing, code, line->samples);
-		say(listing, BLUE, " %s:%u", short_name(line->place.file), line->place.line);
+		say(listing, BLUE, " %s:%u", basename(line->place.file), line->place.line);
 		say(listing, PLAIN, "%s%s", *text ? "  " : "", g_strchug(text));
 		putchar('\n');
 	}
@@ -226,7 +221,7 @@ static void print_origin(const struct listing *listing, const struct instruction
 	g_autofree char *text = text_at(listing, instruction->origin);
 
 	printf("%16s", "");
-	say(listing, BLUE, "%s:%u%s%s%s%s", short_name(instruction->origin.file),
+	say(listing, BLUE, "%s:%u%s%s%s%s", basename(instruction->origin.file),
 	    instruction->origin.line, instruction->inlined ? " in " : "",
 	    instruction->inlined ?: "", *text ? "  " : "", g_strchug(text));
 	putchar('\n');
@@ -269,8 +264,9 @@ static void print_assembly(const struct listing *listing, const struct code *cod
 
 void listing_print(const struct listing *listing, const struct code *code)
 {
-	say(listing, STRONG, "%s%s%s", code->function->name,
-	    *code->function->signature == '[' ? " " : "", code->function->signature);
+	g_autofree char *name = profile_full_name(code->function);
+
+	say(listing, STRONG, "%s", name);
 	say(listing, PLAIN, " in %s: %" PRIu64 " sample%s", binary_name(code->binary),
 	    code->samples, code->samples == 1 ? "" : "s");
 	putchar('\n');

@@ -71,13 +71,12 @@ static GArray *read_matches(const struct profile *profile, char *name, GError **
 
 static void print(const GArray *codes)
 {
-	const char *no_colour = g_getenv("NO_COLOR");
 	struct listing listing = {
 		.sources = sources_new(options.source_folder),
 		.source = options.source || !options.assembly,
 		.assembly = options.assembly || !options.source,
 		.whole = options.whole,
-		.colour = isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
+		.colour = isatty(STDOUT_FILENO) && !colour_is_refused() &&
 			  g_strcmp0(g_getenv("TERM"), "dumb") != 0,
 	};
 

@@ -235,7 +235,7 @@ static void write_format(const struct report *report, enum format format, struct
 		export_json(report->view, options.histograms, out);
 		break;
 	case CSV:
-		export_csv(report, out);
+		report_csv(report, out);
 		break;
 	case FOLDED:
 		export_folded(report->view, measure, out);

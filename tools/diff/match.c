@@ -34,7 +34,6 @@ static char *key_of(const struct profile *profile, uint32_t index, enum pass pas
 		    const GRegex *suffixes)
 {
 	const struct profile_function *function = &profile->functions[index];
-	const char *file = strrchr(function->file, '/');
 	g_autofree char *stem = NULL;
 
 	if (pass >= STEM_WITH_MODULE)
@@ -42,10 +41,7 @@ static char *key_of(const struct profile *profile, uint32_t index, enum pass pas
 	return g_strjoin("\n", stem ?: function->name,
 			 pass == NO_SIGNATURE ? "" : function->signature,
 			 pass >= STEM_ALONE ? "" : profile->modules[function->module].name,
-			 pass != WITH_FILE ? ""
-			 : file		   ? file + 1
-					   : function->file,
-			 NULL);
+			 pass == WITH_FILE ? basename(function->file) : "", NULL);
 }
 
 static struct group *group_for(GHashTable *groups, char *key)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A comparison as text and as JSON. */
 #include "tools/diff/diff.h"
-#include "tools/export/json_writer.h"
+#include "tools/util/json.h"
 #include "tools/view/name.h"
 #include "tools/view/units.h"
 

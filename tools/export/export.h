@@ -4,10 +4,10 @@
 #define TOOLS_EXPORT_EXPORT_H
 
 #include "tools/export/measure.h"
-#include "tools/report/report.h"
+
+#include <stdio.h>
 
 void export_json(struct view *view, bool histograms, FILE *out);
-void export_csv(const struct report *report, FILE *out);
 void export_folded(struct view *view, struct measure measure, FILE *out);
 void export_callgrind(struct view *view, FILE *out);
 void export_pprof(struct view *view, struct measure preferred, FILE *out);

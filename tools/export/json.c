@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The JSON report: everything that a view knows. */
 #include "tools/export/export.h"
-#include "tools/export/json_writer.h"
+#include "tools/util/json.h"
 #include "tools/view/advice.h"
 #include "tools/view/column.h"
 

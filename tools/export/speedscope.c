@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* speedscope's format. The tree goes in as frames that open and close, so no stack is repeated. */
 #include "tools/export/export.h"
-#include "tools/export/json_writer.h"
+#include "tools/util/json.h"
 
 static void put_frames(struct json *json, struct view *view, uint32_t *frames)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The timeline as trace events, for Perfetto and Chromium's tools. */
 #include "tools/export/export.h"
-#include "tools/export/json_writer.h"
+#include "tools/util/json.h"
 
 /* Past any real tid, for the trees of threads that ended. */
 #define FIRST_SPARE_TID (1 << 22)

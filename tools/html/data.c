@@ -2,7 +2,7 @@
 /* The figures of the page. What comes in great numbers is in flat arrays, to keep the file small.
  */
 #include "tools/html/data.h"
-#include "tools/export/json_writer.h"
+#include "tools/util/json.h"
 #include "tools/util/message.h"
 #include "tools/view/advice.h"
 #include "tools/view/column.h"
@@ -14,11 +14,8 @@
 
 static void put_name(struct json *json, const char *key, const char *name)
 {
-	g_autofree char *safe = NULL;
+	g_autofree char *safe = is_plain_ascii(name) ? NULL : printable(name);
 
-	for (const char *at = name; *at && !safe; at++)
-		if (!g_ascii_isprint(*at))
-			safe = printable(name);
 	put_string(json, key, safe ?: name);
 }
 

@@ -214,8 +214,7 @@ static void add_spreads(struct profile *profile, const struct profile *other,
 		add_spread(profile_spread(profile, map->functions[i]), &other->spreads[i]);
 }
 
-/* Slowest first. The ties are settled so that the order of adding does not matter. */
-static int compare_slow_calls(const void *left, const void *right)
+int profile_compare_slow_calls(const void *left, const void *right)
 {
 	const struct profile_slow_call *a = left, *b = right;
 
@@ -232,7 +231,7 @@ void profile_trim_slow_calls(struct profile *profile)
 	if (!profile->nr_slow_calls)
 		return;
 	qsort(profile->slow_calls, profile->nr_slow_calls, sizeof(*profile->slow_calls),
-	      compare_slow_calls);
+	      profile_compare_slow_calls);
 	for (uint32_t i = 0; i < profile->nr_slow_calls; i++) {
 		uint32_t function = profile->paths[profile->slow_calls[i].path].function;
 

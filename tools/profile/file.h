@@ -4,11 +4,12 @@
 #define TOOLS_PROFILE_FILE_H
 
 #include "tools/profile/profile.h"
+#include "tools/util/output.h"
 
 #include <stdio.h>
 
 #define PROFILE_FORMAT 1
-#define PROFILE_DEFAULT_FILE "percall.out"
+#define PROFILE_DEFAULT_FILE OUTPUT_DEFAULT_NAME
 
 /* Replaces @path as tools/util/output.h describes: wholly, or not at all. */
 bool profile_save(const struct profile *profile, const char *path, GError **error);

@@ -224,18 +224,6 @@ double histogram_mean(const struct histogram *histogram)
 	return histogram->weight ? sum / histogram->weight : NAN;
 }
 
-double histogram_variance(const struct histogram *histogram)
-{
-	double mean = histogram_mean(histogram), sum = 0;
-
-	for (uint32_t bin = 0; bin < histogram->nr_bins; bin++) {
-		double distance = histogram_bin_value(histogram, bin) - mean;
-
-		sum += distance * distance * histogram->bins[bin].weight;
-	}
-	return histogram->weight ? sum / histogram->weight : NAN;
-}
-
 uint64_t histogram_weight_from(const struct histogram *histogram, uint32_t bucket)
 {
 	uint64_t weight = 0;

@@ -52,7 +52,6 @@ double histogram_bin_value(const struct histogram *histogram, uint32_t bin);
 
 /* NAN if there were no calls. */
 double histogram_mean(const struct histogram *histogram);
-double histogram_variance(const struct histogram *histogram);
 
 /* The calls in @bucket and above. */
 uint64_t histogram_weight_from(const struct histogram *histogram, uint32_t bucket);

@@ -35,8 +35,6 @@ static inline struct profile_path *profile_append_path(struct profile *profile)
 uint32_t profile_find_process(const struct profile *profile, const struct profile_process *key);
 uint32_t profile_find_thread(const struct profile *profile, const struct profile_thread *key);
 uint32_t profile_find_path(const struct profile *profile, const struct profile_path *key);
-uint32_t profile_find_distribution(const struct profile *profile,
-				   const struct profile_distribution *key);
 uint32_t profile_find_pc(const struct profile *profile, const struct profile_pc *key);
 
 uint32_t profile_keyed_thread(struct profile *profile, uint32_t process, uint64_t key, int32_t tid,

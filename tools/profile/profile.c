@@ -163,10 +163,9 @@ DEFINE_FIND(module, modules)
 uint32_t profile_module(struct profile *profile, const char *path, const char *build_id)
 {
 	struct profile_module key = { .path = path ?: "", .build_id = build_id ?: "" };
-	const char *slash = strrchr(key.path, '/');
 	uint32_t module;
 
-	key.name = slash ? slash + 1 : key.path;
+	key.name = basename(key.path);
 	module = find_module(profile, &key);
 	if (module != PROFILE_NONE)
 		return module;
@@ -222,6 +221,13 @@ uint32_t profile_find_function(const struct profile *profile, const struct profi
 
 	key.module = find_module(profile, &other->modules[key.module]);
 	return find_function(profile, &key);
+}
+
+char *profile_full_name(const struct profile_function *function)
+{
+	bool joined = !*function->signature || *function->signature == '(';
+
+	return g_strconcat(function->name, joined ? "" : " ", function->signature, NULL);
 }
 
 uint32_t profile_synthetic(struct profile *profile, const char *name)

@@ -246,6 +246,9 @@ uint32_t profile_module(struct profile *profile, const char *path, const char *b
 uint32_t profile_function(struct profile *profile, uint32_t module, const char *name,
 			  const char *signature, uint64_t address);
 
+/* Its name and signature, for the caller to free. */
+char *profile_full_name(const struct profile_function *function);
+
 /* A function such as "[unknown]", flagged as synthetic, in a module with no name. */
 uint32_t profile_synthetic(struct profile *profile, const char *name);
 
@@ -281,10 +284,15 @@ void profile_add_slow_call(struct profile *profile, const struct profile_slow_ca
 void profile_add_pc(struct profile *profile, uint32_t function, uint64_t address, uint64_t samples);
 void profile_add_span(struct profile *profile, const struct profile_span *span);
 
+/* Slowest first. The ties are settled so that the order of adding does not matter. */
+int profile_compare_slow_calls(const void *left, const void *right);
+
 /* These only look, and return PROFILE_NONE for what is not there. */
 uint32_t profile_find_event(const struct profile *profile, const char *name);
 uint32_t profile_find_function(const struct profile *profile, const struct profile *other,
 			       uint32_t function_of_other);
+uint32_t profile_find_distribution(const struct profile *profile,
+				   const struct profile_distribution *key);
 
 /*
  * Adds every figure of @other, exactly; processes and threads stay apart. Events are matched by

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* Reports as text. Errors stay in @out. */
+/* Reports as text and CSV. Errors stay in @out. */
 #ifndef TOOLS_REPORT_REPORT_H
 #define TOOLS_REPORT_REPORT_H
 
@@ -66,6 +66,7 @@ uint32_t report_walk(const struct report *report,
 		     void (*visit)(struct view_row *row, void *context), void *context);
 
 void report_text(const struct report *report, FILE *out);
+void report_csv(const struct report *report, FILE *out);
 
 /* The short table that ends a run: a heading, the top functions, what profiling cost, the notes. */
 void report_summary(const struct profile *profile, FILE *out);

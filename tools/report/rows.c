@@ -5,6 +5,8 @@
 #define PRUNE_PERCENT 0.5
 /* Where all is spread thin, rows are kept down to this part of the largest. */
 #define PRUNE_OF_LARGEST 0.25
+/* But no more outermost rows than could have PRUNE_PERCENT each: each heads a tree of its own. */
+#define PRUNE_ROOTS 200
 
 const char *const report_kind_names[] = { "flat",      "tree",	  "bottom-up", "callers",
 					  "callees",   "graph",	  "detail",    "threads",
@@ -143,13 +145,15 @@ uint32_t report_walk(const struct report *report,
 		     void (*visit)(struct view_row *row, void *context), void *context)
 {
 	g_autoptr(GPtrArray) stack = g_ptr_array_new();
-	uint32_t shown = 0, left_out = 0;
+	uint32_t shown = 0, roots = 0, left_out = 0;
 
 	push_reversed(stack, report_rows(report));
 	while (stack->len && (!report->limit || shown < report->limit)) {
 		struct view_row *row = g_ptr_array_steal_index_fast(stack, stack->len - 1);
 
-		if (!is_big_enough(report, row)) {
+		if (!is_big_enough(report, row) ||
+		    (report->prune && report->kind == REPORT_BOTTOM_UP && !row->depth &&
+		     ++roots > PRUNE_ROOTS)) {
 			left_out++;
 			continue;
 		}

@@ -6,6 +6,7 @@
 #include "tools/serve/metrics.h"
 #include "tools/export/export.h"
 #include "tools/util/message.h"
+#include "tools/view/column.h"
 #include "tools/view/select.h"
 
 #include <math.h>

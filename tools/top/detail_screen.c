@@ -49,15 +49,12 @@ static void draw_title(struct top *top, int y)
 {
 	struct view *view = top->figures.frame->view;
 	const struct profile_function *function = view_function(view, top->detail->row);
-	const char *file = strrchr(function->file, '/');
+	const char *source = view_source(view, top->detail->row);
 	struct pen pen = pen_at(y, 0);
 	g_autofree char *place = NULL;
 
-	place = *function->file
-			? g_strdup_printf("%s:%u  %s ", file ? file + 1 : function->file,
-					  function->line,
-					  view->profile->modules[function->module].name)
-			: g_strconcat(view->profile->modules[function->module].name, " ", NULL);
+	place = g_strconcat(source, *source ? "  " : "",
+			    view->profile->modules[function->module].name, " ", NULL);
 	pen_text(&pen, ROLE_SORTED, " ");
 	pen_name(&pen, ROLE_SORTED, view_name(view, top->detail->row), NULL);
 	pen_text(&pen, ROLE_SORTED, " ");

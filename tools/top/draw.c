@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "tools/top/draw.h"
+#include "tools/util/message.h"
 #include "tools/view/name.h"
 
 #include <langinfo.h>
@@ -102,9 +103,7 @@ const struct glyphs *glyphs(void)
 
 void draw_set_up(void)
 {
-	const char *refused = g_getenv("NO_COLOR");
-
-	coloured = !(refused && *refused) && has_colors() && start_color() == OK &&
+	coloured = !colour_is_refused() && has_colors() && start_color() == OK &&
 		   use_default_colors() == OK;
 	for (int role = 0; role < ROLES; role++) {
 		const struct style *style = &styles[role];

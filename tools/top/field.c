@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "tools/top/field.h"
-#include "tools/top/order.h"
+#include "tools/view/order.h"
 
 #include <math.h>
 

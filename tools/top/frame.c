@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "tools/top/frame.h"
-#include "tools/top/order.h"
+#include "tools/view/order.h"
 #include "tools/view/advice.h"
 
 #define LARGE_FUNCTIONS 10000

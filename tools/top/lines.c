@@ -20,10 +20,11 @@ struct builder {
 	const struct figures *figures;
 	struct view *view;
 	char *const *filter;
-	bool *filtered;	  /* by function; NULL if there is no filter */
-	uint8_t *paths;	  /* enum path_flag, by path; NULL if nothing is looked for */
-	GHashTable *held; /* by key: 1 + the line that it had; NULL if rows may move */
-	GArray *pending;  /* a stack of lines, since a tree can be deeper than ours */
+	bool *filtered;	    /* by function; NULL if there is no filter */
+	uint8_t *paths;	    /* enum path_flag, by path; NULL if nothing is looked for */
+	GHashTable *held;   /* by key: 1 + the line that it had; NULL if rows may move */
+	GPtrArray *threads; /* by process: a list of rows */
+	GArray *pending;    /* a stack of lines, since a tree can be deeper than ours */
 };
 
 static uint8_t *flag_paths(const struct view *view, const bool *filtered, const bool *searched)
@@ -89,18 +90,19 @@ static bool is_open(const struct builder *builder, const struct line *line)
 	return true;
 }
 
-static GPtrArray *threads_of(struct view *view, uint32_t process)
+static GPtrArray *group_threads(struct view *view)
 {
+	GPtrArray *lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
 	g_autoptr(GPtrArray) all = view_threads(view);
-	GPtrArray *threads = g_ptr_array_new();
 
+	for (uint32_t i = 0; i < view->profile->nr_processes; i++)
+		g_ptr_array_add(lists, g_ptr_array_new());
 	for (unsigned int i = 0; i < all->len; i++) {
 		struct view_row *row = all->pdata[i];
 
-		if (view->profile->threads[row->id].process == process)
-			g_ptr_array_add(threads, row);
+		g_ptr_array_add(lists->pdata[view->profile->threads[row->id].process], row);
 	}
-	return threads;
+	return lists;
 }
 
 /* The frame's own list is kept in order, so that typing a filter does not sort it again. */
@@ -131,7 +133,8 @@ static GPtrArray *sorted_children(const struct builder *builder, const struct li
 	if (table->kind == TABLE_FUNCTIONS)
 		return sorted_functions(builder);
 	if (table->kind == TABLE_THREADS)
-		rows = parent ? threads_of(view, parent->row->id) : view_processes(view);
+		rows = parent ? g_ptr_array_ref(builder->threads->pdata[parent->row->id])
+			      : view_processes(view);
 	else if (parent)
 		rows = view_children(view, parent->row);
 	else
@@ -253,6 +256,7 @@ void table_build(struct table *table, const struct figures *figures, char *const
 	g_autofree bool *searched = NULL;
 	g_autofree uint8_t *paths = NULL;
 	g_autoptr(GHashTable) held = hold_lines(table);
+	g_autoptr(GPtrArray) threads = table->kind == TABLE_THREADS ? group_threads(view) : NULL;
 	const struct line *selected = table->following ? table_line(table) : NULL;
 	uint64_t key = selected ? selected->key : 0;
 	struct builder builder = {
@@ -262,6 +266,7 @@ void table_build(struct table *table, const struct figures *figures, char *const
 		.filter = filter,
 		.filtered = filtered,
 		.held = held,
+		.threads = threads,
 	};
 
 	if (table->kind == TABLE_TREE && (filter || search)) {

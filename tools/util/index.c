@@ -13,7 +13,7 @@ static void place(struct index *index, struct index_slot slot)
 	index->slots[at & (index->size - 1)] = slot;
 }
 
-void index_reserve(struct index *index, uint32_t count)
+static void reserve(struct index *index, uint32_t count)
 {
 	struct index old = *index;
 
@@ -29,7 +29,7 @@ void index_reserve(struct index *index, uint32_t count)
 
 void index_append(struct index *index, uint32_t hash)
 {
-	index_reserve(index, ++index->count);
+	reserve(index, ++index->count);
 	place(index, (struct index_slot){ .hash = hash, .position = index->count });
 }
 

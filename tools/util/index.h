@@ -48,9 +48,6 @@ index_find(const struct index *index, uint32_t hash,
 
 /* Enters the array's next position, which is index->count. */
 void index_append(struct index *index, uint32_t hash);
-
-/* Makes room for @count entries at once. */
-void index_reserve(struct index *index, uint32_t count);
 void index_clear(struct index *index);
 
 #endif

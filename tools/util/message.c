@@ -4,11 +4,27 @@
 
 #include <stdio.h>
 
+bool is_plain_ascii(const char *text)
+{
+	while (*text >= ' ' && *text <= '~')
+		text++;
+	return !*text;
+}
+
+bool colour_is_refused(void)
+{
+	return *(g_getenv("NO_COLOR") ?: "");
+}
+
 char *printable(const char *text)
 {
-	g_autofree char *valid = g_utf8_make_valid(text, -1);
-	GString *out = g_string_sized_new(strlen(valid));
+	g_autofree char *valid = NULL;
+	GString *out;
 
+	if (is_plain_ascii(text))
+		return g_strdup(text);
+	valid = g_utf8_make_valid(text, -1);
+	out = g_string_sized_new(strlen(valid));
 	for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
 		gunichar c = g_utf8_get_char(at);
 

@@ -20,4 +20,10 @@ int report_error(const GError *error);
 /* A copy of @text as valid UTF-8, with each control or bidi character replaced by '?'. */
 char *printable(const char *text);
 
+/* Whether @text is all printable ASCII. */
+bool is_plain_ascii(const char *text);
+
+/* By NO_COLOR. */
+bool colour_is_refused(void);
+
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Output files that appear whole or not at all, and their names. */
+/* Output files that appear whole or not at all. */
 #include "tools/util/output.h"
 #include "tools/util/message.h"
 
@@ -177,67 +177,4 @@ bool output_check(const char *path, GError **error)
 	}
 	output_abandon(&output);
 	return true;
-}
-
-static int number_from(const char *variable)
-{
-	g_autofree char *text = g_strstrip(g_strdup(getenv(variable) ?: ""));
-	guint64 value;
-
-	return g_ascii_string_to_unsigned(text, 10, 0, INT_MAX, &value, NULL) ? (int)value : -1;
-}
-
-/* Slurm comes last: an mpirun inside one of its jobs numbers the ranks itself. */
-static const struct launcher {
-	const char *rank, *size;
-} launchers[] = {
-	{ "OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE" },
-	{ "MV2_COMM_WORLD_RANK", "MV2_COMM_WORLD_SIZE" },
-	{ "PMI_RANK", "PMI_SIZE" },
-	{ "PMIX_RANK", "SLURM_NTASKS" },
-	{ "SLURM_PROCID", "SLURM_NTASKS" },
-	{},
-};
-
-static const struct launcher *find_launcher(void)
-{
-	for (const struct launcher *launcher = launchers; launcher->rank; launcher++)
-		if (number_from(launcher->rank) >= 0)
-			return launcher;
-	return NULL;
-}
-
-int output_rank(void)
-{
-	const struct launcher *launcher = find_launcher();
-
-	return launcher ? number_from(launcher->rank) : -1;
-}
-
-char *output_name(const char *pattern, pid_t pid, GError **error)
-{
-	const struct launcher *launcher = find_launcher();
-	g_autoptr(GString) name = g_string_new(NULL);
-	int rank = output_rank();
-	bool unique = false;
-
-	for (const char *at = pattern ?: "percall.out"; *at; at++) {
-		if (*at != '%' || *++at == '%') {
-			g_string_append_c(name, *at);
-		} else if (*at == 'h') {
-			g_string_append(name, g_get_host_name());
-		} else if (*at == 'p' || *at == 'r') {
-			g_string_append_printf(name, "%d", *at == 'p' ? pid : MAX(rank, 0));
-			unique = true;
-		} else {
-			fail(error,
-			     "'%s' has an unknown %%; use %%r (rank), %%h (host), %%p (pid) or %%%%",
-			     pattern);
-			return NULL;
-		}
-	}
-	if (launcher && !unique && !output_is_stream(name->str) &&
-	    (rank || number_from(launcher->size) != 1))
-		g_string_append_printf(name, ".%d", rank);
-	return g_strdup(name->str);
 }

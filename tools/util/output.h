@@ -12,6 +12,8 @@
 #include <stdio.h>
 #include <sys/types.h>
 
+#define OUTPUT_DEFAULT_NAME "percall.out"
+
 struct output {
 	FILE *file;
 	char *path;
@@ -35,7 +37,7 @@ void output_abandon(struct output *output);
 int output_rank(void);
 
 /*
- * Expands %r (rank), %h (host), %p (@pid) and %% in @pattern; NULL means "percall.out". In a job of
+ * Expands %r (rank), %h (host), %p (@pid) and %% in @pattern; NULL means the default. In a job of
  * several ranks, a name with neither %r nor %p gets ".RANK" appended, so that no rank overwrites
  * another.
  */

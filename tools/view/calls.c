@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Single calls: their histograms, their tail and the slowest of them. */
+#include "tools/util/index.h"
 #include "tools/view/internal.h"
 
 #include <math.h>
@@ -11,17 +12,16 @@ struct summed {
 	struct histogram histogram;
 };
 
+/* g_int64_hash() would leave out the thread, which is in the upper half. */
+static guint hash_key(const void *key)
+{
+	return index_hash(*(const uint64_t *)key, 0);
+}
+
 static void free_summed(void *summed)
 {
 	histogram_clear(&((struct summed *)summed)->histogram);
 	g_free(summed);
-}
-
-static bool belongs(const struct view *view, const struct profile_distribution *distribution,
-		    uint32_t thread)
-{
-	return thread == PROFILE_NONE ? view->cache->threads[distribution->thread]
-				      : distribution->thread == thread;
 }
 
 static const struct chains *distributions(struct view *view)
@@ -33,45 +33,73 @@ static const struct chains *distributions(struct view *view)
 		chains_init(view, chains, profile->nr_distributions);
 		for (uint32_t i = 0; i < profile->nr_distributions; i++)
 			chains_add(chains, profile->distributions[i].function, i);
-		view->cache->histograms =
-			g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, free_summed);
 	}
 	return chains;
 }
 
-/* Of one @thread, or of all that are shown if it is PROFILE_NONE. */
+/* The distributions of one series of a function, in one @thread or in all that are shown. */
+struct parts {
+	struct profile_distribution key; /* its thread is PROFILE_NONE for all */
+	uint32_t next;
+};
+
+static struct parts parts_of(struct view *view, uint32_t function, uint32_t thread, uint32_t series)
+{
+	struct parts parts = { .key = {
+				       .thread = thread, .function = function, .series = series } };
+
+	parts.next = thread == PROFILE_NONE ? distributions(view)->first[function]
+					    : profile_find_distribution(view->profile, &parts.key);
+	return parts;
+}
+
+static const struct histogram *next_part(const struct view *view, struct parts *parts)
+{
+	while (parts->next != PROFILE_NONE) {
+		const struct profile_distribution *part =
+			&view->profile->distributions[parts->next];
+
+		parts->next = parts->key.thread == PROFILE_NONE
+				      ? view->cache->distributions.next[parts->next]
+				      : PROFILE_NONE;
+		if (part->series == parts->key.series && view->cache->threads[part->thread])
+			return &part->histogram;
+	}
+	return NULL;
+}
+
 static const struct histogram *sum_series(struct view *view, uint32_t function, uint32_t thread,
 					  uint32_t series, bool undisturbed)
 {
-	const struct profile_distribution *all = view->profile->distributions;
-	const struct chains *chains = distributions(view);
-	uint32_t first = chains->first[function];
 	uint64_t key = (uint64_t)(thread + 1) << 34 | (uint64_t)undisturbed << 33 |
 		       ((uint64_t)function * PROFILE_SERIES + series);
-	struct summed *summed = g_hash_table_lookup(view->cache->histograms, &key);
-	const struct histogram *only = &no_calls;
-	uint32_t parts = 0;
+	struct summed *summed =
+		view->cache->histograms ? g_hash_table_lookup(view->cache->histograms, &key) : NULL;
+	const struct histogram *first, *part;
+	struct parts parts;
 
 	if (summed)
 		return &summed->histogram;
-	for (uint32_t i = first; i != PROFILE_NONE; i = chains->next[i]) {
-		if (all[i].series == series && belongs(view, &all[i], thread)) {
-			only = &all[i].histogram;
-			parts++;
-		}
-	}
-	if (parts <= !undisturbed)
-		return only;
+	parts = parts_of(view, function, thread, series);
+	first = next_part(view, &parts);
+	part = next_part(view, &parts);
+	if (!first || (!part && !undisturbed))
+		return first ?: &no_calls;
 
+	if (!view->cache->histograms)
+		view->cache->histograms =
+			g_hash_table_new_full(hash_key, g_int64_equal, NULL, free_summed);
 	summed = g_new0(struct summed, 1);
 	summed->key = key;
 	g_hash_table_add(view->cache->histograms, summed);
-	for (uint32_t i = first; i != PROFILE_NONE; i = chains->next[i])
-		if (all[i].series == series && belongs(view, &all[i], thread))
-			histogram_add(&summed->histogram, &all[i].histogram);
-	for (uint32_t i = first; undisturbed && i != PROFILE_NONE; i = chains->next[i])
-		if (all[i].series >= PROFILE_DISTURBED(0) && belongs(view, &all[i], thread))
-			histogram_subtract(&summed->histogram, &all[i].histogram);
+	histogram_add(&summed->histogram, first);
+	for (; part; part = next_part(view, &parts))
+		histogram_add(&summed->histogram, part);
+	for (int cause = 0; undisturbed && cause < PROFILE_CAUSES; cause++) {
+		parts = parts_of(view, function, thread, PROFILE_DISTURBED(cause));
+		while ((part = next_part(view, &parts)))
+			histogram_subtract(&summed->histogram, part);
+	}
 	return &summed->histogram;
 }
 
@@ -123,11 +151,7 @@ bool view_tail(struct view *view, uint32_t function, struct view_tail *tail)
 
 static int slowest_first(const void *left, const void *right)
 {
-	const struct profile_slow_call *a = *(void *const *)left, *b = *(void *const *)right;
-
-	if (a->ticks != b->ticks)
-		return a->ticks < b->ticks ? 1 : -1;
-	return (a->when_ns > b->when_ns) - (a->when_ns < b->when_ns);
+	return profile_compare_slow_calls(*(void *const *)left, *(void *const *)right);
 }
 
 GPtrArray *view_slow_calls(struct view *view, uint32_t function)

@@ -59,7 +59,7 @@ enum mark column_mark(struct view *view, const struct column *column, const stru
 const char *column_text(struct view *view, const struct column *column, const struct view_row *row,
 			bool in_ticks, char buffer[UNIT_TEXT_SIZE]);
 
-/* Largest first, text from A to Z, the unknown always last. Ties keep an order of their own. */
+/* Largest first, text from A to Z, the unknown always last. Ties go by name. */
 void column_sort(struct view *view, const struct column *column, bool reverse, GPtrArray *rows);
 
 #endif

@@ -30,7 +30,8 @@ static size_t operator_length(const char *name, const char *at)
 {
 	const char *end;
 
-	if (*at != 'o' || !g_str_has_prefix(at, "operator") || (at > name && is_word(at[-1])))
+	if (*at != 'o' || at[1] != 'p' || !g_str_has_prefix(at, "operator") ||
+	    (at > name && is_word(at[-1])))
 		return 0;
 	end = at + strlen("operator");
 	if (is_word(*end))
@@ -47,14 +48,27 @@ static const char *skip_group(const char *name, const char *at)
 {
 	int depth = 0;
 
-	while (*at) {
-		size_t operator_size = operator_length(name, at);
-
-		if (strchr("(<[{", *at))
+	for (; *at; at++) {
+		switch (*at) {
+		case '(':
+		case '<':
+		case '[':
+		case '{':
 			depth++;
-		else if (strchr(")>]}", *at) && !(*at == '>' && at[-1] == '-') && !--depth)
-			return at + 1;
-		at += operator_size ?: 1;
+			break;
+		case '>':
+		case ')':
+		case ']':
+		case '}':
+			if (!(*at == '>' && at[-1] == '-') && !--depth)
+				return at + 1;
+			break;
+		case 'o':
+			at += (operator_length(name, at) ?: 1) - 1;
+			break;
+		default:
+			break;
+		}
 	}
 	return NULL;
 }
@@ -137,12 +151,9 @@ char *name_plain(const char *name)
 
 static char *harmless(const char *name)
 {
-	const char *at = name;
 	g_autofree char *safe = NULL;
 
-	while (*at >= ' ' && *at <= '~')
-		at++;
-	if (!*at)
+	if (is_plain_ascii(name))
 		return g_strdup(name);
 	safe = printable(name);
 	return g_get_charset(NULL) ? g_steal_pointer(&safe) : g_str_to_ascii(safe, "C");

@@ -73,8 +73,7 @@ static char *make_name(const struct view *view, const struct view_row *row)
 	const struct profile_process *process;
 
 	if (function)
-		return g_strconcat(function->name, *function->signature == '(' ? "" : " ",
-				   function->signature, NULL);
+		return profile_full_name(function);
 	if (row->kind == ROW_THREAD)
 		return thread_name(profile, &profile->threads[row->id]);
 	process = &profile->processes[row->id];
@@ -117,8 +116,7 @@ const char *view_source(struct view *view, const struct view_row *row)
 
 	if (!function || !*function->file)
 		return "";
-	file = strrchr(function->file, '/');
-	file = file ? file + 1 : function->file;
+	file = basename(function->file);
 	if (!function->line)
 		return file;
 	return recall(view, &function->file)

@@ -8,6 +8,7 @@
 #include <fnmatch.h>
 
 #define MOST_HINTS 6
+#define HINT_WIDTH 60
 
 /* From the strictest to the loosest. The first that matches anything is used. */
 enum strictness {
@@ -65,8 +66,11 @@ static bool no_match(const struct profile *profile, const struct kind *kind, con
 	for (uint32_t i = 0; i < kind->count && count < MOST_HINTS; i++) {
 		const char *name = kind->name(profile, i);
 
-		if (*name && (kind->count <= MOST_HINTS || strcasestr(name, text)))
-			g_string_append_printf(hints, "%s%s", count++ ? ", " : "; it has ", name);
+		if (*name && (kind->count <= MOST_HINTS || strcasestr(name, text))) {
+			g_autofree char *hint = name_fit(name, HINT_WIDTH);
+
+			g_string_append_printf(hints, "%s%s", count++ ? ", " : "; it has ", hint);
+		}
 	}
 	return fail(error, "no %s in the profile matches '%s'%s", kind->what, text, hints->str);
 }
@@ -113,19 +117,20 @@ static const char *function_name(const struct profile *profile, uint32_t functio
 static bool function_matches(const struct profile *profile, uint32_t function,
 			     struct pattern pattern)
 {
-	const char *signature = profile->functions[function].signature;
 	const char *name = function_name(profile, function);
 	g_autofree char *plain = NULL;
 
 	if (text_matches(pattern, name))
 		return true;
-	if (*signature && strchr(pattern.text, '(')) {
-		g_autofree char *full =
-			g_strconcat(name, *signature == '(' ? "" : " ", signature, NULL);
+	if (*profile->functions[function].signature && strchr(pattern.text, '(')) {
+		g_autofree char *full = profile_full_name(&profile->functions[function]);
 
 		if (text_matches(pattern, full))
 			return true;
 	}
+	/* Taking a name apart costs far more than seeing that the word is not in it. */
+	if (!pattern.text[strcspn(pattern.text, "*?[\\:. ")] && !strcasestr(name, pattern.text))
+		return false;
 	plain = name_plain(name);
 	if (pattern.strictness == AS_TYPED)
 		return text_matches(pattern, plain);

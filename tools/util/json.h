@@ -3,8 +3,8 @@
  * JSON as a stream, since a tree of a million paths would not fit the time or the memory allowed.
  * Jansson encodes the strings. @key is a plain literal, or NULL in an array or after put_key().
  */
-#ifndef TOOLS_EXPORT_JSON_WRITER_H
-#define TOOLS_EXPORT_JSON_WRITER_H
+#ifndef TOOLS_UTIL_JSON_H
+#define TOOLS_UTIL_JSON_H
 
 #include "tools/util/sink.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* JSON's strings and reals. */
-#include "tools/export/json_writer.h"
+#include "tools/util/json.h"
 
 #include <jansson.h>
 #include <math.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A report's rows as CSV (RFC 4180), with numbers in full. */
-#include "tools/export/export.h"
+#include "tools/report/report.h"
 #include "tools/util/message.h"
 #include "tools/util/sink.h"
 
@@ -155,7 +155,7 @@ static GPtrArray *order_columns(const struct report *report)
 	return columns;
 }
 
-void export_csv(const struct report *report, FILE *out)
+void report_csv(const struct report *report, FILE *out)
 {
 	g_autoptr(GPtrArray) columns = order_columns(report);
 	struct writer writer = {

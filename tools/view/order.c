@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-#include "tools/top/order.h"
+#include "tools/view/order.h"
 
 #include <math.h>
 
-/* Lists up to this long are sorted by comparison. Longer runs of ties stay as they came. */
+/* Lists up to this long are sorted by comparison. */
 #define SHORT_LIST 256
+#define FIRST_SCREENS 256
 
 struct entry {
 	uint64_t key;
@@ -80,11 +81,14 @@ static uint64_t value_key(double value)
 
 static int compare_names(const void *left, const void *right, void *view)
 {
-	return strcmp(view_name(view, *(struct view_row *const *)left),
-		      view_name(view, *(struct view_row *const *)right));
+	const struct view_row *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return strcmp(view_name(view, a), view_name(view, b)) ?: (a->id > b->id) - (a->id < b->id);
 }
 
-void order_by_values(struct view *view, const double *values, bool reverse, GPtrArray *rows)
+/* Ties go by name if they start within the first @named rows, and are no more than that. */
+static void sort_values(struct view *view, const double *values, bool reverse, size_t named,
+			GPtrArray *rows)
 {
 	g_autofree struct entry *entries = g_new0(struct entry, 2 * rows->len + 1);
 
@@ -96,13 +100,16 @@ void order_by_values(struct view *view, const double *values, bool reverse, GPtr
 	sort_entries(entries, entries + rows->len, rows->len);
 	arrange(rows, entries, false);
 
-	/* Ties go by name, as in a report, on the first screens at least. */
-	for (size_t i = 0, run; i < MIN(rows->len, SHORT_LIST); i += run) {
+	for (size_t i = 0, run; i < MIN(rows->len, named); i += run) {
 		run = run_length(entries + i, rows->len - i);
-		if (run <= SHORT_LIST)
-			g_qsort_with_data(rows->pdata + i, run, sizeof(void *), compare_names,
-					  view);
+		if (run > 1 && run <= named)
+			qsort_r(rows->pdata + i, run, sizeof(void *), compare_names, view);
 	}
+}
+
+void order_by_values(struct view *view, const double *values, bool reverse, GPtrArray *rows)
+{
+	sort_values(view, values, reverse, FIRST_SCREENS, rows);
 }
 
 /* Takes the next eight letters of *@text. */
@@ -149,4 +156,24 @@ void order_by_text(struct view *view, const struct column *column, bool reverse,
 		}
 	}
 	arrange(rows, entries, reverse);
+}
+
+void column_sort(struct view *view, const struct column *column, bool reverse, GPtrArray *rows)
+{
+	const struct column *name;
+	g_autofree double *values = NULL;
+
+	if (rows->len < 2)
+		return;
+	if (column->unit == UNIT_TEXT) {
+		name = column_of(view, "name", PROFILE_TICKS);
+		if (column != name)
+			order_by_text(view, name, reverse, rows);
+		order_by_text(view, column, reverse, rows);
+		return;
+	}
+	values = g_new(double, rows->len);
+	for (uint32_t i = 0; i < rows->len; i++)
+		values[i] = column_value(view, column, rows->pdata[i]);
+	sort_values(view, values, reverse, rows->len, rows);
 }
