@@ -8,7 +8,7 @@
 . "$HERE/truth.sh"
 set -e
 ROUNDS=${ROUNDS:-3}
-read -ra programs <<<"${PROGRAMS:-duktape xz redis json gnugo lua sqlite}"
+read -ra programs <<<"${PROGRAMS:-duktape xz redis json gnugo lua sqlite filter}"
 
 gcc -O2 "$HERE/programs/usage.c" -o usage
 gcc -O2 -pthread -I"$ROOT/lib/include" -DPERCALL_DISABLE "$HERE/programs/calls.c" -o calls
@@ -28,6 +28,11 @@ sqlite() {
 		printf('%x', value * 31 % 5003) as c from generate_series(1, 1000000);
 		create index by_b on t(b, c); select count(distinct c), sum(a) from t;
 		select count(*) from t as l join t as r on l.a = r.b where l.c < r.c;"
+}
+filter() {
+	"$@" jq -n '[range(300000) | { id: ., name: "n\(. % 977)", tags: [., . * 7 % 13] }] |
+		group_by(.name) | map({ name: .[0].name, sum: map(.tags | add) | add }) |
+		sort_by(.sum) | tojson | length'
 }
 redis() {
 	local root port server
@@ -54,11 +59,11 @@ for name in "${programs[@]}"; do
 		"$PERCALL" report --format json -o report "$name.p"
 		jq '.total.ticks / .tick_hz' report >>"$name.total"
 	done >/dev/null
-	{
-		$name perf record -q -e cpu-clock -F 10000 -o "$name.perf" --
-		$name perf record -q -e cpu-clock -F 10000 -o again.perf --
-	} >/dev/null
-	perf_shares "$name.perf" "$name.p" >"$name.truth"
+	for take in 1 2; do
+		$name perf record -q -e cpu-clock -F 10000 -o perf.data -- >/dev/null
+		perf_shares perf.data "$name.p" >"truth.$take"
+	done
+	cat truth.[12] >"$name.truth"
 	plain=$(median "$name.plain") calls=$(jq .calls report)
 
 	row "$name: slowdown" "$(ratio "$name.auto" "$name.plain")" times \
@@ -68,7 +73,7 @@ for name in "${programs[@]}"; do
 	wrong=$(misplaced "$name.truth" <(percall_shares "$name.p"))
 	echo "$wrong" >"$name.wrong"
 	target "$name: self time on the wrong function" "$wrong" % '<=' 10 \
-		"perf against itself: $(misplaced "$name.truth" <(perf_shares again.perf "$name.p"))"
+		"perf against itself: $(misplaced truth.1 truth.2)"
 	total=$(ratio "$name.total" "$name.plain")
 	target "$name: total time is off by" "$(calc "100 * ($total > 1 ? $total - 1 : 1 - $total)")" % '<=' 20
 	target "$name: slowdown with --overhead 10%" "$(ratio "$name.budget" "$name.plain")" times '<=' 1.15
