@@ -71,8 +71,8 @@ PERCALL_INLINE bool plain_finish(struct record_thread *thread, const struct reco
 	int64_t net = thread->clocks.slots[0].now - frame->start;
 	uint64_t ticks = net < 0 ? 0 : net, *weight;
 
-	if (unlikely(frame->kind != CALL_WHOLE || frame->calls != thread->clocks.calls ||
-		     ticks >= function->slow_threshold || call_disturbed(thread, frame)))
+	if (unlikely(frame->kind != CALL_WHOLE || ticks >= function->slow_threshold ||
+		     call_disturbed(thread, frame)))
 		return false;
 	weight = histogram_weight(thread, function->histograms[0], ticks);
 	if (unlikely(!weight))

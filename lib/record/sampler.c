@@ -287,7 +287,7 @@ void percall_sampler_watch(struct record_thread *thread)
 	if (thread->sampling)
 		thread->calm = SEEN_CALM | calm;
 	else if (thread->header->settings.mode == SEGMENT_EXACT && !thread->many &&
-		 !thread->trace_ticks)
+		 !thread->trace_ticks && !(thread->tree->flags & TREE_NESTED))
 		thread->calm = SEEN_PLAIN;
 	else
 		thread->calm = SEEN_TIME_ALL;

@@ -72,6 +72,8 @@ RECORD_TIMING int64_t percall_clock_unusual(struct record_thread *thread, struct
 		return net;
 
 	if (is_nested(thread)) {
+		if (thread->outer->calm == SEEN_PLAIN)
+			thread->outer->upkeep_at = 0;
 		if (thread->anchor == thread->root)
 			return 0; /* between handlers, the time is the outer recorder's */
 		if (!thread->outer->paused) {

@@ -61,13 +61,6 @@ PERCALL_INLINE void clock_add(struct record_thread *thread, unsigned int slot, i
 	thread->clocks.slots[slot].local += amount;
 }
 
-/* Whether there is more to take off the ticks up to @now than one probe's cost. */
-PERCALL_INLINE bool clock_is_unusual(const struct record_thread *thread, struct percall_time now)
-{
-	return thread->hot.calls | thread->special |
-	       ((now.timer - thread->tree->timer) ^ (now.ticks - thread->last_ticks));
-}
-
 /* Moves on to @now, with @cost ticks spent on a probe. */
 PERCALL_INLINE void clock_advance(struct record_thread *thread, struct percall_time now,
 				  int64_t cost)
@@ -88,14 +81,18 @@ PERCALL_INLINE uint64_t clock_charge(struct record_thread *thread, struct percal
 	int32_t cost = edge_cost(thread->costs, edge);
 	int64_t net = passed - cost;
 
-	if (unlikely(clock_is_unusual(thread, now)))
+	if (unlikely(thread->hot.calls | thread->special |
+		     ((now.timer - thread->tree->timer) ^ passed)))
 		net = percall_clock_unusual(thread, now, net, running);
 	clock_add(thread, 0, net);
 	clock_advance(thread, now, cost);
 	return passed;
 }
 
-/* The same for a plain recorder, up to @timer. Does nothing if that would take a call. */
+/*
+ * The same for a plain recorder, up to @timer. Does nothing after a switch or when upkeep is due,
+ * which it is after a nested recorder has run.
+ */
 PERCALL_INLINE bool clock_try_charge(struct record_thread *thread, uint64_t timer,
 				     enum clock_edge edge)
 {
@@ -103,7 +100,7 @@ PERCALL_INLINE bool clock_try_charge(struct record_thread *thread, uint64_t time
 	int64_t cost, net;
 
 	if (unlikely(!percall_ticker_try(&thread->counters->ticker, timer, &now) ||
-		     clock_is_unusual(thread, now) || now.ticks >= thread->upkeep_at))
+		     now.ticks >= thread->upkeep_at))
 		return false;
 	cost = edge_cost(thread->costs, edge);
 	net = now.ticks - thread->last_ticks - cost;
