@@ -59,6 +59,9 @@ between "and stops counting it" "$(calls hot)" 1 200e6
 is "the rest stays exact" "$(calls round_of_work)" 3000
 profile "no budget" -- ./busy 50
 is "run has no budget by default" "$(calls hot strlen)" "5000000 5000000"
+must gcc -O2 -o leaning "$PROGRAMS/leaning.c"
+profile "--overhead, with a long function that jumps to the hot one" --overhead 10% -- ./leaning
+is "both lose their probes" "$(figure p hot .partial) $(figure p leaning .partial)" "true true"
 
 # A second tool takes the probes as it finds them.
 must gcc -O2 -no-pie -o busy "$PROGRAMS/busy.c"
