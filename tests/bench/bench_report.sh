@@ -18,7 +18,7 @@ drained() { "$@" | cat >/dev/null; }
 
 "$BUILD/tests/report/programs/grow" large 1000000 10000 1 || exit 1
 "$BUILD/tests/report/programs/grow" small 100000 1000 1 || exit 1
-most_mib=0 worst_growth=0
+most_mib=0 worst_growth=0 worst=
 for arguments in '-v flat' '-v tree --min 0' '-v bottom-up' '-v graph' '-f json' '-f csv' '-f folded' \
 	'-f callgrind' '-f pprof' '-f speedscope' '-f html'; do
 	read -ra words <<<"$arguments"
@@ -27,10 +27,25 @@ for arguments in '-v flat' '-v tree --min 0' '-v bottom-up' '-v graph' '-f json'
 	measure "$PERCALL" report "${words[@]}" large
 	target "report $arguments, a million paths" "$wall" s '<=' 1 "$(spread walls), $cpu s of CPU, ${mib%.*} MiB"
 	most_mib=$(calc "($mib > $most_mib ? $mib : $most_mib)")
-	worst_growth=$(calc "($wall / $tenth > $worst_growth ? $wall / $tenth : $worst_growth)")
+	[ "$(calc "($wall / $tenth > $worst_growth)")" = 0 ] || worst_growth=$(calc "$wall / $tenth") worst=$arguments
 done
 target "most memory of any of them" "$most_mib" MiB '<=' 300
-target "ten times the paths, the worst of them" "$worst_growth" times '<=' 12 "about ten"
+read -ra words <<<"$worst"
+bytes() { "$PERCALL" report "${words[@]}" "$1" | wc -c; }
+target "ten times the paths, the worst of them" "$worst_growth" times '<=' 12 \
+	"about ten; $worst, which writes $(printf %.1f "$(calc "$(bytes large) / $(bytes small)")") times as much"
+
+# odd SHAPE SIZE WHAT OPTION...: the report that this shape is hardest on.
+odd() {
+	"$BUILD/tests/report/programs/shape" odd "$1" "$2" || exit 1
+	measure "$PERCALL" report "${@:4}" odd
+	target "report ${*:4}, $3" "$wall" s '<=' 1 "$cpu s of CPU, ${mib%.*} MiB"
+}
+odd deep 5000 "5,000 functions deep" -v bottom-up
+odd wide 200000 "200,000 functions wide" -f json
+odd threads 5000 "5,000 threads" -F step_1 -c +p99
+odd processes 5000 "5,000 processes" -v processes
+odd names 20000 "20,000 names of 2 KB" -s name
 
 # Ten runs, a hundred times over.
 for run in 0 1 2 3 4 5 6 7 8 9; do

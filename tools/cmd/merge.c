@@ -3,17 +3,16 @@
 #include "tools/cmd/commands.h"
 #include "tools/merge/merge.h"
 #include "tools/profile/file.h"
+#include "tools/util/heap.h"
 #include "tools/util/message.h"
 #include "tools/util/options.h"
 #include "tools/util/output.h"
 
-#include <malloc.h>
 #include <math.h>
 #include <signal.h>
 
 /* More would only wait for their turn at the sum. */
 #define MOST_READERS 4
-#define KEPT_MEMORY (32 << 20)
 
 struct job {
 	struct merger *merger;
@@ -40,10 +39,7 @@ static bool add_files(struct merger *merger, char **paths, GError **error)
 	GThreadPool *readers = g_thread_pool_new(
 		add_file, &job, MIN(g_get_num_processors(), MOST_READERS), false, NULL);
 
-	/* Each file reuses the pages of the one before; faulting in new ones took a third of the
-	 * time. */
-	mallopt(M_MMAP_THRESHOLD, KEPT_MEMORY);
-	mallopt(M_TRIM_THRESHOLD, 8 * KEPT_MEMORY);
+	heap_keep_pages();
 
 	/* The first is what the others are held against. */
 	add_file(*paths, &job);

@@ -4,12 +4,15 @@
 #define TOOLS_PROFILE_INTERNAL_H
 
 #include "tools/profile/profile.h"
+#include "tools/util/heap.h"
 
 /* An array's room is its length rounded up to a power of two, so none needs to be kept. */
 static inline void *array_extend(void *array, uint32_t count, size_t size)
 {
+	size_t room = count ? 2 * (size_t)count : 1;
+
 	if (!(count & (count - 1)))
-		array = g_realloc_n(array, count ? 2 * (size_t)count : 1, size);
+		array = heap_use_huge_pages(g_realloc_n(array, room, size), room * size);
 	memset((char *)array + count * size, 0, size);
 	return array;
 }

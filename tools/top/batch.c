@@ -128,7 +128,7 @@ void batch_list_processes(void)
 		const struct candidate *candidate = list->pdata[i];
 
 		printf("%7d %5.1f %7u %-6s ", candidate->pid, candidate->cpu_percent,
-		       candidate->threads, *candidate->way ? candidate->way : "-");
+		       candidate->stat.threads, *candidate->way ? candidate->way : "-");
 		print_text(candidate->command, 0);
 		putchar('\n');
 	}

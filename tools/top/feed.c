@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tools/top/feed.h"
 #include "tools/profile/file.h"
+#include "tools/util/heap.h"
 
-#include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -19,9 +19,6 @@
 /* Past so many paths, threads are pooled unless they are on the screen. */
 #define POOL_FROM_PATHS 10000
 #define UNPOOL_DELAY_US 500000
-
-/* Each snapshot is much like the last, so memory that one frees should stay for the next. */
-#define KEPT_MEMORY (32 << 20)
 
 enum verb {
 	VERB_WISH,
@@ -381,8 +378,7 @@ struct feed *feed_live(struct session *session, double delay_s, bool eager, cons
 	if (eager)
 		feed->delay_us = MIN(FIRST_DELAY_US, feed->delay_us);
 	feed->due_us = g_get_monotonic_time() + feed->delay_us;
-	mallopt(M_MMAP_THRESHOLD, KEPT_MEMORY);
-	mallopt(M_TRIM_THRESHOLD, KEPT_MEMORY);
+	heap_keep_pages();
 	return start(feed, wish);
 }
 

@@ -64,7 +64,7 @@ static void draw_candidate(const struct candidate *candidate, struct pen *pen)
 	pen_format(pen, candidate->cpu_percent >= 0.05 ? ROLE_PLAIN : ROLE_FAINT, "%5.1f ",
 		   candidate->cpu_percent);
 	if (COLS >= 60)
-		pen_format(pen, ROLE_FAINT, "%7u ", candidate->threads);
+		pen_format(pen, ROLE_FAINT, "%7u ", candidate->stat.threads);
 	pen_cell(pen, candidate->has_probes ? ROLE_GOOD : ROLE_ACCENT, candidate->way, 7);
 	pen_command(pen, candidate->has_probes ? ROLE_STRONG : ROLE_PLAIN, candidate->command);
 	pen_fill(pen, ROLE_PLAIN, " ", COLS);

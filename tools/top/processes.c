@@ -2,19 +2,11 @@
 #include "tools/top/processes.h"
 #include "tools/live/live.h"
 #include "tools/runtime/detect.h"
+#include "tools/util/proc.h"
 
-#include <stdio.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
-
-/* Fields of /proc/PID/stat, counted from the one after the name. */
-enum {
-	STAT_UTIME = 11,
-	STAT_STIME = 12,
-	STAT_THREADS = 17,
-	STAT_STARTTIME = 19,
-};
 
 static void candidate_free(void *data)
 {
@@ -22,34 +14,11 @@ static void candidate_free(void *data)
 	g_free(data);
 }
 
-static char *read_proc(pid_t pid, const char *name, size_t *size)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-	char *text = NULL;
-
-	return g_file_get_contents(path, &text, size, NULL) ? g_steal_pointer(&text) : NULL;
-}
-
-static bool read_stat(struct candidate *candidate)
-{
-	g_autofree char *text = read_proc(candidate->pid, "stat", NULL);
-	const char *name_end = text ? strrchr(text, ')') : NULL;
-	g_auto(GStrv) fields = name_end ? g_strsplit(name_end + 2, " ", STAT_STARTTIME + 2) : NULL;
-
-	if (!fields || g_strv_length(fields) <= STAT_STARTTIME)
-		return false;
-	candidate->cpu =
-		strtoull(fields[STAT_UTIME], NULL, 10) + strtoull(fields[STAT_STIME], NULL, 10);
-	candidate->threads = strtoul(fields[STAT_THREADS], NULL, 10);
-	candidate->started = strtoull(fields[STAT_STARTTIME], NULL, 10);
-	return true;
-}
-
 /* NULL for a kernel thread or a zombie. */
 static char *read_command(pid_t pid)
 {
 	size_t size = 0;
-	g_autofree char *text = read_proc(pid, "cmdline", &size);
+	g_autofree char *text = proc_read(pid, "cmdline", &size);
 
 	for (size_t i = 0; i < size; i++)
 		if (!text[i])
@@ -62,7 +31,7 @@ static bool is_ours(pid_t pid)
 	g_autofree char *path = g_strdup_printf("/proc/%d", pid);
 	struct stat status;
 
-	return pid > 0 && pid != getpid() && !stat(path, &status) &&
+	return pid != getpid() && !stat(path, &status) &&
 	       (!geteuid() || status.st_uid == geteuid());
 }
 
@@ -77,12 +46,12 @@ static void describe(struct candidate *candidate, const struct candidate *before
 	clock_gettime(CLOCK_BOOTTIME, &now);
 	candidate->seen_us = now.tv_sec * G_USEC_PER_SEC + now.tv_nsec / 1000;
 	seconds = candidate->seen_us / 1e6 -
-		  (before ? before->seen_us / 1e6 : candidate->started / hz);
-	candidate->cpu_percent =
-		100 * (candidate->cpu - (before ? before->cpu : 0)) / hz / MAX(seconds, 1 / hz);
+		  (before ? before->seen_us / 1e6 : candidate->stat.started / hz);
+	candidate->cpu_percent = 100 * (candidate->stat.cpu - (before ? before->stat.cpu : 0)) /
+				 hz / MAX(seconds, 1 / hz);
 
 	/* A process that has not run has not loaded anything either. */
-	if (before && before->cpu == candidate->cpu &&
+	if (before && before->stat.cpu == candidate->stat.cpu &&
 	    !strcmp(before->command, candidate->command)) {
 		candidate->has_probes = before->has_probes;
 		candidate->way = before->way;
@@ -109,21 +78,21 @@ GPtrArray *processes_list(const GPtrArray *before)
 {
 	g_autoptr(GHashTable) known = g_hash_table_new(g_int_hash, g_int_equal);
 	GPtrArray *list = g_ptr_array_new_with_free_func(candidate_free);
-	g_autoptr(GDir) folder = g_dir_open("/proc", 0, NULL);
-	const char *name;
+	g_autoptr(GArray) pids = proc_all();
 
 	for (unsigned int i = 0; before && i < before->len; i++)
 		g_hash_table_add(known, before->pdata[i]);
-	while (folder && (name = g_dir_read_name(folder))) {
-		struct candidate candidate = { .pid = strtol(name, NULL, 10) };
+	for (unsigned int i = 0; i < pids->len; i++) {
+		struct candidate candidate = { .pid = g_array_index(pids, pid_t, i) };
 		const struct candidate *old = g_hash_table_lookup(known, &candidate.pid);
 
-		if (!is_ours(candidate.pid) || !read_stat(&candidate))
+		if (!is_ours(candidate.pid) || !proc_stat(candidate.pid, &candidate.stat))
 			continue;
 		candidate.command = read_command(candidate.pid);
 		if (!candidate.command)
 			continue;
-		describe(&candidate, old && old->started == candidate.started ? old : NULL);
+		describe(&candidate,
+			 old && old->stat.started == candidate.stat.started ? old : NULL);
 		g_ptr_array_add(list, g_memdup2(&candidate, sizeof(candidate)));
 	}
 	g_ptr_array_sort(list, compare);

@@ -3,19 +3,15 @@
 #ifndef TOOLS_TOP_PROCESSES_H
 #define TOOLS_TOP_PROCESSES_H
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
+#include "tools/util/proc.h"
 
 struct candidate {
 	pid_t pid;
 	char *command;
 	const char *way; /* "probes" if it carries libpercall, "Java", "Mono" or "" */
 	bool has_probes;
-	unsigned int threads;
-	double cpu_percent;    /* since the list before, or else over its life */
-	uint64_t started, cpu; /* in clock ticks */
+	struct proc_stat stat;
+	double cpu_percent; /* since the list before, or else over its life */
 	int64_t seen_us;
 };
 

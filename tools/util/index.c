@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Open addressing with linear probing, at most half full. */
 #include "tools/util/index.h"
+#include "tools/util/heap.h"
 
 #include <glib.h>
 
@@ -20,7 +21,8 @@ static void reserve(struct index *index, uint32_t count)
 	if (count <= old.size / 2)
 		return;
 	index->size = 2U << g_bit_storage(MAX(count, 16) - 1);
-	index->slots = g_new0(struct index_slot, index->size);
+	index->slots = heap_use_huge_pages(g_new0(struct index_slot, index->size),
+					   index->size * sizeof(*index->slots));
 	for (uint32_t i = 0; i < old.size; i++)
 		if (old.slots[i].position)
 			place(index, old.slots[i]);

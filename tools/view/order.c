@@ -127,6 +127,23 @@ static uint64_t text_key(const char **text)
 	return key;
 }
 
+/* Instances of one template may agree in thousands of letters. */
+static void skip_shared_start(const char **texts, const struct entry *entries, size_t count)
+{
+	const char *first = texts[entries->index];
+	size_t shared = strlen(first);
+
+	for (size_t i = 1; shared && i < count; i++) {
+		const char *text = texts[entries[i].index];
+
+		if (strncmp(first, text, shared) != 0)
+			for (shared = 0; first[shared] == text[shared];)
+				shared++;
+	}
+	for (size_t i = 0; shared && i < count; i++)
+		texts[entries[i].index] += shared;
+}
+
 void order_by_text(struct view *view, const struct column *column, bool reverse, GPtrArray *rows)
 {
 	g_autofree struct entry *entries = g_new0(struct entry, 2 * rows->len + 1);
@@ -134,6 +151,8 @@ void order_by_text(struct view *view, const struct column *column, bool reverse,
 	g_autoptr(GArray) pending = g_array_new(false, false, sizeof(size_t[2]));
 	char unused[UNIT_TEXT_SIZE];
 
+	if (!rows->len)
+		return;
 	for (unsigned int i = 0; i < rows->len; i++) {
 		texts[i] = column_text(view, column, rows->pdata[i], false, unused);
 		entries[i].index = i;
@@ -146,6 +165,7 @@ void order_by_text(struct view *view, const struct column *column, bool reverse,
 		size_t start = stretch[0], end = stretch[1];
 
 		g_array_set_size(pending, pending->len - 1);
+		skip_shared_start(texts, entries + start, end - start);
 		for (size_t i = start; i < end; i++)
 			entries[i].key = text_key(&texts[entries[i].index]);
 		sort_entries(entries + start, entries + rows->len, end - start);

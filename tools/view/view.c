@@ -1,21 +1,15 @@
 // SPDX-License-Identifier: MIT
 /* The call tree over the chosen threads, and the functions' sums. */
+#include "tools/util/heap.h"
 #include "tools/util/index.h"
 #include "tools/view/internal.h"
 
-#include <sys/mman.h>
-
 #define BLOCK_SIZE (256 << 10)
-#define HUGE_PAGE (2 << 20)
 
 static char *new_block(struct view_cache *cache, size_t size)
 {
-	char *block = g_malloc0(size);
-	size_t skip = -(uintptr_t)block % HUGE_PAGE;
+	char *block = heap_use_huge_pages(g_malloc0(size), size);
 
-	/* Faulting in small pages takes a quarter of a large report's time. */
-	if (size >= skip + HUGE_PAGE)
-		madvise(block + skip, (size - skip) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
 	g_ptr_array_add(cache->blocks, block);
 	return block;
 }
