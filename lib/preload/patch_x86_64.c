@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Has the program patched before any of its code runs. */
+#include "lib/link/link.h"
 #include "lib/patch/area.h"
 #include "lib/preload/preload.h"
 
@@ -9,7 +10,8 @@ __attribute__((constructor)) static void patch_once(void)
 {
 	static bool done;
 
-	if (done)
+	/* The link is not to be found yet if a library starts before libc. */
+	if (done || !percall_link_present())
 		return;
 	done = true;
 	percall_patch_modules();

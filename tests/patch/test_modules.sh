@@ -75,3 +75,9 @@ check "a second tool marks what the first took out" wait_for 120 is_trimmed
 between "and leaves it the rest" "$(code_differences "$busy" busy)" 5 1000
 kill "$busy"
 wait $tool || :
+
+# A library that needs no libc, as ICU's data does not, starts before libc has set environ.
+must gcc -shared -fPIC -nodefaultlibs -o libearly.so -x c - <<<'int early;'
+must gcc -O2 -o after_early -x c - -Wl,--no-as-needed -lc -L. -learly "-Wl,-rpath,$PWD" <<<'int main(void) { return 0; }'
+must "$PERCALL" run -q -o early.out -- ./after_early
+is "a library that starts before libc does not keep the program from its probes" "$(figure early.out main .calls)" 1
