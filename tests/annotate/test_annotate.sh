@@ -44,8 +44,11 @@ is "no other program is started" "$(grep -c execve trace)" 1
 mv src moved
 like "missing source is named, and the samples stay" "$(annotate work sample)" '% +[0-9]+ +hot\.c:[0-9]+.*not found'
 between "--source-dir finds it" "$(annotate --source-dir moved work sample | share LONG)" 63 87
+mkdir other_ends
+tr '\n' '\r' <moved/hot.c >other_ends/hot.c
+between "lines may end in CR" "$(annotate --source-dir other_ends work sample | share LONG)" 63 87
 mv moved src
-sed -i $'s/SHORT/SHORT \033[2J\r/' src/hot.c
+sed -i $'s/SHORT/SHORT \033[2J\a/' src/hot.c
 touch -d '1 minute' src/hot.c
 like "source that is newer than the binary is pointed out" "$(annotate work sample)" 'changed since the build'
 like "control characters in it are harmless" "$(annotate work sample)" 'SHORT \?\[2J\?'
@@ -62,3 +65,4 @@ like "without -g there are instructions alone" "$(annotate work bare.out)" 'no l
 touch -d '1 minute' bare
 like "without a build-id, a change is noticed by its date" "$(annotate work bare.out)" 'changed since the run'
 like "an unknown function is an error" "$(annotate wrok sample; echo $?)" "wrok.*2$"
+like "so is the profile before the function" "$(annotate sample work)" 'function comes first'

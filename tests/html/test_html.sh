@@ -52,11 +52,15 @@ path 1 2e9 'operator,'
 path 1 1e9 'bad\377\033'
 END
 browse hostile
-is "hostile names stay text" "$(seen 'names[:5]')" \
+is "hostile names stay text" "$(seen 'fullNames[:5]')" \
 	'</script><script>document.title=1</script><!-- <img src=x onerror=alert(1)> Map<int,long>::get operator""_kg operator,'
 is "so does the command" "$(seen title)" "percall: </title><b>\"quoted\" & 'more'"
 is "they add no element to the two scripts" "$(seen elements)" 2
 like "times past 2^32 stay whole" "$(seen row)" ' 6\.00s 6\.00s '
+
+describe templates <<<"path 1 1 'std::_Rb_tree<std::pair<int const, long>, std::allocator<int> >::find|(int const&) const'"
+browse templates
+is "a long C++ name keeps its own part" "$(seen names)" "std::_Rb_tree<>::find"
 
 describe empty <<<'mode sample'
 browse empty

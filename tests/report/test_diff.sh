@@ -66,6 +66,10 @@ refuses "a function that is gone cannot pass" "nothing to go by" diff --fail-abo
 refuses "nor one that was never there" "matches 'typo'" diff --fail-above 5% -F often,typo old new
 refuses "a bad limit" "takes a number" diff --fail-above lots old new
 
+describe few <<<'path 100 1e6 work'
+describe more <<<$'path 150 8e6 work\nerror 2.1e6'
+is "the larger cause is named, even if it is noise by itself" "$(change work .verdict few more)" "called more often, slower per call"
+
 describe templates <<<$'path 1 1 \'Map<int,long>::get\'\npath 1 1 put\npath 1 1 other'
 is "a list may hold templates" "$("$PERCALL" diff -f json -F 'Map<int,long>::get,put' templates templates | jq '.functions | length')" 2
 

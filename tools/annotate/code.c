@@ -27,7 +27,8 @@ static struct binary *open_binary(const struct profile *profile,
 	if (function->flags & (FUNCTION_SYNTHETIC | FUNCTION_KERNEL) ||
 	    (!function->address && !(function->flags & FUNCTION_INLINED))) {
 		fail(error,
-		     "%s has no machine code in a file: it is a scope, managed code or the kernel's",
+		     "%s is known only by its name: it is a scope, managed code, the kernel's, or in a\n"
+		     "library without probes, whose code --mode sample shows",
 		     function->name);
 		return NULL;
 	}

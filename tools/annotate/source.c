@@ -43,13 +43,20 @@ static bool source_read(struct source *source, const char *path)
 	struct stat status;
 	GPtrArray *lines;
 	char *text;
+	gsize size;
 
 	if (stat(path, &status) || !S_ISREG(status.st_mode) || status.st_size > SOURCE_SIZE_MAX ||
-	    !g_file_get_contents(path, &text, NULL, NULL))
+	    !g_file_get_contents(path, &text, &size, NULL))
 		return false;
 	lines = g_ptr_array_new();
-	while (text)
-		g_ptr_array_add(lines, strsep(&text, "\n"));
+	g_ptr_array_add(lines, text);
+	/* As for the compiler, a line ends in LF, CR LF or CR. */
+	for (char *at = text; at < text + size; at++) {
+		if (*at == '\n' || (*at == '\r' && at[1] != '\n')) {
+			*at = '\0';
+			g_ptr_array_add(lines, at + 1);
+		}
+	}
 	source->path = g_strdup(path);
 	source->modified_ns = status.st_mtim.tv_sec * 1000000000LL + status.st_mtim.tv_nsec;
 	source->nr_lines = lines->len;

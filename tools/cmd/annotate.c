@@ -99,6 +99,11 @@ static bool annotate(int argc, char **argv, GError **error)
 	if (argc < 1 || argc > 2)
 		return fail(error,
 			    "name a function and a profile: percall annotate FUNCTION [FILE]");
+	if (argc == 2 && !access(argv[0], F_OK) && access(argv[1], F_OK) &&
+	    strcmp(argv[1], "-") != 0)
+		return fail(error,
+			    "there is no file %s; the function comes first, then the profile",
+			    argv[1]);
 	file = argv[1] ?: PROFILE_DEFAULT_FILE;
 	profile = profile_load(file, error);
 	if (!profile)

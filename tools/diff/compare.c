@@ -170,8 +170,8 @@ static void give_verdict(const struct diff *diff, struct change *change)
 				    ? "called more often"
 				    : "called less often";
 	bool by_calls = fabs(change->from_calls) >= notable;
-	bool by_cost =
-		fabs(change->from_cost) >= notable && fabs(change->from_cost) > change->noise;
+	bool by_cost = fabs(change->from_cost) >= notable &&
+		       fabs(change->from_cost) > MIN(change->noise, fabs(change->from_calls));
 	char *verdict = change->verdict;
 	size_t size = sizeof(change->verdict);
 

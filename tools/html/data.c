@@ -6,11 +6,13 @@
 #include "tools/util/message.h"
 #include "tools/view/advice.h"
 #include "tools/view/column.h"
+#include "tools/view/name.h"
 
 #include <math.h>
 
 /* The flame graph leaves out what is narrower than one part in so many. */
 #define FLAME_PARTS 1000000
+#define SHORT_NAME 40
 
 static void put_name(struct json *json, const char *key, const char *name)
 {
@@ -170,6 +172,18 @@ static void put_callees(struct json *json, struct view *view, uint32_t function)
 	put_close(json, ']');
 }
 
+/* Cut at its end, a C++ name would lose the function's own. */
+static void put_short_name(struct json *json, const char *name)
+{
+	g_autofree char *fitted = NULL;
+
+	if (strnlen(name, SHORT_NAME + 1) <= SHORT_NAME || !strpbrk(name, ":(.") ||
+	    !is_plain_ascii(name))
+		return;
+	fitted = name_fit(name, SHORT_NAME);
+	put_string(json, "short", fitted);
+}
+
 static void put_functions(struct json *json, struct view *view)
 {
 	g_autoptr(GPtrArray) columns = number_columns(view);
@@ -189,6 +203,7 @@ static void put_functions(struct json *json, struct view *view)
 			put_count(json, "line", function->line);
 		}
 		if (row) {
+			put_short_name(json, view_name(view, row));
 			put_cells(json, view, columns, row);
 			if (view_estimated(view, row))
 				put_bool(json, "estimated", true);

@@ -7,7 +7,7 @@ const EDGES_SHOWN = 50;
 const shape = (tag, attributes, ...children) =>
 	fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const link = id => element("a", { href: "#" + id, title: functions[id].name }, functions[id].name);
+const link = id => element("a", { href: "#" + id, title: functions[id].name }, shortName(functions[id]));
 
 // A logarithmic axis over @bins: the place of a value, from 0 to 1, and the value at a place.
 function axisOver(bins, step) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The flame graph, with callers on top. Only boxes of a pixel or more are made.
-const FLAME_ROW = 19;
+const FLAME_ROW = 19, LETTER_PIXELS = 6;
 const FLAME_HINT = "Click a box to zoom in, and one above it to zoom out.";
 const flame = { root: null, zoomed: null, nodes: [] };
 
@@ -53,8 +53,17 @@ function shade(name) {
 	return `hsl(${14 + hash % 36} 92% ${62 + (hash >>> 8) % 12}%)`;
 }
 
+// The longest form of the name that fits, down to the function's own.
+function boxLabel(node, pixels) {
+	if (!node.entry)
+		return nodeName(node);
+	const forms = [node.entry.name, shortName(node.entry), shortName(node.entry).replace(/^([\w.]+(<>)?::)+/, "")];
+
+	return forms.find(form => form.length * LETTER_PIXELS <= pixels) ?? forms.at(-1);
+}
+
 function flameBox(node, x, width, pixels) {
-	const box = element("div", {}, width * pixels > 24 ? nodeName(node) : "");
+	const box = element("div", {}, width * pixels > 24 ? boxLabel(node, width * pixels) : "");
 
 	box.node = node;
 	box.style.cssText = `top:${node.depth * FLAME_ROW}px;left:${100 * x}%;width:${100 * width}%`;

@@ -39,6 +39,8 @@ function* records(values, size) {
 		yield values.slice(at, at + size);
 }
 
+const shortName = entry => entry.short ?? entry.name;
+
 function matches(entry) {
 	entry.lowerName ??= entry.name.toLowerCase();
 	return state.words.some(word => entry.lowerName.includes(word));

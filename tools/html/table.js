@@ -51,7 +51,7 @@ function tableRow(entry) {
 		element("td", { class: "share", style: `--share:${entry.values[index] ?? 0}%` }, text) :
 		element("td", {}, text));
 	const row = element("tr", { class: entry == state.chosen ? "chosen" : "" },
-		element("td", { class: "text name", title: entry.name }, entry.name), ...cells,
+		element("td", { class: "text name", title: entry.name }, shortName(entry)), ...cells,
 		element("td", { class: "text faint module", title: profile.modules[entry.module] }, profile.modules[entry.module]));
 
 	if (entry.values[p99] > Math.max(LONG_TAIL * entry.values[p50], SHORT_TAIL_S * profile.tickHz))

@@ -173,7 +173,7 @@ char **options_names(const char *list)
 			depth++;
 		} else if (strchr(">)]", *at) && depth) {
 			depth--;
-		} else if ((*at == ',' && !depth) || *at == '\n') {
+		} else if ((*at == ',' && !depth) || *at == '\n' || *at == '\r') {
 			add_name(names, start, at);
 			start = at + 1;
 			depth = 0;

@@ -21,6 +21,7 @@ onload = async () => {
 		seen.elements = all("img, b").length + all("script").length;
 		seen.fetched = page.performance.getEntriesByType("resource").length;
 		seen.names = names();
+		seen.fullNames = all("#functions td.name").map(cell => cell.title);
 		seen.row = texts("#functions tbody tr:first-child td");
 		seen.boxes = boxes();
 		seen.detail = texts("#detail")[0];
