@@ -77,6 +77,18 @@ struct patch_order {
 	uint64_t nr_rows;
 };
 
+/* The first page of an area. Read-only once it is on the list. */
+struct patch_area {
+	void (*probes[PATCH_PROBES])(void);
+	const struct patch_area *next;
+	struct patch_order order;
+	const void *fde;
+	uint64_t image[]; /* an ELF file that tells debuggers how to unwind through the code */
+};
+
+/* The newest first. */
+extern const struct patch_area *percall_patch_areas;
+
 /* Returns the address of the area for a struct patch_order's fields, or 0 if there is no room. */
 uintptr_t percall_patch_reserve(uint64_t identity, uint64_t module_start, uint64_t module_end,
 				uint64_t code_end, uint64_t nr_rows);

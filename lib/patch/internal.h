@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* What the files of the in-process side share. The tool reads the list of areas too. */
+/* What the files of the in-process side share. */
 #ifndef LIB_PATCH_INTERNAL_H
 #define LIB_PATCH_INTERNAL_H
 
@@ -7,18 +7,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-
-/* The first page of an area. Read-only once it is on the list. */
-struct patch_area {
-	void (*probes[PATCH_PROBES])(void);
-	const struct patch_area *next;
-	struct patch_order order;
-	const void *fde;
-	uint64_t image[]; /* an ELF file that tells debuggers how to unwind through the code */
-};
-
-/* The newest first. */
-extern const struct patch_area *percall_patch_areas;
 
 static inline bool area_holds(const struct patch_area *area, uintptr_t pc)
 {

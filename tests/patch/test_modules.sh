@@ -50,6 +50,14 @@ profile "a program with hooks" -- ./host ./one.so
 is "and the other way round" "$(calls main forward) $(called_by linked_work)" \
 	"1 20 forward:20 linked_start:1"
 
+# Work that grew with the square of their number would open each some hundred times.
+must gcc -O2 -o hoard "$PROGRAMS/hoard.c"
+mkdir many
+for i in {1..200}; do cp one.so "many/$i.so"; done
+must strace -o opened -e trace=%file "$PERCALL" run -q -o p -- ./hoard many/*.so
+is "200 libraries are counted" "$(query p '[.functions[] | select(.name == "one_start").calls] | add')" 200
+between "and each is looked at only as it comes" "$(grep -c 'many/1\.so' opened)" 1 10
+
 must gcc -O2 -o busy "$PROGRAMS/busy.c"
 profile "--overhead" --overhead 10% -- ./busy 3000
 is "--overhead marks what it takes out" \

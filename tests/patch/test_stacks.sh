@@ -6,9 +6,9 @@
 
 must gcc -O2 -g -D_GNU_SOURCE -o traced "$PROGRAMS/traced.c"
 is "plain, every backtrace is whole" "$(./traced)" "0 broken 0 in trampolines"
-read -r broken _ steps _ < <("$PERCALL" run -q -o p -- ./traced)
+read -r broken _ steps _ < <("$PERCALL" run -q -o p -- ./traced 30)
 is "patched too" "$broken" 0
-between "trampolines were among them" "$steps" 30 5001
+between "trampolines were among them" "$steps" 30 1e6
 
 # gdb steps through the same calls in a process whose tool has been killed.
 must gcc -O2 -g -D_GNU_SOURCE -no-pie -fcf-protection=full -o busy "$PROGRAMS/busy.c"

@@ -83,3 +83,12 @@ fi
 
 output=$("$PERCALL" run -q -o f -- java -agentpath:"$PROGRAMS/libfuture.so" Recursion 1 2>&1)
 like "an unknown version runs, with a message" "$? $output" "^0 .*Java 99 is newer"
+
+mkdir -p future/bin
+must cp "$jdk/bin/java" future/bin
+ln -s "$jdk"/{lib,conf} future
+echo 'JAVA_VERSION="99.0.1"' >future/release
+like "a JDK that says it is newer is sampled instead" \
+	"$("$PERCALL" run -q -o f -- future/bin/java -agentpath:"$PROGRAMS/libfuture.so" Recursion 100 2>&1)" \
+	"newer Java than percall knows"
+between "for a native profile" "$(share f Threads::create_vm)" 0.1 100

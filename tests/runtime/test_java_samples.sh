@@ -47,8 +47,14 @@ between "its Java stacks are whole" "$(share s 'JavaMain;' 'org\.apache\.')" 98 
 between "the VM's own code is under the Java that called it" \
 	"$(share s 'org\.apache\.fop\..*;JVM_DefineClass')" 0.1 100
 
-sample java -zero Recursion 6
-between "Zero's static functions are named" "$(share s 'BytecodeInterpreter::run')" 50 100
+sample java -zero Workers 400
+for thread in worker{0..2}; do
+	must "$PERCALL" report --format folded -e samples --thread "$thread" -o stacks s
+	between "Zero's static functions are named in $thread" \
+		"$(awk '{ all += $NF } /thread_native_entry.*BytecodeInterpreter::run/ { named += $NF }
+			END { print 100 * named / all }' stacks)" 90 100
+done
+is "and no thread has a frame of the VM without a name" "$(stacks s | grep -c 'libjvm\.so+')" 0
 like "and a note says why there are no Java methods" "$(query s '.notes[]')" "Java methods.*Zero"
 
 sample java -agentpath:"$PROGRAMS/libfuture.so" Recursion 100

@@ -36,6 +36,15 @@ bool inject_library(pid_t pid, const char *path, GError **error);
 bool inject_call(pid_t pid, uint64_t image, uint64_t function, const uint64_t args[6],
 		 uint64_t *result, GError **error);
 
+struct inject_request {
+	uint64_t args[6];
+	uint64_t result;
+};
+
+/* The same for each of @requests, with one look at the process. Returns how many were made. */
+size_t inject_calls(pid_t pid, uint64_t image, uint64_t function, struct inject_request *requests,
+		    size_t count, GError **error);
+
 struct stopped_thread {
 	pid_t tid;
 	uint64_t pc, sp;

@@ -180,24 +180,3 @@ bool inject_library(pid_t pid, const char *path, GError **error)
 	target_close(&target);
 	return loaded;
 }
-
-bool inject_call(pid_t pid, uint64_t image, uint64_t function, const uint64_t args[6],
-		 uint64_t *result, GError **error)
-{
-	struct call call = { .function = function };
-	struct target target;
-	bool made;
-
-	if (!target_open(&target, pid, error))
-		return false;
-	if (args)
-		memcpy(call.args, args, sizeof(call.args));
-	if (target.image == image)
-		made = call_make(&target, &call, error);
-	else
-		made = fail(error, "process %d exec'd while percall was attaching", pid);
-	target_close(&target);
-	if (result)
-		*result = call.result;
-	return made;
-}

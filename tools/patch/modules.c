@@ -90,35 +90,69 @@ static void identify(struct module *module, const struct maps *maps, pid_t pid, 
 
 static bool same_module(const struct module *a, const struct module *b)
 {
-	return a->bias == b->bias && a->dynamic == b->dynamic;
+	return a->bias == b->bias && a->dynamic == b->dynamic && a->name == b->name;
 }
 
-static bool same_modules(const GArray *a, const GArray *b)
+/* The linker keeps the order of those that stay. Returns whether any is new. */
+static bool carry_over(GArray *modules, const GArray *before, GArray *gone)
 {
-	for (unsigned int i = 0; a->len == b->len && i < a->len; i++) {
-		if (!same_module(&g_array_index(a, struct module, i),
-				 &g_array_index(b, struct module, i)))
-			return false;
+	unsigned int next = 0, count = before ? before->len : 0;
+	const struct module *old = count ? (const struct module *)before->data : NULL;
+	bool any = false;
+
+	for (unsigned int i = 0; i < modules->len; i++) {
+		struct module *module = &g_array_index(modules, struct module, i);
+		unsigned int at = next;
+
+		while (at < count && !same_module(module, &old[at]))
+			at++;
+		if (at < count) {
+			g_array_append_vals(gone, old + next, at - next);
+			*module = old[at];
+			next = at + 1;
+		}
+		module->fresh = at == count;
+		any |= module->fresh;
 	}
-	return a->len == b->len;
+	if (next < count)
+		g_array_append_vals(gone, old + next, count - next);
+	return any;
 }
 
-bool modules_read(struct module_list *list, pid_t pid, int memory)
+static bool read_fresh_maps(const GArray *modules, struct maps *maps, pid_t pid)
+{
+	uint64_t low = UINT64_MAX, high = 0;
+
+	for (unsigned int i = 0; i < modules->len; i++) {
+		const struct module *module = &g_array_index(modules, struct module, i);
+
+		if (module->fresh) {
+			low = MIN(low, module->bias);
+			high = MAX(high, module->dynamic);
+		}
+	}
+	return maps_read_between(maps, pid, low, high);
+}
+
+bool modules_read(struct module_list *list, pid_t pid, int memory, GArray *gone)
 {
 	g_autoptr(GArray) modules = g_array_new(false, false, sizeof(struct module));
+	pid_t thread = proc_live_thread(pid);
 	struct maps maps = {};
-	bool changed;
+	bool changed = false;
 
-	if (!list->debug && maps_read(&maps, proc_live_thread(pid)))
+	if (!list->debug && maps_read(&maps, thread))
 		list->debug = find_debug(&maps);
-	changed = list->debug && read_chain(modules, memory, list->debug) &&
-		  !(list->modules && same_modules(modules, list->modules));
-	if (changed && !maps.count)
-		changed = maps_read(&maps, proc_live_thread(pid));
+	if (list->debug && read_chain(modules, memory, list->debug))
+		changed = carry_over(modules, list->modules, gone)
+				  ? maps.count || read_fresh_maps(modules, &maps, thread)
+				  : gone->len;
 	if (changed) {
-		for (unsigned int i = 0; i < modules->len; i++)
-			identify(&g_array_index(modules, struct module, i), &maps,
-				 proc_live_thread(pid), memory);
+		for (unsigned int i = 0; i < modules->len; i++) {
+			if (g_array_index(modules, struct module, i).fresh)
+				identify(&g_array_index(modules, struct module, i), &maps, thread,
+					 memory);
+		}
 		g_clear_pointer(&list->modules, g_array_unref);
 		list->modules = g_steal_pointer(&modules);
 	}

@@ -3,13 +3,17 @@
 
 #include <unistd.h>
 
-#include "lib/patch/internal.h"
 #include "tools/inject/inject.h"
 #include "tools/util/memory.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 
 #define MAX_AREAS 65536
+
+struct known_area {
+	uint64_t address;
+	struct patch_order order;
+};
 
 struct target *target_new(struct patcher *patcher, struct process *process, GError **error)
 {
@@ -36,6 +40,8 @@ struct target *target_new(struct patcher *patcher, struct process *process, GErr
 				 .memory = memory,
 				 .placements = g_array_new(false, false, sizeof(struct placement)),
 				 .waiting = g_array_new(false, false, sizeof(struct placement)),
+				 .known_areas =
+					 g_array_new(false, false, sizeof(struct known_area)),
 				 .started = process->forked_from,
 				 .shadow_stack = proc_has_shadow_stack(process->pid) };
 	return target;
@@ -47,6 +53,7 @@ void target_free(struct target *target)
 	modules_clear(&target->modules);
 	g_array_unref(target->placements);
 	g_array_unref(target->waiting);
+	g_array_unref(target->known_areas);
 	g_free(target);
 }
 
@@ -66,19 +73,33 @@ static struct patch_order order_for(const struct placement *placement)
 				     .nr_rows = plan->rows->len };
 }
 
-/* One that an earlier tool left, or that came with a fork, or that served before dlclose(). */
-static uint64_t find_area(const struct target *target, const struct placement *placement)
+static void read_new_areas(struct target *target)
 {
-	struct patch_order order = order_for(placement);
+	GArray *known = target->known_areas;
+	unsigned int count = known->len;
+	uint64_t newest = count ? g_array_index(known, struct known_area, count - 1).address : 0;
 	struct patch_area area;
 	uint64_t address = 0;
 
 	memory_read(target->memory, target->areas, &address, sizeof(address));
-	for (int i = 0; address && i < MAX_AREAS; i++, address = (uintptr_t)area.next) {
-		if (!memory_read(target->memory, address, &area, sizeof(area)))
-			return 0;
-		if (!memcmp(&area.order, &order, sizeof(order)))
-			return address;
+	while (address != newest && known->len < MAX_AREAS &&
+	       memory_read(target->memory, address, &area, sizeof(area))) {
+		g_array_insert_vals(known, count, &(struct known_area){ address, area.order }, 1);
+		address = (uintptr_t)area.next;
+	}
+}
+
+/* One that an earlier tool left, or that came with a fork, or that served before dlclose(). */
+static uint64_t find_area(const struct target *target, const struct placement *placement)
+{
+	struct patch_order order = order_for(placement);
+
+	for (unsigned int i = target->known_areas->len; i--;) {
+		const struct known_area *area =
+			&g_array_index(target->known_areas, struct known_area, i);
+
+		if (!memcmp(&area->order, &order, sizeof(order)))
+			return area->address;
 	}
 	return 0;
 }
@@ -152,43 +173,32 @@ static bool find_library(struct target *target)
 	return target->areas;
 }
 
-static bool was_loaded(const GArray *before, const struct module *module)
+static void drop_module(GArray *placements, const struct module *module)
 {
-	for (unsigned int i = 0; before && i < before->len; i++) {
-		const struct module *old = &g_array_index(before, struct module, i);
+	for (unsigned int i = placements->len; i--;) {
+		const struct placement *placement = placement_at(placements, i);
 
-		if (old->binary == module->binary && old->bias == module->bias)
-			return true;
-	}
-	return false;
-}
-
-static void drop_unloaded(struct target *target)
-{
-	for (unsigned int i = target->placements->len; i--;) {
-		const struct placement *placement = placement_at(target->placements, i);
-		struct module module = { .binary = placement->choice->plan->binary,
-					 .bias = placement->bias };
-
-		if (!was_loaded(target->modules.modules, &module))
-			g_array_remove_index(target->placements, i);
+		if (placement->choice->plan->binary == module->binary &&
+		    placement->bias == module->bias)
+			g_array_remove_index(placements, i);
 	}
 }
 
 void target_scan(struct target *target)
 {
-	g_autoptr(GArray) before =
-		target->modules.modules ? g_array_ref(target->modules.modules) : NULL;
+	g_autoptr(GArray) gone = g_array_new(false, false, sizeof(struct module));
 
-	if (!modules_read(&target->modules, target->process->pid, target->memory) ||
+	if (!modules_read(&target->modules, target->process->pid, target->memory, gone) ||
 	    proc_image(target->process->pid) != target->image || !find_library(target))
 		return;
-	drop_unloaded(target);
+	for (unsigned int i = 0; i < gone->len; i++)
+		drop_module(target->placements, &g_array_index(gone, struct module, i));
+	read_new_areas(target);
 	for (unsigned int i = 0; i < target->modules.modules->len; i++) {
 		const struct module *module = module_at(&target->modules, i);
 		struct placement placement = { .bias = module->bias };
 
-		if (!was_loaded(before, module))
+		if (module->fresh)
 			placement.choice = patcher_choose(target, module);
 		if (!placement.choice)
 			continue;
@@ -201,11 +211,11 @@ void target_scan(struct target *target)
 	note_progress(target);
 }
 
-bool target_next_order(const struct target *target, struct patch_order *order)
+bool target_order(const struct target *target, unsigned int index, struct patch_order *order)
 {
-	if (target->waiting->len)
-		*order = order_for(placement_at(target->waiting, 0));
-	return target->waiting->len;
+	if (index < target->waiting->len)
+		*order = order_for(placement_at(target->waiting, index));
+	return index < target->waiting->len;
 }
 
 void target_place(struct target *target, uint64_t area)

@@ -21,6 +21,7 @@ struct patcher {
  * @image:	of the program that @memory belongs to; see proc_image()
  * @placements:	struct placement, for the modules that are loaded and have an area
  * @waiting:	the same, for those that have yet to get one
+ * @known_areas: those on its list, as far as that was read; the newest last
  * @areas, @reserve: the addresses of percall_patch_areas and percall_patch_reserve() in it
  * @started:	it has had its first modules patched, or was forked from one that had
  * @scanned:	its modules have been looked at, so any others are new
@@ -34,7 +35,7 @@ struct target {
 	uint64_t image;
 	int memory;
 	struct module_list modules;
-	GArray *placements, *waiting;
+	GArray *placements, *waiting, *known_areas;
 	uint64_t areas, reserve;
 	bool started, scanned, shadow_stack, has_runtime, hands_off, guest;
 	struct budget *budget;
@@ -46,10 +47,10 @@ void target_free(struct target *target);
 /* Looks for new modules. Patches those whose areas exist; the others are left waiting. */
 void target_scan(struct target *target);
 
-/* The area that the next waiting module needs, if there is one. */
-bool target_next_order(const struct target *target, struct patch_order *order);
+/* The area that waiting module number @index needs, if there are that many. */
+bool target_order(const struct target *target, unsigned int index, struct patch_order *order);
 
-/* That area is at @area, or could not be had if that is 0. */
+/* That of the first is at @area, or could not be had if that is 0. */
 void target_place(struct target *target, uint64_t area);
 
 /* Follows a change of @choice, or of any if that is NULL. */

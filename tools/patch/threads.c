@@ -70,6 +70,10 @@ static struct range stack_above(struct diversion *diversion, const struct stoppe
 
 	if (stack.end - stack.start <= CHUNK_BYTES)
 		return stack;
+	/* That saves reading the map for most main threads. */
+	stack.end = sp + memory_read_some(diversion->memory, sp, diversion->chunk, CHUNK_BYTES);
+	if (stack.end > sp && stack.end < sp + CHUNK_BYTES)
+		return stack;
 	if (!diversion->maps)
 		read_regions(diversion, thread->tid);
 	region = (const struct region *)diversion->regions->data;
@@ -80,8 +84,8 @@ static struct range stack_above(struct diversion *diversion, const struct stoppe
 		return (struct range){};
 
 	stack.start = MAX(sp, region->start);
-	if (stack.end > stack.start && stack.end < region->end)
-		return stack;
+	if (thread->control_block > stack.start && thread->control_block < region->end)
+		return (struct range){ stack.start, thread->control_block };
 	if (!strcmp(region->path, "[stack]"))
 		return (struct range){ stack.start, region->end };
 	while (region + 1 < last && region[1].start == region->end)

@@ -140,27 +140,31 @@ static int patch_request(void *opened, struct process *process, struct request *
 	} else {
 		target_scan(target);
 	}
-	if (target_next_order(target, &order))
+	if (target_order(target, 0, &order))
 		g_byte_array_append(request->answer, (const uint8_t *)&order, sizeof(order));
 	return 0;
 }
 
 static bool catch_up(struct target *target, GError **error)
 {
+	g_autofree struct inject_request *requests = NULL;
 	struct patch_order order;
-	uint64_t area;
+	size_t count, made;
 
 	target_scan(target);
-	while (target_next_order(target, &order)) {
-		const uint64_t args[6] = { order.identity, order.module_start, order.module_end,
-					   order.code_end, order.nr_rows };
-
-		if (!inject_call(target->process->pid, target->image, target->reserve, args, &area,
-				 error))
-			return false;
-		target_place(target, area);
-	}
-	return true;
+	if (!target->waiting->len)
+		return true;
+	requests = g_new(struct inject_request, target->waiting->len);
+	for (count = 0; target_order(target, count, &order); count++)
+		requests[count] =
+			(struct inject_request){ .args = { order.identity, order.module_start,
+							   order.module_end, order.code_end,
+							   order.nr_rows } };
+	made = inject_calls(target->process->pid, target->image, target->reserve, requests, count,
+			    error);
+	for (size_t i = 0; i < made; i++)
+		target_place(target, requests[i].result);
+	return made == count;
 }
 
 static bool was_launched_by_percall(const struct target *target)

@@ -15,10 +15,9 @@ enum runtime_kind runtime_of_file(const char *path)
 		{ "mono-sgen*", RUNTIME_MONO },	      { "mono-boehm*", RUNTIME_MONO },
 		{ "libmono*-2.0.so*", RUNTIME_MONO },
 	};
-	const char *slash = strrchr(path, '/');
 
-	for (size_t i = 0; slash && i < G_N_ELEMENTS(files); i++)
-		if (g_pattern_match_simple(files[i].pattern, slash + 1))
+	for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+		if (g_pattern_match_simple(files[i].pattern, basename(path)))
 			return files[i].kind;
 	return RUNTIME_NONE;
 }

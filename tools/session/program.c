@@ -2,12 +2,15 @@
 /* Tells from a program's file whether libpercall can be loaded into it. */
 #include "tools/session/program.h"
 #include "lib/jit/v8.h"
+#include "lib/jvm/versions.h"
 #include "lib/link/wire.h"
+#include "tools/symbols/maps.h"
 #include "tools/util/proc.h"
 
 #include <fcntl.h>
 #include <gelf.h>
 #include <glib.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
@@ -62,6 +65,8 @@ static void examine_dynamic(Elf *elf, Elf_Scn *section, size_t strings, struct p
 			program->is_static = false;
 		if (entry.d_tag == DT_NEEDED && g_str_has_prefix(name, "libnode."))
 			program->v8 = true;
+		if (entry.d_tag == DT_NEEDED && !strcmp(name, "libjli.so"))
+			program->java = true;
 		if (entry.d_tag == DT_NEEDED && !strpbrk(name, ": ") &&
 		    (g_str_has_prefix(name, "libasan.") || g_str_has_prefix(name, "libtsan.") ||
 		     g_str_has_prefix(name, "libclang_rt.asan"))) {
@@ -141,6 +146,23 @@ static int open_interpreter(int file, pid_t pid, bool past_env)
 	return open(path, O_PATH | O_CLOEXEC);
 }
 
+/* A JDK keeps its launchers in bin/, and its version in the file "release" beside that. */
+static bool is_new_java(const char *link, pid_t pid)
+{
+	g_autofree char *launcher = g_file_read_link(link, NULL);
+	g_autofree char *path = g_canonicalize_filename("../../release", launcher ?: "/");
+	char text[4096] = "";
+	const char *version = NULL;
+	int fd = open_in_root(pid, path);
+
+	if (fd < 0)
+		return false;
+	if (read(fd, text, sizeof(text) - 1) > 0)
+		version = strstr(text, "JAVA_VERSION=\"");
+	close(fd);
+	return version && strtol(strchr(version, '"') + 1, NULL, 10) > JVM_NEWEST_VERSION;
+}
+
 /* Returns the interpreter to go on with, or -1. */
 static int examine_file(int fd, const struct ucred *runner, bool past_env, struct program *program)
 {
@@ -163,6 +185,7 @@ static int examine_file(int fd, const struct ucred *runner, bool past_env, struc
 	if (elf_kind(elf) == ELF_K_ELF)
 		examine_elf(elf, program);
 	elf_end(elf);
+	program->new_java = program->java && is_new_java(path, runner->pid);
 	interpreter = open_interpreter(file, runner->pid, past_env);
 	close(file);
 	return interpreter;

@@ -15,6 +15,8 @@ struct program {
 	bool go;	  /* its stacks move, so its code must never be patched */
 	bool v8;	  /* Node and the like, whose JavaScript only samples can see */
 	bool sanitized;	  /* built with ASan, TSan or MSan */
+	bool java;	  /* a JDK's launcher */
+	bool new_java;	  /* of a release whose methods can be neither counted nor walked */
 	bool has_percall; /* static, with libpercall.a linked in */
 	char runtime[64]; /* the soname of a sanitizer library that must be loaded first, or "" */
 };

@@ -127,6 +127,12 @@ static void choose_mode(struct session *session, const struct program *program, 
 		settings->mode = SESSION_SAMPLE;
 		session_note(session,
 			     "JavaScript is seen by sampling only, so calls are not counted.");
+	} else if (program->new_java) {
+		settings->mode = SESSION_SAMPLE;
+		session_warn(
+			session,
+			"%s is a newer Java than percall knows, so only its native code is sampled",
+			name);
 	} else if (obstacle && !program->has_percall) {
 		settings->mode = SESSION_SAMPLE;
 		session_warn(session, "%s %s, so it is sampled and its calls are not counted", name,

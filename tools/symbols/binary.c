@@ -101,10 +101,28 @@ static struct binary *binary_new(Elf *elf, const char *path)
 	return binary;
 }
 
+static GHashTable *cache;
+
+/* Not the build-id: a stripped copy shares it, and some files have none. */
+static char *key_of(const struct stat *status, const char *path)
+{
+	return g_strdup_printf("%jx %jx %jx %jx.%lx %s", (uintmax_t)status->st_dev,
+			       (uintmax_t)status->st_ino, (uintmax_t)status->st_size,
+			       (uintmax_t)status->st_mtim.tv_sec, status->st_mtim.tv_nsec, path);
+}
+
+struct binary *binary_cached(const struct stat *status, const char *path)
+{
+	g_autofree char *key = key_of(status, path);
+
+	if (!cache)
+		cache = g_hash_table_new(g_str_hash, g_str_equal);
+	return g_hash_table_lookup(cache, key);
+}
+
 struct binary *binary_open_fd(int fd, const char *path, pid_t pid, GError **error)
 {
-	static GHashTable *cache;
-	g_autofree char *key = NULL, *copy = NULL;
+	g_autofree char *copy = NULL;
 	struct binary *binary;
 	struct stat status;
 	Elf *elf;
@@ -113,14 +131,7 @@ struct binary *binary_open_fd(int fd, const char *path, pid_t pid, GError **erro
 		fail(error, "%s is not a regular file", path);
 		return NULL;
 	}
-
-	/* Not the build-id: a stripped copy shares it, and some files have none. */
-	key = g_strdup_printf("%jx %jx %jx %jx.%lx %s", (uintmax_t)status.st_dev,
-			      (uintmax_t)status.st_ino, (uintmax_t)status.st_size,
-			      (uintmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec, path);
-	if (!cache)
-		cache = g_hash_table_new(g_str_hash, g_str_equal);
-	binary = g_hash_table_lookup(cache, key);
+	binary = binary_cached(&status, path);
 	if (binary)
 		return binary;
 
@@ -133,7 +144,7 @@ struct binary *binary_open_fd(int fd, const char *path, pid_t pid, GError **erro
 	binary->copy = g_steal_pointer(&copy);
 	if (pid)
 		debug_file_seek_in(binary, pid);
-	g_hash_table_insert(cache, g_steal_pointer(&key), binary);
+	g_hash_table_insert(cache, key_of(&status, path), binary);
 	return binary;
 }
 
@@ -175,9 +186,7 @@ const char *binary_path(const struct binary *binary)
 
 const char *binary_name(const struct binary *binary)
 {
-	const char *slash = strrchr(binary->path, '/');
-
-	return slash ? slash + 1 : binary->path;
+	return basename(binary->path);
 }
 
 const char *binary_build_id(const struct binary *binary)

@@ -6,6 +6,7 @@
 #include "tools/symbols/symbols.h"
 
 struct source_index;
+struct stat;
 
 /* Go's function table. The offsets count from @bytes; @count is 0 if there is none. */
 struct go_table {
@@ -36,6 +37,9 @@ struct binary {
 
 	struct source_index *source;
 };
+
+/* The binary that was opened as @path from a file with this @status; or NULL. */
+struct binary *binary_cached(const struct stat *status, const char *path);
 
 /* Maps the ELF file behind @fd, so that the descriptor can be closed; or NULL. */
 Elf *elf_map(int fd);

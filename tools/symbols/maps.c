@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "tools/symbols/binary.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 
@@ -106,6 +107,16 @@ static int open_unlinked(pid_t pid, uint64_t inode)
 	return fd;
 }
 
+/* One system call, where opening it safely takes seven. */
+static struct binary *opened_before(pid_t pid, const char *path, uint64_t inode)
+{
+	g_autofree char *inside = g_strdup_printf("/proc/%d/root%s", pid, path);
+	struct stat status;
+
+	return !stat(inside, &status) && status.st_ino == inode ? binary_cached(&status, path)
+								: NULL;
+}
+
 struct binary *binary_open_in(pid_t pid, const char *path, uint64_t inode, GError **error)
 {
 	g_autofree char *name = g_strdup(path);
@@ -114,6 +125,9 @@ struct binary *binary_open_in(pid_t pid, const char *path, uint64_t inode, GErro
 
 	if (g_str_has_suffix(name, DELETED))
 		name[strlen(name) - strlen(DELETED)] = '\0';
+	binary = opened_before(pid, name, inode);
+	if (binary)
+		return binary;
 	fd = if_inode(open_in_root(pid, name), inode);
 	if (fd < 0)
 		fd = if_inode(open_in_root(0, name), inode);
@@ -201,7 +215,12 @@ void maps_add(struct maps *maps, pid_t pid, const struct mapping *mapping)
 
 bool maps_read(struct maps *maps, pid_t pid)
 {
-	g_autofree char *text = proc_maps(pid);
+	return maps_read_between(maps, pid, 0, UINT64_MAX);
+}
+
+bool maps_read_between(struct maps *maps, pid_t pid, uint64_t low, uint64_t high)
+{
+	g_autofree char *text = proc_maps_until(pid, high);
 	struct region region;
 
 	for (char *rest = text; proc_next_region(&rest, &region);) {
@@ -211,7 +230,7 @@ bool maps_read(struct maps *maps, pid_t pid)
 						 .inode = region.inode,
 						 .path = region.path };
 
-		if (region.executable)
+		if (region.executable && region.start >= low && region.start <= high)
 			maps_add(maps, pid, &mapping);
 	}
 	return text;

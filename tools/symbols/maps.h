@@ -44,6 +44,9 @@ bool shares_our_files(pid_t pid);
 /* Lays what @pid has mapped now over @maps. Ranges that it has since unmapped stay. */
 bool maps_read(struct maps *maps, pid_t pid);
 
+/* The same for the ranges that start from @low to @high. */
+bool maps_read_between(struct maps *maps, pid_t pid, uint64_t low, uint64_t high);
+
 /* Adds one range of @pid in place of whatever it overlaps. Fills in its binary and bias. */
 void maps_add(struct maps *maps, pid_t pid, const struct mapping *mapping);
 

@@ -178,9 +178,11 @@ GArray *proc_threads(pid_t pid)
 
 pid_t proc_live_thread(pid_t pid)
 {
+	g_autofree char *program = g_strdup_printf("/proc/%d/exe", pid);
 	g_autoptr(GArray) tids = NULL;
+	char unused;
 
-	if (proc_status_number(pid, "VmSize") >= 0)
+	if (readlink(program, &unused, 1) >= 0 || errno != ENOENT)
 		return pid;
 	tids = proc_threads(pid);
 	return tids->len > 1 ? g_array_index(tids, pid_t, 1) : pid;
@@ -196,14 +198,34 @@ uint64_t proc_image(pid_t pid)
 	return size > 2 * sizeof(uint64_t) ? g_bytes_hash(bytes) | 1ULL << 32 : 0;
 }
 
+char *proc_maps_until(pid_t pid, uint64_t address)
+{
+	int fd = proc_open(proc_live_thread(pid), "maps", O_RDONLY);
+	char chunk[4096];
+	GString *maps;
+	ssize_t size;
+
+	if (fd < 0)
+		return NULL;
+	maps = g_string_new(NULL);
+	while ((size = read(fd, chunk, sizeof(chunk))) > 0) {
+		const char *end, *line;
+
+		g_string_append_len(maps, chunk, size);
+		end = memrchr(maps->str, '\n', maps->len);
+		line = end ? memrchr(maps->str, '\n', end - maps->str) : NULL;
+		if (line && strtoull(line + 1, NULL, 16) > address) {
+			g_string_truncate(maps, end + 1 - maps->str);
+			break;
+		}
+	}
+	close(fd);
+	return g_string_free(maps, false);
+}
+
 char *proc_maps(pid_t pid)
 {
-	char *maps = proc_read(pid, "maps", NULL);
-
-	if (!maps || *maps)
-		return maps;
-	g_free(maps);
-	return proc_read(proc_live_thread(pid), "maps", NULL);
+	return proc_maps_until(pid, UINT64_MAX);
 }
 
 /* "START-END rwxp OFFSET DEVICE INODE   PATH" */

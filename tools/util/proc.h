@@ -61,6 +61,9 @@ struct region {
 /* Its memory map as text, for proc_next_region(). */
 char *proc_maps(pid_t pid);
 
+/* The same, up to the first line past @address. The kernel is slow to print thousands. */
+char *proc_maps_until(pid_t pid, uint64_t address);
+
 /* Takes the next line off *@maps, which may be NULL. The path lives as long as that text. */
 bool proc_next_region(char **maps, struct region *region);
 

@@ -4,6 +4,7 @@
 #include <execinfo.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/time.h>
 #include <ucontext.h>
@@ -12,6 +13,7 @@
 #define MAX_FRAMES 48
 #define TRACES 5000
 
+static int wanted; /* in trampolines */
 static volatile int armed, traces, broken, in_trampolines;
 static void *volatile in_main;
 static const char *volatile text = "text";
@@ -70,7 +72,7 @@ static KEEP int caller(void)
 	unsigned int x = 0;
 
 	in_main = __builtin_return_address(0);
-	while (traces < TRACES) {
+	while (traces < TRACES || (in_trampolines < wanted && traces < 100 * TRACES)) {
 		if (!armed)
 			arm();
 		x += early_call(x % 1000) + to_libc(text) + strlen(text) + to_other_libc(text);
@@ -78,12 +80,13 @@ static KEEP int caller(void)
 	return x;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	struct sigaction action = { .sa_sigaction = on_alarm, .sa_flags = SA_SIGINFO };
 	void *frames[MAX_FRAMES];
 
 	backtrace(frames, MAX_FRAMES);
+	wanted = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
 	sigaction(SIGALRM, &action, NULL);
 	text += caller() == -1;
 	printf("%d broken %d in trampolines\n", broken, in_trampolines);
