@@ -8,7 +8,10 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Its value is "OURS" or "OURS THEIRS", where OURS holds no space. */
+/*
+ * Ours comes last, and lists the program's own libraries too. Theirs stays where it is: programs
+ * that write a title over their environment stop at the first gap between its strings.
+ */
 #define PRELOAD_VARIABLE "LD_PRELOAD="
 #define PRELOAD_LENGTH (sizeof(PRELOAD_VARIABLE) - 1)
 
@@ -48,17 +51,11 @@ static void hide(char **entry)
 static void hide_variables(void)
 {
 	char **entry = find(environ, PERCALL_LINK_VARIABLE);
-	char *theirs;
 
 	if (entry)
 		hide(entry);
 	entry = find(environ, PRELOAD_VARIABLE);
-	if (!entry || !strstr(*entry, own_path))
-		return;
-	theirs = strchr(strstr(*entry, own_path), ' ');
-	if (theirs)
-		*entry = memcpy(theirs + 1 - PRELOAD_LENGTH, PRELOAD_VARIABLE, PRELOAD_LENGTH);
-	else
+	if (entry && strstr(*entry, own_path))
 		hide(entry);
 }
 
@@ -151,6 +148,6 @@ char *const *follow_environment(const struct follow *follow, void *room)
 	theirs = find(envp, PRELOAD_VARIABLE);
 	if (theirs)
 		stpcpy(stpcpy(at, " "), *theirs + PRELOAD_LENGTH);
-	*(theirs ?: end + 1) = preload;
+	end[1] = preload;
 	return envp;
 }

@@ -47,11 +47,11 @@ between "its Java stacks are whole" "$(share s 'JavaMain;' 'org\.apache\.')" 98 
 between "the VM's own code is under the Java that called it" \
 	"$(share s 'org\.apache\.fop\..*;JVM_DefineClass')" 0.1 100
 
-sample java -zero Workers 400
+"$PERCALL" run -q --mode sample -F 500 -o s -- java -zero Workers 400
 for thread in worker{0..2}; do
 	must "$PERCALL" report --format folded -e samples --thread "$thread" -o stacks s
 	between "Zero's static functions are named in $thread" \
-		"$(awk '{ all += $NF } /thread_native_entry.*BytecodeInterpreter::run/ { named += $NF }
+		"$(awk '{ all += $NF } /call_stub;.*ZeroInterpreter::main_loop/ { named += $NF }
 			END { print 100 * named / all }' stacks)" 90 100
 done
 is "and no thread has a frame of the VM without a name" "$(stacks s | grep -c 'libjvm\.so+')" 0

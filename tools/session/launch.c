@@ -141,8 +141,13 @@ static char **make_environment(struct session *session, const struct program *pr
 	if (how == PERCALL_FOLLOW_PRELOAD) {
 		g_autofree char *ours = follow_preload(server_libraries(session), program);
 		g_autofree char *both = g_strjoin(" ", ours, g_getenv("LD_PRELOAD"), NULL);
+		unsigned int count = g_strv_length(envp);
 
-		envp = g_environ_setenv(envp, "LD_PRELOAD", both, true);
+		/* Beside the user's own, which the program finds untouched. The loader takes the
+		 * last. */
+		envp = g_renew(char *, envp, count + 2);
+		envp[count] = g_strconcat("LD_PRELOAD=", both, NULL);
+		envp[count + 1] = NULL;
 	}
 	return envp;
 }

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,7 +17,8 @@ int main(int argc, char **argv, char **envp)
 	for (int i = 0; i < argc; i++)
 		printf("argument %s\n", argv[i]);
 	for (char **entry = envp; *entry; entry++)
-		printf("variable %s\n", *entry);
+		printf("variable %s%s\n", *entry,
+		       entry[1] && entry[1] != strchr(*entry, 0) + 1 ? ", then a gap" : "");
 	for (int fd = 0; fd < 4096; fd++)
 		if (fcntl(fd, F_GETFD) >= 0)
 			printf("descriptor %d %d\n", fd, fcntl(fd, F_GETFD));
