@@ -32,13 +32,19 @@ static void put_event_key(struct writer *writer, uint32_t event)
 	writer->json.comma = false;
 }
 
+static bool is_known(const struct writer *writer, const struct view_row *row, enum part part,
+		     uint32_t event)
+{
+	return (part == PART_SELF ? view_self_known : view_total_known)(writer->view, row, event);
+}
+
 static void put_costs(struct writer *writer, const char *key, const struct view_row *row,
 		      enum part part)
 {
 	put_open(&writer->json, key, '{');
 	for (uint32_t event = 0; event < writer->profile->nr_events; event++) {
 		put_event_key(writer, event);
-		put_known(&writer->json, NULL, view_event_known(writer->view, row, event),
+		put_known(&writer->json, NULL, is_known(writer, row, part, event),
 			  part == PART_SELF ? row->cost[event].self : row->cost[event].total);
 	}
 	put_close(&writer->json, '}');
@@ -54,7 +60,7 @@ static void put_errors(struct writer *writer, const char *key, const struct view
 
 		put_event_key(writer, event);
 		put_real(&writer->json, NULL,
-			 view_event_known(writer->view, row, event) ? round(sqrt(variance)) : NAN);
+			 is_known(writer, row, part, event) ? round(sqrt(variance)) : NAN);
 	}
 	put_close(&writer->json, '}');
 }

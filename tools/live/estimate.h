@@ -8,11 +8,13 @@
 /**
  * struct estimate_row - one node at one moment
  * @probes:	how many untimed probes were taken off its costs at their calibrated price
+ * @missed:	a bit for each event in whose turn its function never ran
  */
 struct estimate_row {
 	uint64_t calls, timed_calls, samples;
 	double off_cpu;
 	double probes;
+	uint16_t missed;
 };
 
 /**

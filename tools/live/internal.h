@@ -24,6 +24,7 @@ struct live_totals {
 	double calls, probes;
 	double measured, timed, sampled, variance, period, doubt;
 	double weights, prior;
+	double turn_count, turn_measure;
 	double self, self_variance, trust;
 	bool user_samples;
 };

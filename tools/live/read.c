@@ -77,6 +77,8 @@ static void add_costs(struct reading *reading, uint32_t index)
 			continue;
 		costs[reading->events[i]].self += cost.self;
 		costs[reading->events[i]].variance += cost.variance;
+		reading->profile->paths[path].missed |= (row->missed >> i & 1)
+							<< reading->events[i];
 	}
 }
 

@@ -111,22 +111,35 @@ static double in_all_turns(const struct live *live, const struct estimate_cell *
 	return sum;
 }
 
+/* Sums, for each function of the tree, @event and how much of the function ran in its @turn. */
+static void sum_turn(struct estimate *estimate, unsigned int event, uint32_t turn)
+{
+	for (uint32_t i = 0; i < estimate->count; i++) {
+		struct live_totals *totals = &estimate_node(estimate, i)->function->totals;
+
+		totals->turn_count = totals->turn_measure = 0;
+	}
+	for (uint32_t i = 0; i < estimate->count; i++) {
+		struct live_totals *totals = &estimate_node(estimate, i)->function->totals;
+		const struct estimate_cell *cells = estimate_cells(estimate, i);
+
+		totals->turn_count += whole_of(&cells[event]);
+		totals->turn_measure += whole_of(&cells[turn]);
+		estimate->turn_shares[event] += whole_of(&cells[turn]);
+	}
+}
+
 static void scale_turns(const struct live *live, struct estimate *estimate, unsigned int event)
 {
 	const struct percall_plan *plan = &live->settings.plan;
 	uint32_t turn = plan->count + plan->events[event].turn;
-	double counted = 0, during = 0;
 
+	sum_turn(estimate, event, turn);
 	for (uint32_t i = 0; i < estimate->count; i++) {
-		counted += whole_of(&estimate_cells(estimate, i)[event]);
-		during += whole_of(&estimate_cells(estimate, i)[turn]);
-	}
-	estimate->turn_shares[event] = during;
-	for (uint32_t i = 0; during > 0 && i < estimate->count; i++) {
+		const struct live_totals *totals = &estimate_node(estimate, i)->function->totals;
 		struct estimate_cell *cells = estimate_cells(estimate, i), *cell = &cells[event];
 		double own = whole_of(&cells[turn]), all = in_all_turns(live, cells);
-		/* If it never ran in this turn, its thread's rate is all there is to go by. */
-		double value = all * counted / during, error = 1;
+		double value = 0, error = 1;
 
 		if (own > 0) {
 			double share = MIN(own / all, 1);
@@ -134,6 +147,11 @@ static void scale_turns(const struct live *live, struct estimate *estimate, unsi
 			/* As if each millisecond of the measure were a sample, varying by half. */
 			error = (1 - share) / (1 + live_ns(live, own) / 1e6) / 4;
 			value = whole_of(cell) / share;
+		} else if (totals->turn_measure > 0) {
+			/* The function's rate on its other paths is all there is to go by. */
+			value = all * totals->turn_count / totals->turn_measure;
+		} else {
+			estimate->rows[i].missed |= 1U << event;
 		}
 		*cell = (struct estimate_cell){ .timed = value,
 						.variance =

@@ -110,6 +110,7 @@ static void add_paths(struct profile *profile, const struct profile *other, stru
 			cost = &profile_costs(profile, path)[map->events[event]];
 			cost->self += costs[event].self;
 			cost->variance += costs[event].variance;
+			to->missed |= (from->missed >> event & 1) << map->events[event];
 		}
 	}
 }

@@ -159,6 +159,7 @@ static void code_paths(struct codec *codec, struct profile *profile)
 			codec->reading ? profile_append_path(profile) : &profile->paths[i];
 		struct profile_cost *costs = profile_costs(profile, i);
 		uint32_t back = path->parent == PROFILE_NONE ? 0 : i - path->parent;
+		uint32_t marks = path->folded | path->missed << 1;
 
 		code_index(codec, &back, i + 1);
 		FIELD(codec, path->parent, back ? i - back : PROFILE_NONE);
@@ -167,7 +168,9 @@ static void code_paths(struct codec *codec, struct profile *profile)
 			code_index(codec, &path->thread, profile->nr_threads);
 		else if (codec->reading && codec->state == CODEC_GOOD)
 			path->thread = profile->paths[path->parent].thread;
-		NUMBER(codec, path->folded);
+		NUMBER(codec, marks);
+		FIELD(codec, path->folded, marks & 1);
+		FIELD(codec, path->missed, marks >> 1);
 		NUMBER(codec, path->calls);
 		NUMBER(codec, path->timed_calls);
 		NUMBER(codec, path->off_cpu_ns);

@@ -107,7 +107,8 @@ struct profile_path {
 	uint32_t parent; /* or PROFILE_NONE */
 	uint32_t function;
 	uint32_t thread;
-	bool folded; /* a leaf that only counts the calls back into a function further up */
+	bool folded;	 /* a leaf that only counts the calls back into a function further up */
+	uint16_t missed; /* 1 << event: it never ran in that event's turn, so its self is unknown */
 	uint64_t calls;
 	uint64_t timed_calls;
 	uint64_t off_cpu_ns; /* self */

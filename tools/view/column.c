@@ -263,7 +263,8 @@ enum mark column_mark(struct view *view, const struct column *column, const stru
 	enum basis basis = column->type->basis;
 	bool estimated =
 		view_estimated(view, row) || view->profile->events[column->event].coverage < 0.995;
-	bool lacking = row->lacks & 1U << column->event || view_partial(view, row);
+	uint16_t missed = basis == BASIS_TOTAL ? row->total_missed : row->self_missed;
+	bool lacking = (row->lacks | missed) & 1U << column->event || view_partial(view, row);
 
 	/* Neither a mean nor a ratio grows with the part that was missed. */
 	if (lacking && (column->formula || !strcmp(column->type->name, "mean")))

@@ -36,14 +36,16 @@ FIGURE(samples)
 
 FIGURE(self)
 {
-	if (row->folded || !view_event_known(view, row, column->event))
+	if (row->folded || !view_self_known(view, row, column->event))
 		return NAN;
 	return row->cost[column->event].self;
 }
 
 FIGURE(total)
 {
-	return isnan(self(view, column, row)) ? NAN : (double)row->cost[column->event].total;
+	if (row->folded || !view_total_known(view, row, column->event))
+		return NAN;
+	return row->cost[column->event].total;
 }
 
 FIGURE(self_share)
@@ -156,7 +158,7 @@ FIGURE(derived)
 	double values[PROFILE_MAX_EVENTS];
 
 	for (uint32_t event = 0; event < view->profile->nr_events; event++)
-		values[event] = view_event_known(view, row, event) && !row->folded
+		values[event] = view_self_known(view, row, event) && !row->folded
 					? (double)row->cost[event].self
 					: NAN;
 	return derived_value(column->formula, values);

@@ -100,6 +100,7 @@ GPtrArray *view_modules(struct view *view)
 /* The sums over a path of the profile and all that lies under it. */
 struct subtree {
 	uint64_t off_cpu_ns;
+	uint16_t missed;
 	struct profile_cost cost[];
 };
 
@@ -131,8 +132,11 @@ static void sum_subtrees(struct view *view)
 			continue;
 		chains_add(&cache->thread_paths, path->function, i);
 		own->off_cpu_ns += counts * path->off_cpu_ns;
-		if (parent)
+		own->missed |= counts * path->missed;
+		if (parent) {
 			parent->off_cpu_ns += own->off_cpu_ns;
+			parent->missed |= own->missed;
+		}
 		for (uint32_t event = 0; event < profile->nr_events; event++) {
 			own->cost[event].self += counts * profile_costs(profile, i)[event].self;
 			own->cost[event].variance +=
@@ -167,6 +171,7 @@ static GPtrArray *sum_function_threads(struct view *view, uint32_t function)
 			continue;
 		}
 		(*row)->off_cpu_ns += subtree->off_cpu_ns;
+		(*row)->total_missed |= subtree->missed;
 		for (uint32_t event = 0; event < profile->nr_events; event++) {
 			(*row)->cost[event].total += subtree->cost[event].self;
 			(*row)->cost[event].total_variance += subtree->cost[event].variance;

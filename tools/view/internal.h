@@ -59,6 +59,7 @@ static inline void row_add_self(const struct view *view, struct view_row *to,
 	to->samples += from->samples;
 	to->self_off_cpu_ns += from->self_off_cpu_ns;
 	to->lacks |= from->lacks;
+	to->self_missed |= from->self_missed;
 	for (uint32_t event = 0; event < view->profile->nr_events; event++) {
 		to->cost[event].self += from->cost[event].self;
 		to->cost[event].self_variance += from->cost[event].self_variance;
@@ -69,6 +70,7 @@ static inline void row_add_total(const struct view *view, struct view_row *to,
 				 const struct view_row *from)
 {
 	to->off_cpu_ns += from->off_cpu_ns;
+	to->total_missed |= from->total_missed;
 	for (uint32_t event = 0; event < view->profile->nr_events; event++) {
 		to->cost[event].total += from->cost[event].total;
 		to->cost[event].total_variance += from->cost[event].total_variance;
@@ -89,6 +91,8 @@ static inline void row_add_path(const struct view *view, struct view_row *row, u
 	if (view->cache->roles[index] != ROLE_COUNTS)
 		return;
 	row->samples += path->samples;
+	row->self_missed |= path->missed;
+	row->total_missed |= total * path->missed;
 	row->self_off_cpu_ns += path->off_cpu_ns;
 	row->off_cpu_ns += total * path->off_cpu_ns;
 	for (uint32_t event = 0; event < profile->nr_events; event++) {

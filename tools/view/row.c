@@ -35,8 +35,16 @@ bool view_calls_known(const struct view *view, const struct view_row *row)
 			      !(measured_flags(view, row) & NO_CALL_COUNT));
 }
 
-bool view_event_known(const struct view *view, const struct view_row *row, uint32_t event)
+bool view_total_known(const struct view *view, const struct view_row *row, uint32_t event)
 {
+	return view->profile->events[event].coverage > 0 &&
+	       (!((row->lacks | row->total_missed) & 1U << event) || row->cost[event].total);
+}
+
+bool view_self_known(const struct view *view, const struct view_row *row, uint32_t event)
+{
+	if (row->self_missed & 1U << event)
+		return row->cost[event].self;
 	return view->profile->events[event].coverage > 0 &&
 	       (!(row->lacks & 1U << event) || row->cost[event].total);
 }

@@ -40,6 +40,7 @@ struct view_row {
 	bool folded : 1;   /* recursion: calls only, the time is further up */
 	bool repeated : 1; /* a path: its function is further up too. A function: recursive */
 	uint16_t lacks;	   /* 1 << event: some thread here could not count it */
+	uint16_t self_missed, total_missed; /* 1 << event: a part never ran in that event's turn */
 	struct view_row *parent;
 	struct view_row *child, *sibling; /* for ROW_BOTTOM_UP, use view_children() */
 	uint64_t calls, timed_calls, samples;
@@ -137,7 +138,8 @@ const struct profile_spread *view_spread(const struct view *view, const struct v
 bool view_waits(const struct view *view);
 
 bool view_calls_known(const struct view *view, const struct view_row *row);
-bool view_event_known(const struct view *view, const struct view_row *row, uint32_t event);
+bool view_self_known(const struct view *view, const struct view_row *row, uint32_t event);
+bool view_total_known(const struct view *view, const struct view_row *row, uint32_t event);
 bool view_estimated(const struct view *view, const struct view_row *row);
 bool view_partial(const struct view *view, const struct view_row *row);
 
