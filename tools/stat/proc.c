@@ -1,107 +1,59 @@
 // SPDX-License-Identifier: MIT
 /*
  * Counts from the accounts that the kernel keeps for each task. They vanish with the task, so this
- * polls them. When a command ends, its rusage gives exact totals for most; for the others, the
- * share of its CPU time that the polls saw is their coverage.
+ * polls them. When a command ends, its rusage gives exact totals for most, and a running process
+ * has an exact CPU clock. For the other counts, the share of that time which the polls saw is their
+ * coverage.
  */
-#include "tools/util/proc.h"
+#include "tools/stat/account.h"
 #include "tools/stat/stat.h"
+#include "tools/util/proc.h"
 
 #include <time.h>
 
-/* Indexed by kind of event. */
-struct account {
-	uint64_t counts[PERCALL_EVENT_KINDS];
-};
+/* However many tasks there are, the polls between two readings take at most 1/20 of a CPU. */
+#define REST_FACTOR 20
 
 /**
  * struct stat_proc - the state of one run
- * @family:	the pid of each process that is counted
+ * @kinds:	a bit for each kind of event that is wanted
+ * @family:	from the pid of each process that is counted to its CPU time at the latest poll
  * @strangers:	the pid of each that is known not to be
  * @accounts:	from tid to its struct account at the latest poll
  * @seen:	all that the polls have seen since the start
- * @exact:	from the command's rusage; 0 where that has nothing
+ * @exact:	from the command's rusage, or the CPU clocks of processes; 0 where those have
+ * nothing
  * @baseline:	the command's account before its exec, which its rusage includes
+ * @rested_us:	when the next poll is affordable
  */
 struct stat_proc {
 	const struct stat_job *job;
+	unsigned int kinds;
 	GHashTable *family;
 	GHashTable *strangers;
 	GHashTable *accounts;
 	struct account seen, exact, baseline;
+	int64_t rested_us;
 };
-
-static uint64_t number_after(const char *text, const char *label)
-{
-	const char *at = text ? strstr(text, label) : NULL;
-
-	return at && strchr(at, ':') ? g_ascii_strtoull(strchr(at, ':') + 1, NULL, 10) : 0;
-}
-
-/* The @field-th of those that follow the name in a stat file, from 1. */
-static uint64_t stat_field(const char *text, int field)
-{
-	const char *at = text ? strrchr(text, ')') : NULL;
-
-	while (at && field--)
-		at = strchr(at + 1, ' ');
-	return at ? g_ascii_strtoull(at, NULL, 10) : 0;
-}
-
-enum {
-	FIELD_PARENT = 2,
-	FIELD_MINOR_FAULTS = 8,
-	FIELD_MAJOR_FAULTS = 10,
-	FIELD_USER = 12,
-	FIELD_SYSTEM
-};
-
-static char *task_read(pid_t tid, const char *name)
-{
-	g_autofree char *path = g_strdup_printf("task/%d/%s", tid, name);
-
-	return proc_read(tid, path, NULL);
-}
-
-static bool read_account(pid_t tid, struct account *account)
-{
-	g_autofree char *times = task_read(tid, "schedstat"), *sched = task_read(tid, "sched");
-	g_autofree char *status = task_read(tid, "status"), *stat = task_read(tid, "stat");
-	uint64_t *counts = account->counts;
-	char *rest;
-
-	*account = (struct account){};
-	if (times) {
-		counts[PERCALL_EVENT_TASK_CLOCK] = g_ascii_strtoull(times, &rest, 10);
-		counts[PERCALL_EVENT_RUNQUEUE_WAIT] = g_ascii_strtoull(rest, NULL, 10);
-	} else {
-		counts[PERCALL_EVENT_TASK_CLOCK] =
-			(stat_field(stat, FIELD_USER) + stat_field(stat, FIELD_SYSTEM)) *
-			(1000000000 / sysconf(_SC_CLK_TCK));
-	}
-	counts[PERCALL_EVENT_VOLUNTARY] = number_after(status, "\nvoluntary_ctxt_switches");
-	counts[PERCALL_EVENT_INVOLUNTARY] = number_after(status, "\nnonvoluntary_ctxt_switches");
-	counts[PERCALL_EVENT_MIGRATIONS] = number_after(sched, "\nse.nr_migrations");
-	counts[PERCALL_EVENT_FAULTS] =
-		stat_field(stat, FIELD_MINOR_FAULTS) + stat_field(stat, FIELD_MAJOR_FAULTS);
-	/* Read last: if it is there, the task was there for the others. */
-	return stat;
-}
 
 static void poll_task(struct stat_proc *proc, pid_t tid)
 {
-	struct account now, *last = g_hash_table_lookup(proc->accounts, GINT_TO_POINTER(tid));
+	struct account last, *now = g_hash_table_lookup(proc->accounts, GINT_TO_POINTER(tid));
 
-	if (!read_account(tid, &now))
-		return;
-	if (!last) {
-		last = g_new0(struct account, 1);
-		g_hash_table_insert(proc->accounts, GINT_TO_POINTER(tid), last);
+	if (!now) {
+		now = g_new0(struct account, 1);
+		g_hash_table_insert(proc->accounts, GINT_TO_POINTER(tid), now);
 	}
+	last = *now;
+	account_update(now, tid, proc->kinds);
 	for (int kind = 0; kind < PERCALL_EVENT_KINDS; kind++)
-		if (now.counts[kind] > last->counts[kind])
-			proc->seen.counts[kind] += now.counts[kind] - last->counts[kind];
-	*last = now;
+		if (now->counts[kind] > last.counts[kind])
+			proc->seen.counts[kind] += now->counts[kind] - last.counts[kind];
+}
+
+static void adopt_process(struct stat_proc *proc, pid_t pid)
+{
+	g_hash_table_insert(proc->family, GINT_TO_POINTER(pid), g_new0(uint64_t, 1));
 }
 
 /* Sorts the processes that are new since the last look into family and strangers. */
@@ -115,25 +67,31 @@ static void find_children(struct stat_proc *proc, bool adopt)
 	while (folder && (name = g_dir_read_name(folder))) {
 		pid_t pid = g_ascii_strtoll(name, NULL, 10);
 		void *key = GINT_TO_POINTER(pid);
-		g_autofree char *stat = NULL;
+		struct proc_stat stat;
 
 		if (!pid || g_hash_table_contains(proc->family, key))
 			continue;
-		if (adopt && !g_hash_table_contains(known, key))
-			stat = proc_read(pid, "stat", NULL);
-		if (g_hash_table_contains(proc->family,
-					  GINT_TO_POINTER(stat_field(stat, FIELD_PARENT))))
-			g_hash_table_add(proc->family, key);
+		if (adopt && !g_hash_table_contains(known, key) && proc_stat(pid, &stat) &&
+		    g_hash_table_contains(proc->family, GINT_TO_POINTER(stat.parent)))
+			adopt_process(proc, pid);
 		else
 			g_hash_table_add(proc->strangers, key);
 	}
 }
 
 /* Returns true for a process that has gone. */
-static gboolean poll_process(void *pid, void *value G_GNUC_UNUSED, void *proc)
+static gboolean poll_process(void *pid, void *value, void *data)
 {
-	g_autoptr(GArray) threads = proc_threads(GPOINTER_TO_INT(pid));
+	uint64_t *last_ns = value, ns = account_process_ns(GPOINTER_TO_INT(pid));
+	g_autoptr(GArray) threads = NULL;
+	struct stat_proc *proc = data;
 
+	if (ns && ns == *last_ns)
+		return false;
+	if (ns > *last_ns && !stat_counts_command(&proc->job->target))
+		proc->exact.counts[PERCALL_EVENT_TASK_CLOCK] += ns - *last_ns;
+	*last_ns = ns;
+	threads = proc_threads(GPOINTER_TO_INT(pid));
 	for (unsigned int i = 0; i < threads->len; i++)
 		poll_task(proc, g_array_index(threads, pid_t, i));
 	return !threads->len;
@@ -142,43 +100,46 @@ static gboolean poll_process(void *pid, void *value G_GNUC_UNUSED, void *proc)
 static void poll_all(struct stat_proc *proc, bool adopt)
 {
 	const struct stat_target *target = &proc->job->target;
+	clock_t before = clock();
 
 	if (target->inherit)
 		find_children(proc, adopt);
 	g_hash_table_foreach_remove(proc->family, poll_process, proc);
 	for (unsigned int i = 0; i < target->tids->len; i++)
 		poll_task(proc, g_array_index(target->tids, pid_t, i));
+	proc->rested_us = g_get_monotonic_time() + REST_FACTOR * (clock() - before);
 }
 
-void stat_proc_poll(struct stat_proc *proc)
+void stat_proc_poll(struct stat_proc *proc, bool must)
 {
-	if (proc)
+	if (proc && (must || g_get_monotonic_time() >= proc->rested_us))
 		poll_all(proc, true);
 }
 
 struct stat_proc *stat_proc_open(const struct stat_job *job, pid_t child)
 {
 	struct stat_proc *proc;
-	unsigned int first = 0;
+	unsigned int kinds = 0;
 
-	while (first < job->event_count && job->events[first].way != STAT_BY_PROC)
-		first++;
-	if (first == job->event_count)
+	for (unsigned int i = 0; i < job->event_count; i++)
+		if (job->events[i].way == STAT_BY_PROC)
+			kinds |= 1U << job->events[i].event.kind;
+	if (!kinds)
 		return NULL;
 
 	proc = g_new0(struct stat_proc, 1);
 	proc->job = job;
-	proc->family = g_hash_table_new(NULL, NULL);
+	proc->kinds = kinds;
+	proc->family = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	proc->strangers = g_hash_table_new(NULL, NULL);
 	proc->accounts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	if (stat_counts_command(&job->target))
-		g_hash_table_add(proc->family, GINT_TO_POINTER(child));
+		adopt_process(proc, child);
 	for (unsigned int i = 0; i < job->target.pids->len; i++)
-		g_hash_table_add(proc->family,
-				 GINT_TO_POINTER(g_array_index(job->target.pids, pid_t, i)));
+		adopt_process(proc, g_array_index(job->target.pids, pid_t, i));
 	poll_all(proc, false);
 	proc->baseline = proc->seen;
-	proc->seen = (struct account){};
+	proc->seen = proc->exact = (struct account){};
 	return proc;
 }
 
@@ -208,6 +169,15 @@ static uint64_t best(const struct stat_proc *proc, enum percall_event_kind kind)
 	return MAX(proc->seen.counts[kind], proc->exact.counts[kind]);
 }
 
+/* Whether all that is known of @kind is what the polls saw. */
+static bool is_only_polled(const struct stat_proc *proc, enum percall_event_kind kind)
+{
+	if (kind == PERCALL_EVENT_TICKS || kind == PERCALL_EVENT_TASK_CLOCK)
+		return false;
+	return kind == PERCALL_EVENT_MIGRATIONS || kind == PERCALL_EVENT_RUNQUEUE_WAIT ||
+	       !stat_counts_command(&proc->job->target);
+}
+
 void stat_proc_read(const struct stat_proc *proc, struct stat_reading *table)
 {
 	for (unsigned int i = 0; proc && i < proc->job->event_count; i++) {
@@ -224,7 +194,7 @@ void stat_proc_read(const struct stat_proc *proc, struct stat_reading *table)
 			reading->value =
 				best(proc,
 				     kind == PERCALL_EVENT_TICKS ? PERCALL_EVENT_TASK_CLOCK : kind);
-		if (kind == PERCALL_EVENT_MIGRATIONS || kind == PERCALL_EVENT_RUNQUEUE_WAIT)
+		if (is_only_polled(proc, kind))
 			reading->running_ns = proc->seen.counts[PERCALL_EVENT_TASK_CLOCK];
 	}
 }

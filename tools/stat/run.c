@@ -172,7 +172,7 @@ static bool watch(struct run *run)
 			return true;
 		if (has_ended(run))
 			break;
-		stat_proc_poll(run->proc);
+		stat_proc_poll(run->proc, now_us >= next_us);
 		if (now_us >= next_us) {
 			print_interval(run, now_us);
 			next_us += (now_us - next_us) / interval_us * interval_us + interval_us;
@@ -206,7 +206,7 @@ static int count(struct run *run, struct stat_result *total)
 	int64_t end_us = g_get_monotonic_time();
 	int status = 0;
 
-	stat_proc_poll(run->proc);
+	stat_proc_poll(run->proc, true);
 	if (run->child && !cut_short)
 		status = reap(run, total);
 	if (run->job->interval_ms)

@@ -94,9 +94,13 @@ void stat_perf_close(struct stat_perf *perf);
 /* Whether the kernel took the events off the command at its exec; then a read gives nothing. */
 bool stat_perf_was_shed(const struct stat_perf *perf);
 
-/* The same for STAT_BY_PROC. Poll often: what a task does after its last poll goes unseen. */
+/*
+ * The same for STAT_BY_PROC. Poll often: what a task does after its last poll goes unseen. Unless
+ * it
+ * @must, as before a read, a poll does nothing until the last one's cost has been made up for.
+ */
 struct stat_proc *stat_proc_open(const struct stat_job *job, pid_t child);
-void stat_proc_poll(struct stat_proc *proc);
+void stat_proc_poll(struct stat_proc *proc, bool must);
 void stat_proc_finish(struct stat_proc *proc, const struct rusage *usage);
 void stat_proc_read(const struct stat_proc *proc, struct stat_reading *table);
 void stat_proc_close(struct stat_proc *proc);

@@ -11,6 +11,9 @@
 
 /* Fields of /proc/PID/stat, counted from the one after the name. */
 enum {
+	STAT_PPID = 1,
+	STAT_MINFLT = 7,
+	STAT_MAJFLT = 9,
 	STAT_UTIME = 11,
 	STAT_STIME = 12,
 	STAT_THREADS = 17,
@@ -82,9 +85,9 @@ char proc_state(pid_t id)
 	return state ? *state : 'X';
 }
 
-bool proc_stat(pid_t pid, struct proc_stat *stat)
+static bool read_stat(pid_t pid, const char *name, struct proc_stat *stat)
 {
-	g_autofree char *text = proc_read(pid, "stat", NULL);
+	g_autofree char *text = proc_read(pid, name, NULL);
 	const char *name_end = text ? strrchr(text, ')') : NULL;
 	g_auto(GStrv) fields = name_end ? g_strsplit(name_end + 2, " ", STAT_STARTTIME + 2) : NULL;
 
@@ -95,8 +98,23 @@ bool proc_stat(pid_t pid, struct proc_stat *stat)
 		       strtoull(fields[STAT_STIME], NULL, 10),
 		.started = strtoull(fields[STAT_STARTTIME], NULL, 10),
 		.threads = strtoul(fields[STAT_THREADS], NULL, 10),
+		.faults = strtoull(fields[STAT_MINFLT], NULL, 10) +
+			  strtoull(fields[STAT_MAJFLT], NULL, 10),
+		.parent = strtol(fields[STAT_PPID], NULL, 10),
 	};
 	return true;
+}
+
+bool proc_stat(pid_t pid, struct proc_stat *stat)
+{
+	return read_stat(pid, "stat", stat);
+}
+
+bool proc_thread_stat(pid_t tid, struct proc_stat *stat)
+{
+	g_autofree char *name = g_strdup_printf("task/%d/stat", tid);
+
+	return read_stat(tid, name, stat);
 }
 
 bool proc_has_shadow_stack(pid_t pid)

@@ -31,11 +31,14 @@ char proc_state(pid_t id);
 /* From /proc/PID/stat. The times are in units of sysconf(_SC_CLK_TCK), and @started is since boot.
  */
 struct proc_stat {
-	uint64_t cpu, started;
+	uint64_t cpu, started, faults;
 	unsigned int threads;
+	pid_t parent;
 };
 
+/* Of a whole process, or of one thread. */
 bool proc_stat(pid_t pid, struct proc_stat *stat);
+bool proc_thread_stat(pid_t tid, struct proc_stat *stat);
 
 bool proc_has_shadow_stack(pid_t pid);
 
