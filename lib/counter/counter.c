@@ -3,6 +3,7 @@
 #include "lib/counter/source.h"
 
 #include <errno.h>
+#include <linux/perf_event.h>
 #include <time.h>
 
 static const struct percall_source *const sources[PERCALL_SOURCES] = {
@@ -12,6 +13,15 @@ static const struct percall_source *const sources[PERCALL_SOURCES] = {
 };
 
 static const uint32_t unchanging;
+
+#ifdef __x86_64__
+/* Intel and AMD agree on the number. libpfm4 also sets USR, OS, INT and EN, which perf ignores. */
+#define RAW_INSTRUCTIONS 0xc0
+#define RAW_IGNORED 0x530000ULL
+#else
+#define RAW_INSTRUCTIONS 0x08
+#define RAW_IGNORED 0ULL
+#endif
 
 const char *percall_source_name(enum percall_source_id source)
 {
@@ -23,6 +33,16 @@ const char *percall_source_name(enum percall_source_id source)
 bool percall_source_has(enum percall_source_id source, enum percall_event_kind kind)
 {
 	return kind < PERCALL_EVENT_KINDS && sources[source]->kinds & PERCALL_BIT(kind);
+}
+
+bool percall_event_is_instructions(const struct percall_event *event)
+{
+	if (event->kind != PERCALL_EVENT_PERF)
+		return false;
+	if (event->type == PERF_TYPE_RAW || event->type >= PERF_TYPE_MAX)
+		return (event->config & ~RAW_IGNORED) == RAW_INSTRUCTIONS;
+	return event->type == PERF_TYPE_HARDWARE &&
+	       (uint32_t)event->config == PERF_COUNT_HW_INSTRUCTIONS;
 }
 
 uint64_t percall_clock_ns(int clock)

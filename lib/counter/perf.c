@@ -20,13 +20,22 @@ _Static_assert(offsetof(struct percall_perf_page, lock) ==
 /* How often a read starts over because a switch fell between two of its counters. */
 #define SNAPSHOT_TRIES 3
 
+void percall_event_attr(const struct percall_event *event, struct perf_event_attr *attr)
+{
+	attr->size = sizeof(*attr);
+	attr->type = event->type;
+	attr->config = event->config;
+	attr->config1 = event->config1;
+	attr->config2 = event->config2;
+	attr->exclude_user = !event->user;
+	attr->exclude_kernel = !event->kernel;
+	attr->exclude_hv = !event->user || !event->kernel;
+}
+
 int percall_perf_open(struct perf_event_attr *attr, int leader)
 {
-	int fd;
+	int fd = percall_syscall(SYS_perf_event_open, attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
 
-	attr->size = sizeof(*attr);
-	attr->exclude_hv = attr->exclude_kernel || attr->exclude_user;
-	fd = percall_syscall(SYS_perf_event_open, attr, 0, -1, leader, PERF_FLAG_FD_CLOEXEC);
 	return fd == -ENOENT || fd == -EOPNOTSUPP ? -ENODEV : fd;
 }
 
@@ -66,19 +75,14 @@ static int signal_on_overflow(int fd, int signal)
 static int open_event(const struct percall_event *event, uint32_t core_type, int leader)
 {
 	struct perf_event_attr attr = {
-		.type = event->type,
-		.config = event->config,
-		.config1 = event->config1,
-		.config2 = event->config2,
 		.sample_period = event->period,
 		.read_format = PERF_FORMAT_GROUP,
 		.disabled = leader < 0,
 		.pinned = leader < 0,
-		.exclude_user = !event->user,
-		.exclude_kernel = !event->kernel,
 	};
 	int fd;
 
+	percall_event_attr(event, &attr);
 	if (core_type)
 		percall_bind_to_core(&attr, core_type);
 #ifdef __aarch64__

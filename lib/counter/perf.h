@@ -12,9 +12,6 @@
 /* Opens an event for this thread, in the group of @leader unless that is -1. */
 int percall_perf_open(struct perf_event_attr *attr, int leader);
 
-/* Makes an event for any core into one for the cores whose PMU has the perf type @core_type. */
-void percall_bind_to_core(struct perf_event_attr *attr, uint32_t core_type);
-
 /* A mapping keeps its event alive without the descriptor. */
 int percall_perf_map(int fd, size_t pages, const volatile struct perf_event_mmap_page **page);
 void percall_perf_unmap(const volatile void *page, size_t pages);

@@ -87,4 +87,15 @@ const char *percall_source_name(enum percall_source_id source);
 /* Whether @source can count events of @kind at all. */
 bool percall_source_has(enum percall_source_id source, enum percall_event_kind kind);
 
+/* Whether @event is instructions retired, under perf's name or the CPU's own number. */
+bool percall_event_is_instructions(const struct percall_event *event);
+
+struct perf_event_attr;
+
+/* Sets the size, type, configs and excluded modes of @attr. */
+void percall_event_attr(const struct percall_event *event, struct perf_event_attr *attr);
+
+/* Makes an event for any core into one for the cores whose PMU has the perf type @core_type. */
+void percall_bind_to_core(struct perf_event_attr *attr, uint32_t core_type);
+
 #endif

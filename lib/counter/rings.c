@@ -23,8 +23,10 @@ static int open_ring(struct perf_event_attr *attr,
 {
 	int fd, err;
 
+	attr->size = sizeof(*attr);
 	attr->type = PERF_TYPE_SOFTWARE;
 	attr->exclude_kernel = 1;
+	attr->exclude_hv = 1;
 	/* Nobody polls, so ask for as few wake-ups as the kernel allows. */
 	attr->watermark = 1;
 	attr->wakeup_watermark = UINT32_MAX / 2;

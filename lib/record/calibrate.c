@@ -151,11 +151,11 @@ static void measure_plain(void)
 	 * one. */
 	run(nothing, 0, UNTIMED_CALLS);
 	for_each_counted()
-		if (event_is_instructions(&events[i]))
+		if (percall_event_is_instructions(&events[i]))
 			stage.caller[i] = per_call(i, UNTIMED_CALLS) - ONE;
 	run(unprobed, STEPS, WHOLE_CALLS);
 	for_each_counted()
-		if (event_is_instructions(&events[i]))
+		if (percall_event_is_instructions(&events[i]))
 			stage.work[i] = per_call(i, WHOLE_CALLS) - stage.caller[i];
 }
 

@@ -5,14 +5,6 @@
 
 #include "lib/record/thread.h"
 
-#include <linux/perf_event.h>
-
-static inline bool event_is_instructions(const struct percall_event *event)
-{
-	return event->kind == PERCALL_EVENT_PERF && event->type == PERF_TYPE_HARDWARE &&
-	       (uint32_t)event->config == PERF_COUNT_HW_INSTRUCTIONS;
-}
-
 #pragma GCC visibility push(hidden)
 
 /* By way and event. Way 0 costs nothing, and stands in until a thread has run a probe. */

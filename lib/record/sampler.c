@@ -75,21 +75,16 @@ static void add_overflows(struct record_thread *thread, unsigned int index, long
 	uint64_t period =
 		(thread->last_values[index] - thread->first_values[index]) / (periods | 1);
 	struct perf_event_attr attr = {
-		.type = event->type,
-		.config = event->config,
-		.config1 = event->config1,
-		.config2 = event->config2,
 		.sample_period = (period / ODD_STEP + 1) * ODD_STEP + index,
 		.pinned = 1,
-		.exclude_user = !event->user,
-		.exclude_kernel = !event->kernel,
 	};
 	long fd;
 
 	if (event->kind != PERCALL_EVENT_PERF || event->type == PERF_TYPE_SOFTWARE ||
-	    event_is_instructions(event) || plan->turns > 1 || plan->core_types[0] ||
+	    percall_event_is_instructions(event) || plan->turns > 1 || plan->core_types[0] ||
 	    !(thread->counters->counted & 1U << index))
 		return;
+	percall_event_attr(event, &attr);
 	fd = open_event(&attr);
 	if (fd < 0)
 		return;

@@ -7,8 +7,6 @@
 
 #include <glib.h>
 
-struct perf_event_attr;
-
 /**
  * events_plan() - choose the events and their source, and prove that they count
  * @list:	events and groups, separated by commas; NULL for the defaults
@@ -31,10 +29,7 @@ bool events_parse(const char *list, bool kernel, GArray *events, GError **error)
 /* Whether @event is for the PMU of whichever core runs the thread. */
 bool events_is_hardware(const struct percall_event *event);
 
-/* Sets the type, configs and excluded modes of @attr. */
-void events_fill_attr(const struct percall_event *event, struct perf_event_attr *attr);
-
-/* The same for the one event called @name, which counts in user mode unless it has a suffix. */
+/* percall_event_attr() of the one event called @name, in user mode unless it has a suffix. */
 bool events_attr(const char *name, struct perf_event_attr *attr, GError **error);
 
 /* Why @source gave the -errno @err, as a clause that names the setting at fault. g_free() it. */

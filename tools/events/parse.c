@@ -178,18 +178,6 @@ bool events_is_hardware(const struct percall_event *event)
 	       event->type == PERF_TYPE_RAW;
 }
 
-void events_fill_attr(const struct percall_event *event, struct perf_event_attr *attr)
-{
-	attr->size = sizeof(*attr);
-	attr->type = event->type;
-	attr->config = event->config;
-	attr->config1 = event->config1;
-	attr->config2 = event->config2;
-	attr->exclude_user = !event->user;
-	attr->exclude_kernel = !event->kernel;
-	attr->exclude_hv = !event->user || !event->kernel;
-}
-
 bool events_attr(const char *name, struct perf_event_attr *attr, GError **error)
 {
 	g_autoptr(GArray) events = g_array_new(false, false, sizeof(struct percall_event));
@@ -204,6 +192,6 @@ bool events_attr(const char *name, struct perf_event_attr *attr, GError **error)
 	if (event->type == PERCALL_NO_PERF_TYPE)
 		return fail(error, "'%s' is not an event of perf's, so it cannot be sampled", name);
 	event->kernel |= percall_needs_kernel(event);
-	events_fill_attr(event, attr);
+	percall_event_attr(event, attr);
 	return true;
 }

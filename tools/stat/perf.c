@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Counts through perf's descriptors: one for each part of each event, on each thread or CPU. */
-#include "lib/counter/perf.h"
+#include "lib/counter/sys.h"
 #include "lib/set/machine.h"
 #include "tools/events/events.h"
 #include "tools/events/names.h"
@@ -8,6 +8,7 @@
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 
+#include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
 #define MAX_PARTS 16
@@ -62,7 +63,7 @@ static unsigned int split_interrupts(struct part *parts)
 		if (tracepoint_encode(tracepoints[i], &event))
 			continue;
 		parts[count] = parts[0];
-		events_fill_attr(&event, &parts[count++].attr);
+		percall_event_attr(&event, &parts[count++].attr);
 	}
 	return count;
 }
@@ -82,7 +83,7 @@ static unsigned int split_by_core(const struct percall_event *event, struct part
 		return 1;
 	for (unsigned int i = 0; i < count; i++) {
 		parts[i] = (struct part){ .cpus = cores[i].cpus, .shares = true };
-		events_fill_attr(event, &parts[i].attr);
+		percall_event_attr(event, &parts[i].attr);
 		percall_bind_to_core(&parts[i].attr, cores[i].type);
 	}
 	return count;
@@ -93,7 +94,7 @@ static unsigned int split(const struct percall_event *event, struct part parts[M
 	g_autofree char *cpumask = sysfs_cpumask(event->name);
 
 	parts[0] = (struct part){};
-	events_fill_attr(event, &parts[0].attr);
+	percall_event_attr(event, &parts[0].attr);
 	/* Every CPU of a socket would report the same count of its memory controller. */
 	if (cpumask && percall_parse_cpus(cpumask, &parts[0].cpus))
 		return 1;
