@@ -4,12 +4,13 @@
 unset PERCALL_SOURCE
 COMPILE=(-O2 -Wall -Wextra -Werror -D_GNU_SOURCE -I"$ROOT" -I"$ROOT/lib/include")
 
-# Copies of the command and its libraries that any user can run, with the mock beside them.
+# Copies of the command and its libraries that any user can run, with the mock and ./deny_perf.
 stage() {
 	chmod 1777 "$SCRATCH"
 	mkdir bin
 	cp -a "$PERCALL" "$BUILD"/tests/counter/percall-mock "$BUILD"/libpercall*.so* bin/
 	chmod -R a+rX bin
+	must gcc "${COMPILE[@]}" "$ROOT/tests/lib/deny_perf.c" -o deny_perf
 	STAGED=$SCRATCH/bin/percall MOCK=$SCRATCH/bin/percall-mock
 }
 
@@ -20,6 +21,13 @@ as_user() {
 	else
 		"$@"
 	fi
+}
+
+# past_allowance: prints more threads than perf lends pages to under "ulimit -l 0". Fails if there
+# is no such number within reach.
+past_allowance() {
+	local threads=$(($(cat /proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN) / 8 + 50))
+	[ "$(cat /proc/sys/kernel/perf_event_paranoid)" -ge 0 ] && [ $threads -le 5000 ] && echo $threads
 }
 
 # has_source SOURCE [WRAPPER...]

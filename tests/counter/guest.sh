@@ -69,6 +69,10 @@ turns() {
 	between 'so does a profile' "$(figure of_100000 instructions)" 95000000 105000000
 	between 'in which no call spans two turns' $(($(figure of_100000 instructions_max) - $(figure of_100000 instructions_min))) 0 400
 	like 'and which marks its estimates' "$(./percall report p)" '~.*of_100000.*instructions.* [0-9]+%'
+	last=$(sed 's/.*,//' crowding)
+	like 'a function called once is counted in one turn, and not in the other' \
+		"$(figure once instructions)/$(figure once "$last")" '^([0-9]+/|/[0-9]+) $'
+	like "which makes its caller's total a lower bound" "$(./percall report --tree --columns name,instructions.total,"$last.total" p)" '>[0-9.]+.*main|main.*>[0-9]'
 }
 
 # figure FUNCTION COLUMN: from the profile "p".
@@ -94,10 +98,42 @@ profile() {
 			between "$source, $mode: a call that sleeps has only its own" "$(figure sleeper instructions_min)" 20 100
 		done
 	done
+	raw=$(cut -d, -f1 crowding)
+	./percall run -q -o p -e "instructions,$raw" ./calls
+	expected=$(figure of_100 instructions_min)
+	between "the CPU's own number for instructions gives the same" "$(figure of_100 "${raw}_min")" "$expected" "$expected"
+	like 'a program with hooks hears nothing of patching' "$(./percall report p | grep -c patched)" '^0 $'
+	[ "$(uname -m)" = x86_64 ] ||
+		like 'one without is told what it needs' "$(./percall run -o q ./known 1 0 2>&1)" 'Only x86-64 code can be patched'
 	./percall run -q -o p -e ipc,os,interrupts,runqueue-wait,migrations ./calls
 	between 'software counts are charged to functions' "$(figure sleeper voluntary_switches)" 10 10
 	between 'interrupts too' "$(figure main interrupts_total)" 4 30
 	between 'a group brings its column' "$(figure of_100000 ipc)" 0.33 1.01
+}
+
+# disturbed FUNCTION CAUSE: how many of its calls in the profile "p" that cause struck.
+disturbed() {
+	./percall report --format json p | tr -d ' \n' |
+		sed -n "s/.*\"functions\":\[//; s/\"edges\".*//; s/.*\"name\":\"$1\"//p" |
+		grep -o '"disturbed":{[^}]*' | sed -n "1s/.*\"$2\":\([0-9]*\).*/\1/p"
+}
+
+# 200 calls of 100,000 instructions take 20 ms, in which the timer strikes five times.
+disturbances() {
+	./percall run -q -o p --mode exact -e ticks ./calls
+	between 'the module marks the calls that took a fault' "$(disturbed toucher fault)" 20 20
+	between 'and those that an interrupt struck' "$(disturbed of_100000 interrupt)" 3 15
+	taskset -c 0 sh -c 'while :; do :; done' &
+	taskset -c 0 ./percall run -q -o p --mode exact -e ticks ./calls
+	kill $!
+	between 'and those that a rival preempted' "$(disturbed of_100000 preempted)" 1 15
+}
+
+# In a guest whose clock runs ten times as fast, a read seems as slow as one that is trapped.
+trapped() {
+	like 'where reads are slow, doctor says so and the default is ticks alone' "$(./percall doctor)" \
+		'instructions +[0-9.]+ ns +slow: a hypervisor.*default events: ticks +Self-test'
+	like 'and asking for counters brings a note' "$(./percall run -o p -e ipc ./calls 1 2>&1)" 'hypervisor probably traps'
 }
 
 # The emulated counters also see the other CPU, so little else may run.
@@ -109,6 +145,9 @@ hybrid() {
 		like "$source: and signals in mid-read" "$(PERCALL_SOURCE=$source ./wander signals)" '^0 failed'
 	done
 	for cpu in 0 1; do
+		taskset -c $cpu ./percall run -q -o p -e instructions ./calls 20
+		between "a profile counts on core type $cpu" \
+			$(($(figure of_2000 instructions_min) - $(figure of_100 instructions_min))) 1900 1900
 		between "stat counts on core type $cpu" "$(taskset -c $cpu ./percall stat -x, -o - -e instructions:u ./known 5000000 0 | cut -d, -f1)" \
 			30000000 31000000
 	done

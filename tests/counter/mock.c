@@ -2,7 +2,7 @@
 /*
  * Machines that this one is not, chosen through the environment:
  *
- *  MOCK_ROOT=FOLDER	its files hide those of /proc and /sys
+ *  MOCK_ROOT=FOLDER	its files hide those of /proc and /sys; the PMUs in /sys are its alone
  *  MOCK_PERF_ERRNO=N	perf_event_open() fails
  *  MOCK_MMAP_ERRNO=N	mapping a perf event fails
  *  MOCK_MODULE_ERRNO=N	/dev/percall opens, and its ioctls fail; otherwise it is absent
@@ -12,6 +12,7 @@
  *  MOCK_UNSTEADY=1	no invariant TSC, and no hypervisor
  */
 #include "lib/counter/sys.h"
+#include "lib/set/machine.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -46,7 +47,7 @@ static long open_file(long folder, const char *path, long flags)
 			return -ENOENT;
 		path = "/dev/null";
 	} else if (root && snprintf(mock, sizeof(mock), "%s%s", root, path) > 0 &&
-		   !access(mock, F_OK)) {
+		   (!access(mock, F_OK) || strstr(path, PERCALL_PMU_FOLDER))) {
 		path = mock;
 	}
 	return __real_percall_syscall6(SYS_openat, folder, (long)path, flags, 0, 0, 0);

@@ -37,12 +37,13 @@ furnish x86_64 gcc "$BUILD" r0c0,r00c0,r000c0,r76,r076,r0076,r00076,r0000c0
 furnish arm64 aarch64-linux-gnu-gcc "$arm64" r8,r08,r008,r0008,r00008,r000008,r0000008,r00000008
 
 {
-	guest x86_64 6.1 library doctor stat profile turns
+	guest x86_64 6.1 library doctor stat profile turns disturbances
 	guest x86_64 6.12 library
+	VM_KERNEL_OPTIONS=tsc_early_khz=100000 guest x86_64 6.12 trapped
 	guest arm64 6.1 hybrid
 } >first 2>&1 &
 {
-	guest arm64 6.12 library doctor stat profile turns
+	guest arm64 6.12 library doctor stat profile turns disturbances
 	guest arm64 6.1 library
 	guest arm64 6.12 hybrid
 } >second 2>&1

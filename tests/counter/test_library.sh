@@ -7,7 +7,7 @@
 . "$HERE/common.sh"
 stage
 
-for program in software crowd hello deny; do
+for program in software crowd hello; do
 	must gcc "${COMPILE[@]}" "$HERE/programs/$program.c" "$BUILD/libpercall.a" -lm -o $program
 done
 
@@ -60,15 +60,14 @@ if [ -e /dev/percall ] || ! has_source perf as_user; then
 fi
 is 'perf is chosen where it works' "$(as_user ./hello ticks)" 'perf counts'
 is "libpfm4's names work" "$(./hello perf::TASK-CLOCK)" 'perf counts'
-is 'under seccomp, the clock takes over' "$(./deny ./hello ticks)" 'clock counts'
-like 'and hardware events name the cause' "$(./deny ./hello cycles)" seccomp
+is 'under seccomp, the clock takes over' "$(./deny_perf ./hello ticks)" 'clock counts'
+like 'and hardware events name the cause' "$(./deny_perf ./hello cycles)" seccomp
 
-threads=$(($(cat /proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN) / 8 + 50))
-if [ "$threads" -le 5000 ]; then
+if threads=$(past_allowance); then
 	like 'ulimit -l 0: threads past the allowance get the clock' \
 		"$(ulimit -l 0 && as_user ./crowd "$threads" ticks)" '^perf [1-9][0-9]* clock [1-9][0-9]* refused 0'
 else
-	skip 'ulimit -l 0' 'the allowance here would take too many threads'
+	skip 'ulimit -l 0' 'the allowance here is too large to use up'
 fi
 is 'ulimit -n 64: 100 sets take no descriptor' "$(ulimit -n 64 && ./crowd 100 ticks)" \
 	'perf 100 clock 0 refused 0 files 20'

@@ -6,7 +6,6 @@
 # shellcheck source=tests/counter/common.sh
 . "$HERE/common.sh"
 stage
-must gcc "${COMPILE[@]}" "$HERE/programs/deny.c" -o deny
 must gcc "${COMPILE[@]}" -finstrument-functions "$HERE/programs/calls.c" -o calls
 must gcc "${COMPILE[@]}" -finstrument-functions "$HERE/programs/crowd.c" -Lbin "-Wl,-rpath,$SCRATCH/bin" \
 	-lpercall -o crowd
@@ -20,12 +19,14 @@ timed() {
 	must "${@:4}" run -q -o p ./calls
 	is "$1: the source" "$(query p .source)" "$2"
 	is "$1: the calls" "$(figure p of_100000 .calls)" 200
-	between "$1: sleep is off the CPU" "$(figure p sleeper .off_cpu_ns)" 19e6 1e12
-	between "$1: and not charged" "$(figure p sleeper .per_call.ticks.min)" 0 "$(query p .tick_hz) / 1000"
+	# A host that pauses this machine on its way into a sleep moves that one to the ticks.
+	between "$1: all the sleep is there" \
+		"$(figure p sleeper ".off_cpu_ns + .total.ticks * 1e9 / $(query p .tick_hz)")" 19.9e6 1e12
+	between "$1: and not charged" "$(figure p sleeper .per_call.ticks.p50)" 0 "$(query p .tick_hz) / 1000"
 	is "$1: one note gives the cause" "$(notes p "$3")" 1
 }
 
-timed seccomp clock seccomp ./deny "$MOCK"
+timed seccomp clock seccomp ./deny_perf "$MOCK"
 mock_file /proc/sys/kernel/perf_event_paranoid 3
 timed 'paranoid 3' clock 'perf_event_paranoid is 3' env MOCK_PERF_ERRNO=13 "$MOCK"
 if [ "$(uname -m)" = x86_64 ]; then
@@ -33,7 +34,7 @@ if [ "$(uname -m)" = x86_64 ]; then
 	is 'no invariant TSC: ticks are ns' "$(query p .tick_hz)" 1000000000
 fi
 
-refuses 'a forced source that is denied' 'perf source: a seccomp filter' ./deny "$MOCK" run --source PERF
+refuses 'a forced source that is denied' 'perf source: a seccomp filter' ./deny_perf "$MOCK" run --source PERF
 refuses 'a forced module that is missing' 'module source: ' "$MOCK" run --source module
 refuses 'an unknown source' 'PERCALL_SOURCE.*module, perf, clock' env PERCALL_SOURCE=tsc "$MOCK" run
 refuses 'an unknown event' 'nearest: cycles' "$MOCK" run -e cyclse
@@ -59,13 +60,12 @@ mock_file /sys/bus/event_source/devices/cpu_atom/cpus 0-999
 refuses 'a raw event would miss one type of core' 'only one of.*taskset' env MOCK_COUNTERS=4 "$MOCK" run -e r01c2
 unset MOCK_ROOT
 
-threads=$(($(cat /proc/sys/kernel/perf_event_mlock_kb) * $(getconf _NPROCESSORS_ONLN) / 8 + 50))
-if [ "$threads" -le 1000 ]; then
-	(ulimit -l 0 && as_user "$STAGED" run --source perf -q -o locked ./crowd "$threads" >/dev/null)
+if threads=$(past_allowance) && [ "$threads" -le 1000 ]; then
+	(ulimit -l 0 && as_user "$STAGED" run --source perf -e ticks -q -o locked ./crowd "$threads" >/dev/null)
 	is 'ulimit -l 0: every thread is counted' "$(figure locked work .calls)" "$threads"
 	is 'with one note' "$(notes locked 'ulimit -l')" 1
 else
-	skip 'ulimit -l 0' 'the allowance here would take too many threads'
+	skip 'ulimit -l 0' 'the allowance here is too large to use up'
 fi
 like "ulimit -n 64: the program's own opens succeed" \
 	"$(ulimit -n 64 && "$STAGED" run -q -e minor-faults -o few ./crowd 100)" 'files 20$'

@@ -7,7 +7,6 @@
 . "$HERE/common.sh"
 stage
 must gcc "${COMPILE[@]}" "$HERE/programs/known.c" -o known
-must gcc "${COMPILE[@]}" "$HERE/programs/deny.c" -o deny
 
 csv() { "$STAGED" stat -x, -o - "$@"; }
 refuses() { like "refused: ${*:2}" "$("$STAGED" stat "${@:2}" 2>&1; echo "status $?")" "$1.*status 2$"; }
@@ -16,12 +15,12 @@ refuses() { like "refused: ${*:2}" "$("$STAGED" stat "${@:2}" 2>&1; echo "status
 between 'faults of a process, its thread and its child' "$(csv -e faults ./known 1 5000 | column page-faults 1)" 15000 15300
 between 'the same for an ordinary user' \
 	"$(as_user "$STAGED" stat -x, -efaults ./known 1 5000 2>&1 | column page-faults 1)" 15000 15300
-./deny "$STAGED" stat -x, -o denied ./known 1 5000 2>notes
+./deny_perf "$STAGED" stat -x, -o denied ./known 1 5000 2>notes
 between 'the same where perf is denied' "$(column page-faults 1 <denied)" 15000 15300
 is 'which leaves cycles without a number' "$(column cycles 1 <denied)" '<not supported>'
 like 'and says why, once' "$(wc -l <notes) $(cat notes)" '^1 .*seccomp'
 between "an ordinary user's switches are not 0" \
-	"$(as_user "$STAGED" stat -x, -e cs sh -c 'sleep 0.01; sleep 0.01; sleep 0.01' 2>&1 | column context-switches 1)" 5 1000
+	"$(as_user "$STAGED" stat -x, -e cs sh -c 'seq 10 | xargs -I@ sleep 0.01' 2>&1 | column context-switches 1)" 10 10000
 
 if has_source perf as_user; then
 	install -m 111 known hidden
@@ -67,13 +66,21 @@ is '--timeout does too' "$(csv --timeout 20 -e faults sleep 100 | wc -l)" 1
 
 # The process waits until the counters are on it, and the program that times the count, for it.
 mkfifo go finished
-for wrapper in env ./deny; do
+for wrapper in env ./deny_perf; do
 	bash -c 'read -r <go; printf -v big "%*s" 20000000 ""; echo >finished; read -r <go' &
 	between "-p counts a running process ($wrapper)" \
 		"$($wrapper "$STAGED" stat -x, -o - -e task-clock -p $! sh -c 'echo >go; cat finished >/dev/null' | column task-clock 1)" 5 20000
 	echo >go
 	wait
 done
+# Threads that come and go between two polls of /proc are in the time, and make the rest estimates.
+must gcc "${COMPILE[@]}" "$HERE/programs/relay.c" -o relay
+./relay go finished &
+./deny_perf "$STAGED" stat -x, -o brief -e task-clock,faults -p $! sh -c 'echo >go; cat finished >/dev/null'
+kill $!
+between '-p without perf has the time of brief threads' "$(column task-clock 1 <brief)" 200 20000
+between 'and owns up to missing their faults' "$(column page-faults 5 <brief)" 0 90
+
 sleep 100 &
 sleeper=$!
 "$STAGED" stat -x, -o live -I 10 -e faults -p $sleeper &

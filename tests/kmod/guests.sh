@@ -25,3 +25,14 @@ both_kernels() {
 	wait
 	cat 6.1.tap 6.12.tap
 }
+
+# costs_nothing_idle ARCH: in instructions for each context switch. The timer's interrupts fall
+# differently in each run, which is worth one or two.
+costs_nothing_idle() {
+	local unloaded idle others
+	must "$ROOT/tests/vm/run" --arch "$1" --kernel 6.12 --cpus 1 \
+		"$BUILD/tests/kmod/switch-cost-$1" unloaded idle others >costs
+	read -r _ unloaded _ idle _ others < <(xargs <costs)
+	between "$1: once its last user has gone, the module adds nothing" $((idle - unloaded)) -2 2
+	between "$1: while it has one, other threads pay a little" $((others - unloaded)) 10 100
+}

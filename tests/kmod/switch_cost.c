@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 /*
- * Prints the instructions in one context switch, for each state of the module. Two threads yield to
- * each other in a guest with one CPU, whose clock advances a nanosecond for each instruction. (A
- * counter would not do: perf switches the PMU off while it moves events.)
+ * switch-cost [STATE]...: prints the instructions in one context switch, for each state of the
+ * module. Two threads yield to each other in a guest with one CPU, whose clock advances a
+ * nanosecond for each instruction. (A counter would not do: perf switches the PMU off while it
+ * moves events.)
  */
 #include <sched.h>
 #include <time.h>
@@ -86,18 +87,27 @@ static void measure(void)
 	dprintf(STDOUT_FILENO, "%s %.0f\n", label, least / (2.0 * YIELDS));
 }
 
+static char **states;
+
 static void report(const char *name, void (*function)(void))
 {
+	bool chosen = !*states;
+
+	for (char **state = states; *state; state++)
+		chosen |= !strcmp(*state, name);
+	if (!chosen)
+		return;
 	label = name;
 	prepare = function;
 	sleep(3); /* the module and perf both disarm their hooks a second after the last use */
 	EQUAL(finish_process(start_process(measure)), 0);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	struct set bystander;
 
+	states = argv + 1;
 	OK(module_unload());
 	report("unloaded", nothing);
 	report("perf_counters", two_perf_counters);
@@ -105,6 +115,7 @@ int main(void)
 	report("ticks", ticks);
 	report("watched", watched);
 	report("counters", two_counters);
+	set_close(set_open_any());
 	report("idle", nothing);
 	bystander = OPEN(TICKS);
 	report("others", nothing);

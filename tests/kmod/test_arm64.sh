@@ -7,3 +7,4 @@
 both_kernels arm64 '' 58
 both_kernels arm64 --hybrid 51
 both_kernels arm64 --no-pmu 3 ticks_stop without_a_pmu
+costs_nothing_idle arm64

@@ -6,3 +6,4 @@
 
 both_kernels x86_64 '' 64
 both_kernels x86_64 --no-pmu 25
+costs_nothing_idle x86_64

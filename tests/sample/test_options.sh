@@ -8,7 +8,7 @@
 
 on_one_cpu
 build shapes
-build deny_perf
+PROGRAMS=$ROOT/tests/lib build deny_perf
 sample() { must "$PERCALL" run -q --mode sample -o p "$@"; }
 refusal() { "$@" 2>&1 && echo "it was not refused"; }
 off_cpu() { figure p "$1" '.off_cpu_ns / 1e9'; }

@@ -25,26 +25,50 @@ static void work(double ns)
 		known_loop(20000);
 }
 
+/* The time that this thread has spent waiting for a CPU, or NAN if the kernel does not say. */
+static double waited_ns(void)
+{
+	FILE *file = fopen("/proc/thread-self/schedstat", "r");
+	char line[128], *field = NULL;
+
+	if (file) {
+		field = fgets(line, sizeof(line), file) ? strchr(line, ' ') : NULL;
+		fclose(file);
+	}
+	return field ? strtod(field, NULL) : NAN;
+}
+
+/* Works for 25 ms, and returns the time that a host took meanwhile: neither run nor waited. */
+static double work_and_lose(void)
+{
+	double lost = clock_ns(CLOCK_THREAD_CPUTIME_ID) + waited_ns() - clock_ns(CLOCK_MONOTONIC);
+
+	work(25e6);
+	lost += clock_ns(CLOCK_MONOTONIC) - waited_ns() - clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	return fmax(lost, 0);
+}
+
 /*
- * Ticks over 50 ms of work and @extra, in thousandths of the kernel's own account. A host that
- * takes the CPU from this machine shows in one and not the other, so the best of a few tries
- * counts.
+ * Ticks over 50 ms of work and @extra, in thousandths of the kernel's own account. That account may
+ * leave out what a host takes, and ticks may not. What it takes during @extra cannot be known, so
+ * the best of a few tries counts.
  */
 static double share_of_cpu_clock(void (*extra)(void))
 {
 	struct percall_set *set = open_set("ticks");
 	double share = 0;
 
-	for (int attempt = 0; attempt < 10 && fabs(share - 1000) > 50; attempt++) {
-		double cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	for (int attempt = 0; attempt < 30 && fabs(share - 1000) > 50; attempt++) {
+		double cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), lost_ns, ns;
 		uint64_t start = count(set);
 
-		work(25e6);
+		lost_ns = work_and_lose();
 		if (extra)
 			extra();
-		work(25e6);
-		share = (double)(count(set) - start) * 1e12 / (double)percall_tick_hz();
-		share /= clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+		lost_ns += work_and_lose();
+		ns = (double)(count(set) - start) * 1e9 / (double)percall_tick_hz();
+		cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
+		share = 1000 * (ns - fmin(lost_ns, fmax(ns - cpu_ns, 0))) / cpu_ns;
 	}
 	percall_close(set);
 	return share;

@@ -136,7 +136,9 @@ static void *open_and_exit(void *arg)
 CASE(exit_ends_the_set, 0)
 {
 	pthread_join(start_thread(open_and_exit, NULL), NULL);
-	usleep(10000); /* a thread can be joined before it has quite gone */
+	/* A thread can be joined before it has quite gone. */
+	while (shared.page->state == PERCALL_STATE_LIVE)
+		usleep(100);
 	check_ended(shared, PERCALL_STATE_EXITED);
 }
 

@@ -1,25 +1,27 @@
 // SPDX-License-Identifier: MIT
-/* Runs a command with perf_event_open() refused, as Docker does. */
+/* deny_perf PROGRAM ARG...: runs it as a container would, with EPERM from perf_event_open(). */
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 int main(int argc, char **argv)
 {
-	struct sock_filter code[] = {
+	struct sock_filter rules[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
-	const struct sock_fprog filter = { .len = sizeof(code) / sizeof(*code), .filter = code };
+	struct sock_fprog filter = { .len = sizeof(rules) / sizeof(*rules), .filter = rules };
 
 	if (argc > 1 && !prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) &&
 	    !prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter))
 		execvp(argv[1], argv + 1);
-	return 127;
+	perror("deny_perf");
+	return 2;
 }
