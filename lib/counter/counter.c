@@ -153,7 +153,7 @@ int percall_counters_try(struct percall_counters *counters, const struct percall
 	int err = open_source(counters, plan, plan->source);
 
 	if (err) {
-		percall_counters_forget(counters);
+		reset(counters, NULL, PERCALL_SOURCE_CLOCK);
 		return err;
 	}
 	err = open_turn(counters);
@@ -186,13 +186,6 @@ void percall_counters_close(struct percall_counters *counters)
 	close_turn(counters);
 	if (sources[counters->source]->close)
 		sources[counters->source]->close(counters);
-	reset(counters, NULL, PERCALL_SOURCE_CLOCK);
-}
-
-void percall_counters_forget(struct percall_counters *counters)
-{
-	if (counters->plan && counters->source == PERCALL_SOURCE_PERF)
-		percall_perf_close_descriptors(counters);
 	reset(counters, NULL, PERCALL_SOURCE_CLOCK);
 }
 

@@ -58,9 +58,6 @@ void percall_counters_close(struct percall_counters *counters);
 /* The same with no fallback: returns 0, or -errno with nothing left open. */
 int percall_counters_try(struct percall_counters *counters, const struct percall_plan *plan);
 
-/* In place of a close in a forked child, which inherits no pages. Open them again afterwards. */
-void percall_counters_forget(struct percall_counters *counters);
-
 /*
  * Moves to @turn, at the cost of some tens of microseconds, and returns @counters->error. Events
  * of PERCALL_EVERY_TURN run on; the others may only be compared within one stay in a turn.

@@ -186,20 +186,13 @@ static int open_group(struct percall_counters *counters, unsigned int events, ui
 	return err;
 }
 
-void percall_perf_close_descriptors(struct percall_counters *counters)
+static void perf_close_turn(struct percall_counters *counters)
 {
 	struct percall_perf_state *perf = &counters->state.perf;
 
 	for (unsigned int i = 0; i < perf->group_count; i++)
 		if (owns_descriptor(&perf->groups[i]))
 			percall_syscall(SYS_close, perf->groups[i].fd);
-}
-
-static void perf_close_turn(struct percall_counters *counters)
-{
-	struct percall_perf_state *perf = &counters->state.perf;
-
-	percall_perf_close_descriptors(counters);
 	while (perf->counter_count)
 		percall_perf_unmap(perf->counters[--perf->counter_count].page, 1);
 	perf->group_count = 0;

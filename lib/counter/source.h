@@ -39,9 +39,6 @@ struct percall_source {
 
 extern const struct percall_source percall_module_source, percall_perf_source, percall_clock_source;
 
-/* Closes those of the perf source's descriptors that a forked child has inherited. */
-void percall_perf_close_descriptors(struct percall_counters *counters);
-
 /*
  * Takes @off ticks out of the time up to @timer, but never so many that ticks would go back.
  * @before is the ticker as it was before the source looked at its own state. A source stores that

@@ -59,9 +59,11 @@ static void lists_as_people_type_them(void **state G_GNUC_UNUSED)
 static void assert_encoding(const char *name, uint32_t type, uint64_t config, bool user,
 			    bool kernel)
 {
+	g_autoptr(GArray) events = parse(name, NULL);
 	struct perf_event_attr attr = {};
 
-	assert_true(events_attr(name, &attr, NULL));
+	assert_non_null(events);
+	percall_event_attr(&g_array_index(events, struct percall_event, 0), &attr);
 	assert_int_equal(attr.type, type);
 	assert_int_equal(attr.config, config);
 	assert_int_equal(!attr.exclude_user, user);
@@ -79,6 +81,27 @@ static void encodings_are_perfs(void **state G_GNUC_UNUSED)
 	assert_encoding("r1A8", PERF_TYPE_RAW, 0x1a8, true, false);
 	assert_encoding("software/config=0x6,config1=0/k", PERF_TYPE_SOFTWARE, 6, false, true);
 	assert_encoding("perf::BRANCH-MISSES", PERF_TYPE_HARDWARE, 5, true, false);
+}
+
+static bool is_instructions(const char *name)
+{
+	g_autoptr(GArray) events = parse(name, NULL);
+
+	assert_non_null(events);
+	return percall_event_is_instructions(&g_array_index(events, struct percall_event, 0));
+}
+
+static void instructions_under_other_names(void **state G_GNUC_UNUSED)
+{
+	assert_true(is_instructions("instructions:k"));
+	assert_false(is_instructions("cycles") || is_instructions("ticks"));
+#ifdef __x86_64__
+	assert_true(is_instructions("r00c0") && is_instructions("r5300c0"));
+	assert_false(is_instructions("r02c0") || is_instructions("r1000000c0"));
+#else
+	assert_true(is_instructions("r8"));
+	assert_false(is_instructions("r11"));
+#endif
 }
 
 static void lists_of_cpus(void **state G_GNUC_UNUSED)
@@ -169,6 +192,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(lists_as_people_type_them),
 		cmocka_unit_test(encodings_are_perfs),
+		cmocka_unit_test(instructions_under_other_names),
 		cmocka_unit_test(lists_of_cpus),
 		cmocka_unit_test(narrow_counters_wrap),
 		cmocka_unit_test(ratios),

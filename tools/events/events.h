@@ -29,9 +29,6 @@ bool events_parse(const char *list, bool kernel, GArray *events, GError **error)
 /* Whether @event is for the PMU of whichever core runs the thread. */
 bool events_is_hardware(const struct percall_event *event);
 
-/* percall_event_attr() of the one event called @name, in user mode unless it has a suffix. */
-bool events_attr(const char *name, struct perf_event_attr *attr, GError **error);
-
 /* Why @source gave the -errno @err, as a clause that names the setting at fault. g_free() it. */
 char *events_explain(enum percall_source_id source, int err);
 

@@ -177,21 +177,3 @@ bool events_is_hardware(const struct percall_event *event)
 	return event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE ||
 	       event->type == PERF_TYPE_RAW;
 }
-
-bool events_attr(const char *name, struct perf_event_attr *attr, GError **error)
-{
-	g_autoptr(GArray) events = g_array_new(false, false, sizeof(struct percall_event));
-	struct percall_event *event;
-
-	if (!events_parse(name, false, events, error))
-		return false;
-	if (events->len != 1)
-		return fail(error, "'%s' is %u events, and only one will do here", name,
-			    events->len);
-	event = &g_array_index(events, struct percall_event, 0);
-	if (event->type == PERCALL_NO_PERF_TYPE)
-		return fail(error, "'%s' is not an event of perf's, so it cannot be sampled", name);
-	event->kernel |= percall_needs_kernel(event);
-	percall_event_attr(event, attr);
-	return true;
-}
