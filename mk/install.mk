@@ -83,5 +83,6 @@ deb:
 	rm -rf $(B)/deb && mkdir -p $(B)/deb/percall
 	cp -a Kbuild LICENSE LICENSES Makefile $(wildcard *.md) debian docs kmod lib mk packaging tools \
 		$(B)/deb/percall
+	[ -z "$$DEBEMAIL" ] || scripts/set-maintainer $(B)/deb/percall/debian
 	cd $(B)/deb/percall && env -u MAKEFLAGS -u MAKELEVEL -u B dpkg-buildpackage -b --no-sign
 	@ls $(B)/deb/*.deb

@@ -64,6 +64,21 @@ touch stage/usr/lib/other.so
 must run_make uninstall DESTDIR="$PWD/stage" PREFIX=/usr
 is "uninstall leaves only what was not ours" "$(files stage; find stage -iname '*percall*')" stage/usr/lib/other.so
 
+is "the packages and the changelog have the version too" \
+	"$(dpkg-parsechangelog -l "$ROOT/debian/changelog" -S Version) $(grep -m 1 '^## ' "$ROOT/CHANGELOG.md")" \
+	"$(pkg-config --modversion percall) ## $(pkg-config --modversion percall)"
+
+# maintainers VARIABLE=VALUE...: of the packages and of their latest change.
+maintainers() {
+	cp -rT "$ROOT/debian" debian && env -u DEBFULLNAME "$@" "$ROOT/scripts/set-maintainer" debian &&
+		echo "$(sed -n 's/^Maintainer: //p' debian/control), $(dpkg-parsechangelog -S Maintainer)"
+}
+is "whoever builds packages is their maintainer" \
+	"$(maintainers DEBFULLNAME='R&D / tools' DEBEMAIL=tools@example.org)" \
+	'R&D / tools <tools@example.org>, R&D / tools <tools@example.org>'
+is "also with the name in DEBEMAIL" "$(maintainers DEBEMAIL='Tools <tools@example.org>')" \
+	'Tools <tools@example.org>, Tools <tools@example.org>'
+
 # shellcheck disable=SC2088 # as sh and zsh pass it on
 HOME=$PWD/home run_make install PREFIX='~/.local'
 check "a tilde is the home folder" test -x home/.local/bin/percall
