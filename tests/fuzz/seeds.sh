@@ -58,4 +58,11 @@ seed_patch() { seed_symbols "$1" && gcc -O2 -o "$1/plain" "$ROOT/tests/install/p
 
 seed_console() { printf 'plain\r\n\e[1;31mred\e[0m\t\346\274\242\345\255\227\b\e]0;title\a\n' >"$1/text"; }
 
-seed_mono_walk() { head -c 4096 /dev/zero >"$1/empty"; }
+# A log of a method, a stub and a chunk; their code from 256 on; and a stack of returns into it.
+seed_mono_walk() {
+	perl -e '
+		$log = join "", map { pack "QL L/a", @$_ }
+			[256, 96, "Run\0(int)\0app\0"], [352, 64, "stub\0\0\0"], [416, 96, "\0\0\0"];
+		print pack("Q/a x!256", $log), pack("(H64)8", ("554889e54883ec10e8000000004883c410c9c3") x 8),
+			map { pack "QQ", 528 + 16 * $_, 269 + 32 * ($_ % 8) } 0 .. 31' >"$1/methods"
+}

@@ -80,8 +80,9 @@ static void add_record(struct mono *mono, const struct code_record *record, cons
 	for (size_t i = 0; i < G_N_ELEMENTS(parts); i++) {
 		parts[i] = text;
 		text = memchr(text, 0, end - text);
-		if (!text++)
+		if (!text)
 			return;
+		text++;
 	}
 	if (record->start + record->size <= record->start)
 		return;
