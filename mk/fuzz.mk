@@ -19,6 +19,8 @@ $(B)/tests/runtime/%.so: private CC := $(CC)
 $(B)/tests/session/test_inject: private TOOL_LIBS += -shared-libasan \
 	-Wl,-rpath,$(shell clang -print-runtime-dir)
 
+$(B)/percall: $(B)/tests/fuzz/leaks.o
+
 # The command parses events with this part of the library, so it gets a checked copy.
 SET_OBJECTS := $(patsubst %.c,$(B)/tools/%.o,$(wildcard lib/set/*.c))
 $(B)/libtools.a: $(SET_OBJECTS)

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define UNPROBED __attribute__((no_instrument_function))
@@ -93,15 +94,16 @@ UNPROBED int main(int argc, char **argv)
 {
 	int rounds = 3000;
 	pthread_t thread;
-	sigset_t signals;
 
 	pthread_create(&thread, NULL, work, &rounds);
 	pthread_join(thread, NULL);
 	work(&rounds);
 
-	/* No probe or sample may run from here on: they do trust the segment. */
-	sigfillset(&signals);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
+	/*
+	 * No probe or sample may run from here on: they do trust the segment. libc would not block
+	 * the timer's signal.
+	 */
+	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &(uint64_t){ UINT64_MAX }, NULL, sizeof(uint64_t));
 	if (argc == 3) {
 		srandom(strtoul(argv[1], NULL, 10));
 		srand48(random());
