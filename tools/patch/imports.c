@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Finds the slots and stubs through which a binary reaches functions of unprobed libraries. */
 #include "tools/patch/code.h"
+#include "tools/util/intern.h"
 
 static void add_import(struct code *code, GHashTable *providers, const char *name, uint64_t slot)
 {
@@ -9,7 +10,7 @@ static void add_import(struct code *code, GHashTable *providers, const char *nam
 
 	if (!import.module)
 		return;
-	import.linkage = g_intern_string(name);
+	import.linkage = intern_string(name);
 	import.slot = slot;
 	import.habit = import_habit(name);
 	g_array_append_val(code->plan->imports, import);

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "tools/util/intern.h"
+
 /* Each list is of names with a space on both sides. A name that ends in * is a prefix. */
 static const char support_libraries[] =
 	" libm.so* libm-2* libmvec.so* libpthread* libdl.so* libdl-2* librt.so* librt-2* libutil.so*"
@@ -84,7 +86,7 @@ static void read_dynamic(struct library *library, struct binary *binary)
 				: NULL;
 
 		if (entry.d_tag == DT_SONAME)
-			library->soname = g_intern_string(name);
+			library->soname = intern_string(name);
 		else if (name && g_str_has_prefix(name, "libpercall.so"))
 			library->needs_percall = true;
 		if (entry.d_tag == DT_TEXTREL ||

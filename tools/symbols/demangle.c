@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "tools/symbols/binary.h"
+#include "tools/util/intern.h"
 
 /* Whether @text is ".123", any number of times, or nothing. */
 static bool only_numbers(const char *text)
@@ -100,7 +101,7 @@ struct symbol_name symbol_demangle(const char *linkage)
 		g_string_append_printf(signature, "%s[clone %s]", signature->len ? " " : "",
 				       linkage + length);
 	return (struct symbol_name){
-		.name = g_intern_string(name->str),
-		.signature = signature->len ? g_intern_string(signature->str) : NULL,
+		.name = intern_string(name->str),
+		.signature = signature->len ? intern_string(signature->str) : NULL,
 	};
 }

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "tools/symbols/binary.h"
+#include "tools/util/intern.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 
@@ -183,7 +184,7 @@ void maps_add(struct maps *maps, pid_t pid, const struct mapping *mapping)
 {
 	size_t first = first_after(maps, mapping->start), last = first, count = 0;
 	const struct mapping *old = maps_find(maps, mapping->start);
-	const char *path = g_intern_string(mapping->path);
+	const char *path = intern_string(mapping->path);
 	struct mapping pieces[3];
 
 	if (mapping->start >= mapping->end ||

@@ -6,6 +6,7 @@
 #include <dwarf.h>
 
 #include "tools/symbols/binary.h"
+#include "tools/util/intern.h"
 
 #define NONE UINT32_MAX
 #define NESTING_MAX 256
@@ -190,9 +191,9 @@ static const char *full_path(struct unit *unit, const char *file)
 	g_autofree char *path = NULL;
 
 	if (!file || g_path_is_absolute(file) || !folder || !g_path_is_absolute(folder))
-		return g_intern_string(file);
+		return intern_string(file);
 	path = g_canonicalize_filename(file, folder);
-	return g_intern_string(path);
+	return intern_string(path);
 }
 
 /* dwarf_decl_file() would take file 0 for "none", but DWARF 5 gives it to the main file. */
@@ -250,7 +251,7 @@ static void name_inlined(Dwarf_Die *die, struct source_frame *frame)
 	    g_str_has_prefix(frame->linkage, "_R"))
 		frame->function = symbol_demangle(frame->linkage);
 	else
-		frame->function.name = g_intern_string(name);
+		frame->function.name = intern_string(name);
 }
 
 size_t binary_source_frames(struct binary *binary, uint64_t address,

@@ -4,6 +4,7 @@
 
 #include "tools/symbols/binary.h"
 #include "tools/symbols/ehframe.h"
+#include "tools/util/intern.h"
 
 /* An entry of an ELF symbol table that may name code. */
 struct candidate {
@@ -339,7 +340,7 @@ const char *offset_name(const struct binary *binary, uint64_t address)
 {
 	g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, binary_name(binary), address);
 
-	return g_intern_string(name);
+	return intern_string(name);
 }
 
 struct symbol_name binary_symbol_name(struct binary *binary, const struct symbol *symbol)
