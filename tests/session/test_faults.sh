@@ -34,6 +34,11 @@ for way in "${WAYS[@]}"; do
 	is "$way, 1,000 children: counts" "$(calls p work) $(query p '.processes | length')" "10000 1001"
 
 	for limit in '-n 64' '-l 0' '-v 400000' '-d 200000' '-f 1000' '-i 0'; do
+		if [[ $limit == -[vd]* && ${UNDER_ASAN:-} ]]; then
+			skip "$way, ulimit $limit" "ASan needs terabytes of addresses"
+			continue
+		fi
+		rm -f p
 		is "$way, 100 threads under ulimit $limit: as plain" \
 			"$(limited "$limit" "$PERCALL" run -q -o p -- ./crowd threads 100)" \
 			"$(limited "$limit" ./crowd threads 100)"
