@@ -109,6 +109,7 @@ profile() {
 	between 'software counts are charged to functions' "$(figure sleeper voluntary_switches)" 10 10
 	between 'interrupts too' "$(figure main interrupts_total)" 4 30
 	between 'a group brings its column' "$(figure of_100000 ipc)" 0.33 1.01
+	like 'in top too' "$(./percall top -b p)" 'IPC.* [01]\.[0-9]{2} .*of_100000'
 }
 
 # disturbed FUNCTION CAUSE: how many of its calls in the profile "p" that cause struck.
@@ -118,15 +119,16 @@ disturbed() {
 		grep -o '"disturbed":{[^}]*' | sed -n "1s/.*\"$2\":\([0-9]*\).*/\1/p"
 }
 
-# 200 calls of 100,000 instructions take 20 ms, in which the timer strikes five times.
+# 2000 calls of 100,000 instructions take 200 ms, in which the timer strikes 50 times. Where it lets
+# percall itself have the CPU, the call counts as preempted.
 disturbances() {
-	./percall run -q -o p --mode exact -e ticks ./calls
+	./percall run -q -o p --mode exact -e ticks ./calls 2000
 	between 'the module marks the calls that took a fault' "$(disturbed toucher fault)" 20 20
-	between 'and those that an interrupt struck' "$(disturbed of_100000 interrupt)" 3 15
+	between 'and those that an interrupt struck' "$(disturbed of_100000 interrupt)" 25 80
 	taskset -c 0 sh -c 'while :; do :; done' &
-	taskset -c 0 ./percall run -q -o p --mode exact -e ticks ./calls
+	taskset -c 0 ./percall run -q -o p --mode exact -e ticks ./calls 2000
 	kill $!
-	between 'and those that a rival preempted' "$(disturbed of_100000 preempted)" 1 15
+	between 'and those that a rival preempted' "$(disturbed of_100000 preempted)" 10 150
 }
 
 # In a guest whose clock runs ten times as fast, a read seems as slow as one that is trapped.
