@@ -30,8 +30,13 @@ done >first
 target "top -p, 5,000 functions, 64 threads: first frame" "$(median first)" ms '<=' 200 "$(spread first)"
 ./typist function_ +6 +15 -- "$PERCALL" top -p $pid >typed
 target "  its CPU, with 500 functions in each thread" "$(figure watch 2)" "% core" '<=' 1
-./typist function_ +1 +4.5 -- "$PERCALL" top -d 1.5 -p $pid >typed
+./typist function_ +4 +9 -- "$PERCALL" top -d 1.5 -p $pid >typed
 row "  the same, held to a refresh every 1.5 s" "$(figure watch 2)" "% core"
+stop
+
+start ./many 64 5000 200000
+./typist function_ +8 +15 -- "$PERCALL" top -p $pid >typed
+row "  its CPU, with all 5,000 in each thread" "$(figure watch 2)" "% core"
 stop
 
 start ./many 4 1250 2000

@@ -111,7 +111,7 @@ void frame_sort(struct frame *frame, const struct column *column, bool reverse)
 
 bool frame_is_large(const struct frame *frame)
 {
-	return frame->functions->len > LARGE_FUNCTIONS || frame->view->nr_paths > LARGE_PATHS;
+	return frame->functions->len > LARGE_FUNCTIONS || frame->profile->nr_paths > LARGE_PATHS;
 }
 
 void frame_prepare(struct frame *frame)
@@ -128,6 +128,7 @@ void frame_prepare(struct frame *frame)
 	g_ptr_array_unref(view_bottom_up(view));
 	g_ptr_array_unref(view_threads(view));
 	g_ptr_array_unref(view_processes(view));
+	profile_find_distribution(frame->profile, &(struct profile_distribution){});
 	frame_find(frame, 0);
 }
 
