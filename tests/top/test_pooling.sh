@@ -29,7 +29,7 @@ shows "a paused screen has the threads as one" 'all threads'
 press p
 shows "once it runs, they come apart" "( [0-9]+ many$NL.*){8}"
 press 1 / _ 1 2 3 4 Enter Enter
-shows "a function's page has percentiles for each" "Threads($NL[^$NL]* [1-9][0-9]* +[^ ]+s +[^ ]+s +[^ ]+s +[^ ]+s [^$NL]* [0-9]+ many){3}"
+shows "a function's page has percentiles for each" "Threads(${NL}[^$NL]* [1-9][0-9]* +[^ ]+s +[^ ]+s +[^ ]+s +[^ ]+s [^$NL]* [0-9]+ many){3}"
 press Escape
 refreshes 3
 press F9 C-u l a t e Enter

@@ -215,7 +215,7 @@ static struct part *list_parts(const struct reading *readings, uint32_t nr_readi
 static struct part *sort_by_function(struct part *parts, size_t count, uint32_t nr_functions)
 {
 	g_autofree uint32_t *starts = g_new0(uint32_t, nr_functions + 1);
-	struct part *sorted = g_new0(struct part, count + 1);
+	struct part *sorted = g_memdup2(parts, (count + 1) * sizeof(*parts));
 
 	for (size_t i = 0; i < count; i++)
 		starts[parts[i].function + 1]++;

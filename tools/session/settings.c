@@ -4,6 +4,8 @@
 #include "tools/util/message.h"
 #include "tools/util/options.h"
 
+#include <math.h>
+
 #define OPTION_PARSER(name)                                                                  \
 	static gboolean name(G_GNUC_UNUSED const char *option, const char *text, void *data, \
 			     G_GNUC_UNUSED GError **error)
@@ -73,7 +75,7 @@ OPTION_PARSER(parse_trace)
 	/* A bare number would be ambiguous. */
 	if (!options_number("", text, NULL, 0, 1e9, &seconds, NULL) &&
 	    options_seconds("", text, 0, 1e9, &seconds, NULL)) {
-		settings->trace_threshold_ns = seconds * 1e9 + 0.5;
+		settings->trace_threshold_ns = llround(seconds * 1e9);
 		return true;
 	}
 	return fail(error,

@@ -108,7 +108,7 @@ static bool should_pool(const struct feed *feed)
 {
 	const struct profile *last = feed->latest;
 
-	return last && !feed->ended && !feed->wish.by_thread &&
+	return feed->snapshots && !feed->ended && !feed->wish.by_thread &&
 	       (last->pooled ||
 		(last->nr_paths > POOL_FROM_PATHS && last->nr_threads > 2 * last->nr_processes));
 }
@@ -271,7 +271,7 @@ static void grant(struct feed *feed, const struct wish *wish)
 		     wish->undisturbed != feed->wish.undisturbed || wish->only != feed->wish.only;
 
 	feed->wish = *wish;
-	if (wish->by_thread && !wish->paused && feed->latest && feed->latest->pooled)
+	if (wish->by_thread && !wish->paused && feed->snapshots && feed->latest->pooled)
 		unpool(feed);
 	feed->stale |= stale;
 }
