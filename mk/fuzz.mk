@@ -15,9 +15,9 @@ SANITIZING_CC := clang -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize
 $(B)/percall $(B)/tools/% $(B)/tests/%: private CC := $(SANITIZING_CC)
 $(B)/tests/runtime/%.so: private CC := $(CC)
 
-# It enters copies of itself, and percall borrows no thread in a module that defines malloc().
-$(B)/tests/session/test_inject: private TOOL_LIBS += -shared-libasan \
-	-Wl,-rpath,$(shell clang -print-runtime-dir)
+# These enter copies of themselves, and percall borrows no thread in a module that defines malloc().
+$(B)/tests/session/test_inject $(B)/tests/patch/test_threads: private TOOL_LIBS += \
+	-shared-libasan -Wl,-rpath,$(shell clang -print-runtime-dir)
 
 $(B)/percall: $(B)/tests/fuzz/leaks.o
 
