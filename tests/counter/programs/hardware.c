@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* hardware LABEL: hardware counts from the source in $PERCALL_SOURCE, in the emulated guest. */
+#include "lib/counter/source.h"
 #include "tests/counter/programs/quiet.h"
 
 #include <linux/perf_event.h>
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/time.h>
 
 #define THREADS 6
 #define SAMPLES 40
@@ -146,6 +148,36 @@ static void test_overflow(void)
 	percall_close(set);
 }
 
+/* The read that hybrid CPUs need. No emulator has a hybrid x86, so this calls it directly. */
+static void test_guard(void)
+{
+	const struct itimerval often = { { .tv_usec = 53 }, { .tv_usec = 53 } };
+	struct percall_set *set = open_set("instructions");
+	bool module = !strcmp(percall_source(set), "module");
+	const volatile uint32_t *sequence = module ? &set->page->sequence : &set->perf->page->lock;
+	const volatile uint32_t *index =
+		module ? (const uint32_t *)&set->page->slots[0].index : &set->perf->page->index;
+	int right = 0, wrong = 0;
+	uint64_t raw = 0;
+
+	is("a guarded read refuses a stale page",
+	   percall_pmc_guarded(sequence, *sequence - 1, *index - 1, &raw), false);
+	signal(SIGALRM, count_signal);
+	setitimer(ITIMER_REAL, &often, NULL);
+	for (signals = 0; signals < 200;) {
+		uint32_t expected = *sequence, number = *index - 1, before = percall_pmc(number);
+		bool read = percall_pmc_guarded(sequence, expected, number, &raw);
+		uint32_t whole = percall_pmc(number) - before, part = raw - before;
+
+		if (*sequence == expected)
+			++*(read && part && part < whole ? &right : &wrong);
+	}
+	setitimer(ITIMER_REAL, &(struct itimerval){}, NULL);
+	between("and otherwise gives the counter, through signals", wrong ? -wrong : right, 1000,
+		1e9);
+	percall_close(set);
+}
+
 static void test_eviction(void)
 {
 	struct percall_set *set;
@@ -181,6 +213,7 @@ int main(int argc, char **argv)
 	test_control();
 	test_overflow();
 	is("a million reads make no system call", read_quietly("instructions,cycles"), 0);
+	test_guard();
 	test_eviction();
 	return 0;
 }
