@@ -336,9 +336,9 @@ static void *run(void *data)
 			feed->ended = !running;
 			take_snapshot(feed);
 		}
-		if (feed->stale && feed->latest)
+		if (feed->stale && feed->snapshots)
 			publish(feed);
-		if (feed->stale && feed->latest)
+		if (feed->stale && feed->snapshots)
 			timeout_ms = 0;
 		else if (wants_snapshot(feed))
 			timeout_ms = MAX(feed->due_us - g_get_monotonic_time() + 999, 0) / 1000;
