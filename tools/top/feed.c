@@ -11,10 +11,13 @@
 #define FIRST_DELAY_US 30000
 #define DELAY_GROWTH 4
 
-/* Unless the user chose the delay, it lies between these, and keeps top to this share of a CPU. */
+/*
+ * Unless the user chose the delay, it lies between these, and keeps snapshots to this share of a
+ * CPU. That leaves room within 1% for drawing and for serving the session.
+ */
 #define USUAL_DELAY_US 1500000
 #define LONGEST_DELAY_US 5000000
-#define CPU_SHARE 0.008
+#define CPU_SHARE 0.006
 
 /* Past so many paths, threads are pooled unless they are on the screen. */
 #define POOL_FROM_PATHS 10000
