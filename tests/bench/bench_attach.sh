@@ -37,3 +37,9 @@ done
 row "percall run -- true" "$(calc "$(median empty) * 1e3")" ms "$(spread empty)"
 row "added to each program that a script starts" \
 	"$(calc "($(median followed) - $(median plain) - $(median empty)) * 1e3 / 200")" ms "$(spread followed)"
+
+echo 'int f(int x) { return x + 1; }' >one.c
+gcc -O2 -shared -fPIC -o one.so one.c && gcc -O2 -o hoard "$ROOT/tests/patch/programs/hoard.c" || exit 1
+for i in {1..1000}; do cp one.so "lib$i.so"; done
+loading=$(seconds "$PERCALL" run -q -o p -- ./hoard ./lib*.so) || exit 1
+row "added to each dlopen, of 1,000" "$(calc "$loading - $(seconds ./hoard ./lib*.so)")" ms

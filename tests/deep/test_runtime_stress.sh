@@ -40,7 +40,9 @@ between "FOP and the JDK verify and run with probes: methods" \
 	"$(query p '[.functions[] | select(.calls > 0)] | length')" 6000 100000
 is "no class was left out" "$(query p '.skipped[] | select(.name | endswith("*")) | .name')" ""
 
-# Code is thrown away all the time, and other code takes its place.
-must "$PERCALL" run -q --mode sample -F 10000 -o p -- java -XX:ReservedCodeCacheSize=2496k -Xcomp \
-	-XX:TieredStopAtLevel=1 Layers 10000 >/dev/null
-is "no stack is impossible in a tiny code cache" "$(impossible_layers p)" ""
+# Code is thrown away all the time, and other code takes its place. With less room the VM gives up.
+"$PERCALL" run -q --mode sample -F 10000 -o p -- java -XX:ReservedCodeCacheSize=4m -Xcomp \
+	-XX:TieredStopAtLevel=1 -XX:+PrintCompilation Layers 10000 >compiled
+is "the VM runs in a tiny code cache" $? 0
+between "and throws code away" "$(grep -c 'made zombie' compiled)" 100 1e9
+is "no stack is impossible meanwhile" "$(impossible_layers p)" ""

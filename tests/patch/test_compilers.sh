@@ -60,7 +60,7 @@ must strip -o stripped shapes
 profile stripped -- ./stripped
 is "stripped: the same counts" "$(jq -c '[.functions[] | select(.calls > 1) | .calls] | sort' p.json)" "$named"
 is "stripped: named by offset" "$(calls "stripped+0x$offset")" 1000
-like "stripped: says so" "$(jq -r '.notes[]' p.json)" 'stripped is stripped'
+like "stripped: says so" "$(jq -r '.notes[]' p.json)" 'is stripped.*debug file'
 must objcopy --add-gnu-debuglink=shapes.debug stripped linked
 profile debuglink -- ./linked
 is "debuglink: names" "$(calls rarely complain)" "1000 10"

@@ -111,4 +111,4 @@ build shapes -g0 -fno-asynchronous-unwind-tables -fno-omit-frame-pointer
 shape split "with frame pointers alone" "${MAIN}split;(heavy|light);leaf"
 build shapes -s
 shape split "stripped" '^shapes\+0x.*;shapes\+0x[0-9a-f]+;shapes\+0x[0-9a-f]+'
-like "which a note says" "$(query p '.notes[]')" 'shapes is stripped'
+like "which a note says" "$(query p '.notes[]')" 'is stripped.*debug file'

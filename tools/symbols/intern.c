@@ -3,10 +3,6 @@
 #include "tools/profile/profile.h"
 #include "tools/symbols/binary.h"
 
-#define STRIPPED \
-	" is stripped, so some functions are shown by offset. For their names, install its debug file or set DEBUGINFOD_URLS."
-#define STRIPPED_NOTES_MAX 2
-
 uint32_t binary_intern_module(struct binary *binary, struct profile *profile)
 {
 	return profile_module(profile, binary->path, binary->build_id ?: "");
@@ -14,19 +10,10 @@ uint32_t binary_intern_module(struct binary *binary, struct profile *profile)
 
 static void note_stripped(struct binary *binary, struct profile *profile)
 {
-	g_autofree char *note = NULL;
-	unsigned int count = 0;
-
-	if (!binary_is_stripped(binary) || binary == binary_vdso())
-		return;
-	note = g_strconcat(binary_name(binary), STRIPPED, NULL);
-	for (uint32_t i = 0; i < profile->nr_notes; i++) {
-		if (!strcmp(profile->notes[i], note))
-			return;
-		count += g_str_has_suffix(profile->notes[i], STRIPPED);
-	}
-	profile_note(profile, "%s",
-		     count < STRIPPED_NOTES_MAX ? note : "Other files are stripped too.");
+	if (binary_is_stripped(binary) && binary != binary_vdso())
+		profile_note(
+			profile,
+			"A function shown as FILE+0x1a40 is in a file that is stripped. For its name, install the debug file or set DEBUGINFOD_URLS.");
 }
 
 uint32_t binary_intern(struct binary *binary, uint64_t address, struct profile *profile)
