@@ -70,7 +70,8 @@ static bool switch_on(int fd, struct segment_header *header, const struct live_o
 
 	header->settings = settings;
 	header->start_timer = live_timer(&settings);
-	header->paths = header->troubles = 0;
+	header->paths = 0;
+	header->troubles &= SEGMENT_CONFINED; /* which is for good */
 	header->nr_spans = header->lost_threads = header->lost_calls = 0;
 	memset(header->unbalanced, 0, sizeof(header->unbalanced));
 	header->generation++;
