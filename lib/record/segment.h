@@ -287,6 +287,7 @@ struct segment_overflows {
  * @untimed_cost: the part that the other probes took, by calibration
  * @sampled_probes: the same by the samples, out of @sampled_ticks
  * @sample_period: ticks between the latest samples
+ * @owed:	points to a weight in a histogram that lacks the latest call so far
  * @overflows:	by event; those of ticks are the fields above
  */
 struct segment_tree {
@@ -304,6 +305,7 @@ struct segment_tree {
 	uint32_t anchor;
 	uint32_t sample_period;
 	uint64_t timer;
+	uint64_t owed;
 	uint64_t ticks;
 	uint64_t cpu_ns, cpu_ticks;
 	int64_t overhead;

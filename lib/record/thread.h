@@ -223,6 +223,8 @@ static inline uintptr_t frame_sp(const struct record_frame *frame)
 /* Pays the histogram that is owed a call, and owes one to @weight instead. */
 PERCALL_INLINE void record_owe(struct record_thread *thread, uint64_t *weight)
 {
+	thread->tree->owed = (uintptr_t)weight;
+	percall_barrier();
 	++*thread->owed;
 	thread->owed = weight;
 }

@@ -11,6 +11,7 @@ struct part {
 	const struct segment_function *shared;
 	const struct reading *reading;
 	uint32_t function;
+	uint32_t owed; /* see struct segment_tree; 0 for none */
 };
 
 /* One series, with a weight for every bucket. Those outside @rows are 0. */
@@ -54,8 +55,17 @@ static void add_row(uint64_t *restrict sum, const uint64_t *restrict weights)
 		sum[i] += weights[i];
 }
 
-static void sum_histogram(const struct live *live, struct dense_histogram *sum, uint32_t offset)
+static uint64_t owed_offset(const struct reading *reading)
 {
+	const struct live *live = reading->live;
+
+	return READ_ONCE(live_shared_tree(live, reading->estimate->tree)->owed) -
+	       live->header->base;
+}
+
+static void sum_histogram(const struct part *part, struct dense_histogram *sum, uint32_t offset)
+{
+	const struct live *live = part->reading->live;
 	const struct segment_histogram *shared = LIVE_AT(live, struct segment_histogram, offset);
 	uint64_t min, max;
 
@@ -68,11 +78,18 @@ static void sum_histogram(const struct live *live, struct dense_histogram *sum, 
 	for (uint32_t row = bucket_of(min) / BUCKETS_PER_ROW,
 		      last = bucket_of(max) / BUCKETS_PER_ROW;
 	     row <= last; row++) {
-		const uint64_t *weights = live_at(live, READ_ONCE(shared->rows[row]), ROW_BYTES);
+		uint32_t start = READ_ONCE(shared->rows[row]);
+		const uint64_t *weights = live_at(live, start, ROW_BYTES);
+		uint64_t *sums = sum->weights + (size_t)row * BUCKETS_PER_ROW;
 
 		if (!weights)
 			continue;
-		add_row(sum->weights + (size_t)row * BUCKETS_PER_ROW, weights);
+		add_row(sums, weights);
+		/* A thread enters its latest call at its next one, unless it has done so meanwhile.
+		 */
+		if (part->owed >= start && part->owed - start < ROW_BYTES &&
+		    owed_offset(part->reading) == part->owed)
+			sums[(part->owed - start) / sizeof(*sums)]++;
 		sum->rows |= 1ULL << row;
 	}
 }
@@ -98,7 +115,7 @@ static void sum_part(struct sum *sum, const struct part *part)
 	const struct live *live = part->reading->live;
 
 	for (unsigned int i = 0; i < nr_series(live); i++)
-		sum_histogram(live, &sum->series[i], READ_ONCE(part->shared->histograms[i]));
+		sum_histogram(part, &sum->series[i], READ_ONCE(part->shared->histograms[i]));
 	for (int i = 0; i < SEGMENT_SLOW_CALLS; i++)
 		if (part->shared->slow_calls[i].node)
 			sum_slow_call(sum, part->reading, part->shared->slow_calls[i]);
@@ -197,6 +214,7 @@ static struct part *list_parts(const struct reading *readings, uint32_t nr_readi
 	*count = 0;
 	for (uint32_t i = 0; i < nr_readings; i++) {
 		const GArray *records = readings[i].estimate->tree->records;
+		uint64_t owed = owed_offset(&readings[i]);
 
 		for (unsigned int at = 0; at < records->len; at++) {
 			const struct live_record *record =
@@ -205,7 +223,8 @@ static struct part *list_parts(const struct reading *readings, uint32_t nr_readi
 
 			if (shared && is_shown(record->function))
 				parts[(*count)++] = (struct part){ shared, &readings[i],
-								   record->function->index };
+								   record->function->index,
+								   owed < live->used ? owed : 0 };
 		}
 	}
 	return parts;
