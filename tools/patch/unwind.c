@@ -94,7 +94,7 @@ static void pin_entry(void *data, const struct eh_entry *entry)
 	if (!piece)
 		return;
 	cursor = cursor_at(pinning->code, entry->table, &pinning->tables);
-	if (!pin_from_table(pinning->code, &cursor, entry->start))
+	if (!cursor.at || !pin_from_table(pinning->code, &cursor, entry->start))
 		piece_refuse(piece, "its exception table cannot be read");
 }
 
