@@ -58,7 +58,7 @@ static const struct {
 	CALL(prctl, PERCALL_FOR_PROBES),
 	CALL(perf_event_open, PERCALL_FOR_PERF),
 	CALL(process_vm_readv, PERCALL_FOR_TIMERS),
-	CALL(tgkill, PERCALL_FOR_TIMERS),
+	CALL(tgkill, BOTH),
 	CALL(connect, PERCALL_FOR_LINK),
 	CALL(faccessat2, PERCALL_FOR_LINK),
 	CALL(geteuid, PERCALL_FOR_LINK),

@@ -50,18 +50,21 @@ measures() {
 	is "$1" "$? $(calls p batch_item) $(query p .end)" "0 1000 detached"
 }
 
-# code PID: a checksum of the program's code in memory.
+# code PID: a checksum of the code in memory, of the program and of libc. A borrowed thread starts
+# from the unused end of a page, which lies beyond the code and is left out.
 code() {
-	local start end
-	IFS='- ' read -r start end _ < <(grep -m 1 'r-xp.*/steady' "/proc/$1/maps")
-	dd if="/proc/$1/mem" bs=4096 skip=$((0x$start / 4096)) count=$(((0x$end - 0x$start) / 4096)) \
-		status=none | cksum
+	local start file size
+	grep -E 'r-xp.*/(steady|libc\.so\.6)$' "/proc/$1/maps" | while IFS='- ' read -r start _ _ _ _ _ _ file; do
+		size=$(readelf -lW "$file" | awk '$1 == "LOAD" && $8 == "E" { print $5 }')
+		dd if="/proc/$1/mem" iflag=skip_bytes,count_bytes bs=64K skip=$((0x$start)) count=$((size)) status=none
+	done | cksum
 }
 
 for way in linked hooks patch; do
 	if [ $way = linked ]; then build hooks steady "${WITH_PERCALL[@]}"; else build $way steady; fi
 	start ./steady
 	before=$(code "$target")
+	between "$way: there is code to compare" "${before#* }" 1e6 1e8
 	measures "$way: counts are exact"
 	order batch
 	measures "$way: a second attachment counts only its own calls"

@@ -43,9 +43,6 @@ for how in prctl seccomp; do
 done
 start prctl --source clock
 finish "with the clock as source"
-start prctl
-kill -INT $! && wait $!
-finish "a filter after detaching"
 
 build plain confine
 build plain steady

@@ -143,7 +143,6 @@ struct plan *plan_seccomp_hook(struct binary *libc)
 	add_listener(plan, syscall, PATCH_SYSCALL);
 	if (prctl > syscall)
 		add_listener(plan, prctl, PATCH_PRCTL);
-	plan->stays = true;
 	plan_finish(plan);
 	return plan;
 }

@@ -97,8 +97,6 @@ struct relocation {
  * @islands:	struct detour too, for the instructions that only exist while edits do
  * @area:	what an area holds, from offset 0 to the rows
  * @rows:	struct patch_row, whose origins are places in the code, plus 1
- * @stays:	its edits are left in at the end, since libpercall needs them for as long as it is
- * loaded
  */
 struct plan {
 	struct binary *binary;
@@ -109,7 +107,6 @@ struct plan {
 	GArray *functions, *spans, *edits, *links, *imports, *detours, *islands;
 	GArray *area, *relocations, *rows;
 	uint64_t identity;
-	bool stays;
 };
 
 /* @providers maps the names of the functions to treat as imports to the paths of their modules. */

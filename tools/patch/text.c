@@ -140,8 +140,7 @@ static bool queue_function(struct update *update, uint32_t index)
 	const struct plan_function *function = plan_function(update->plan, index);
 	uint8_t *flags = &update->placement->choice->functions[index];
 	unsigned int made = update->to_make->len, undone = update->to_undo->len;
-	bool on = *flags & CHOICE_ON && (!update->job->restore || update->plan->stays),
-	     sound = true;
+	bool on = *flags & CHOICE_ON && !update->job->restore, sound = true;
 
 	if (on && function->fakes_call && update->job->shadow_stack) {
 		*flags |= CHOICE_SHADOWED;
