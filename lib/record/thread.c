@@ -97,7 +97,8 @@ static bool start(struct record_thread *thread)
 	tree->lacks |= thread->counters->missing;
 	tree->error = thread->counters->error;
 	thread->way = NULL;
-	thread->owed = &thread->nothing_owed;
+	if (!tree->owed)
+		tree->owed = (uintptr_t)&thread->nothing_owed;
 	thread->costs = percall_costs[0];
 	thread->generation = header->generation;
 	percall_policy_start(thread);

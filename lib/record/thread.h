@@ -107,7 +107,7 @@ struct record_pace {
  * @first_values: the counters at the latest review, to tell their rates
  * @special:	not 0 if this is a nested recorder, or has @stolen ticks to take off
  * @upkeep_at:	the ticks at which to see to the things that are not urgent
- * @owed:	a histogram's weight that the latest call has yet to be added to; see plain.h
+ * @nothing_owed: what the tree's @owed points to while it owes nothing
  * @sampling:	1 while only a subset of calls is timed
  * @many:	there are events besides ticks; then all of a probe's work is done @paused
  * @way:	that of the latest probe, which @costs are for
@@ -140,7 +140,7 @@ struct record_thread {
 	uint64_t upkeep_at;
 	uint64_t trace_ticks;
 	uint64_t timed_calls, untimed_calls;
-	uint64_t *owed, nothing_owed;
+	uint64_t nothing_owed;
 	uint16_t turn;
 	uint16_t samples;
 	uint32_t slots;
@@ -223,10 +223,12 @@ static inline uintptr_t frame_sp(const struct record_frame *frame)
 /* Pays the histogram that is owed a call, and owes one to @weight instead. */
 PERCALL_INLINE void record_owe(struct record_thread *thread, uint64_t *weight)
 {
+	uint64_t *owed = (uint64_t *)thread->tree->owed;
+
+	/* In this order, a reader may miss the call for a moment, but never sees it twice. */
 	thread->tree->owed = (uintptr_t)weight;
 	percall_barrier();
-	++*thread->owed;
-	thread->owed = weight;
+	++*owed;
 }
 
 static inline void record_trouble(struct record_thread *thread, enum segment_trouble trouble)
