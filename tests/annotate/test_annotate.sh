@@ -21,7 +21,7 @@ for mode in sample auto; do
 	near "$mode: which also count for the line that calls it" "$(share CALL <$mode.txt)" "$(share LONG <$mode.txt)" 1
 done
 is "the instructions' samples add up" \
-	"$(annotate -S work sample | awk '$1 ~ /%$/ { sum += $2 } END { print sum }')" \
+	"$(annotate --asm-only work sample | awk '$1 ~ /%$/ { sum += $2 } END { print sum }')" \
 	"$(awk 'NR == 1 { print $(NF - 1) }' sample.txt)"
 between "an inlined function can be asked for" "$(annotate churn sample | share LONG)" 95 100
 
@@ -29,7 +29,7 @@ if [ "$(uname -m)" != x86_64 ]; then
 	skip "instructions, and files that have changed" "only x86-64 is disassembled"
 	exit
 fi
-ours=$(annotate -S --all work sample | cut -c 16-25 | grep -E '^ +[0-9a-f]+$' | xargs)
+ours=$(annotate --asm-only --all work sample | cut -c 16-25 | grep -E '^ +[0-9a-f]+$' | xargs)
 theirs=$(nm -nS hot | while read -r start size _ name; do
 	[[ $name != work && $name != work.cold ]] ||
 		objdump -d --start-address=$((0x$start)) --stop-address=$((0x$start + 0x$size)) --no-show-raw-insn hot

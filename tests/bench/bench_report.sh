@@ -43,7 +43,7 @@ odd() {
 }
 odd deep 5000 "5,000 functions deep" -v bottom-up
 odd wide 200000 "200,000 functions wide" -f json
-odd threads 5000 "5,000 threads" -F step_1 -c +p99
+odd threads 5000 "5,000 threads" --focus step_1 -c +p99
 odd processes 5000 "5,000 processes" -v processes
 odd names 20000 "20,000 names of 2 KB" -s name
 

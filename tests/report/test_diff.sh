@@ -56,14 +56,14 @@ is "with no gate it passes" "$(status old new)" 0
 is "the total over the limit" "$(status --fail-above 34% old new)" 1
 is "at the limit" "$(status --fail-above ' 35 %' old new)" 0
 is "a gain" "$(status --fail-above 0 new old)" 0
-is "one function over the limit" "$(status --fail-above 150% -F slower old new)" 1
-is "others under it" "$(status --fail-above 150% -F often,steady old new)" 0
-is "per call" "$(status --fail-above 1% --by mean -F often old new)" 0
-is "by a percentile" "$(status --fail-above 150% --by p99 -F slower old new)" 1
-is "another event" "$(status --fail-above 10% -e instructions old new) $(status --fail-above 10% -e instructions -F often old new)" "0 1"
-is "a function that is new grew" "$(status --fail-above 1000% -F added old new)" 1
-refuses "a function that is gone cannot pass" "nothing to go by" diff --fail-above 5% -F dropped old new
-refuses "nor one that was never there" "matches 'typo'" diff --fail-above 5% -F often,typo old new
+is "one function over the limit" "$(status --fail-above 150% --function slower old new)" 1
+is "others under it" "$(status --fail-above 150% --function often,steady old new)" 0
+is "per call" "$(status --fail-above 1% --by mean --function often old new)" 0
+is "by a percentile" "$(status --fail-above 150% --by p99 --function slower old new)" 1
+is "another event" "$(status --fail-above 10% -e instructions old new) $(status --fail-above 10% -e instructions --function often old new)" "0 1"
+is "a function that is new grew" "$(status --fail-above 1000% --function added old new)" 1
+refuses "a function that is gone cannot pass" "nothing to go by" diff --fail-above 5% --function dropped old new
+refuses "nor one that was never there" "matches 'typo'" diff --fail-above 5% --function often,typo old new
 refuses "a bad limit" "takes a number" diff --fail-above lots old new
 
 describe few <<<'path 100 1e6 work'
@@ -71,7 +71,7 @@ describe more <<<$'path 150 8e6 work\nerror 2.1e6'
 is "the larger cause is named, even if it is noise by itself" "$(change work .verdict few more)" "called more often, slower per call"
 
 describe templates <<<$'path 1 1 \'Map<int,long>::get\'\npath 1 1 put\npath 1 1 other'
-is "a list may hold templates" "$("$PERCALL" diff -f json -F 'Map<int,long>::get,put' templates templates | jq '.functions | length')" 2
+is "a list may hold templates" "$("$PERCALL" diff -f json --function 'Map<int,long>::get,put' templates templates | jq '.functions | length')" 2
 
 describe sampled <<<$'mode sample\npath 1 1e7 main'
 describe crashed <<<$'signal 11\npath 1 1e3 main'

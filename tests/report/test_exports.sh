@@ -114,4 +114,4 @@ path 1 1 'main|()' 'add|(int)'
 path 1 2 'main|()' 'add|(long)'
 END
 is "only overloads need their signatures" "$("$PERCALL" report -f folded overloads | paste -sd ' ')" "main;add(int) 1 main;add(long) 2"
-is "one can be chosen as the report shows it" "$("$PERCALL" report -f folded -F 'add(long)' overloads)" "main;add 2"
+is "one can be chosen as the report shows it" "$("$PERCALL" report -f folded --focus 'add(long)' overloads)" "main;add 2"

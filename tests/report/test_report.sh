@@ -44,12 +44,12 @@ is "one thread, by name" "$(rows --thread worker -c self p)" "1.00ms parse|500us
 is "one process, by program" "$(rows --process helper -c calls p)" "1 main"
 is "one module keeps its share of the whole" "$(rows --module 'LIBC*' -c self% p)" "?9.0% memcpy"
 is "the tree" "$(rows -t --thread 101 -c total p)" "1.50ms work|1.00ms parse"
-is "a focus keeps the way to it" "$(rows -t -F apply -c total,calls p)" "1.00ms 1 main|1.00ms 10 eval|1.00ms 20 apply|400us 5 eval|- 7 apply (recursion)"
+is "a focus keeps the way to it" "$(rows -t --focus apply -c total,calls p)" "1.00ms 1 main|1.00ms 10 eval|1.00ms 20 apply|400us 5 eval|- 7 apply (recursion)"
 is "callers" "$(rows --callers parse -c calls p)" "1500 parse|1000 from main|500 from work"
 is "callees" "$(rows --callees parse -c calls p)" "1500 parse|400000 to next_token|1000 to memcpy"
 like "bottom-up" "$(rows -v bottom-up -c self p)" '^4\.00ms parse\|3\.00ms from main\|1\.00ms from work\|'
 is "the process view" "$(rows -v processes -c calls p)" "402544 100 ./app|1 200 /opt/helper -x"
-like "one function's page" "$("$PERCALL" report -F parse p)" 'p99 20\..us.*####.*from main.*in 101 worker.*preempted: main > parse'
+like "one function's page" "$("$PERCALL" report --focus parse p)" 'p99 20\..us.*####.*from main.*in 101 worker.*preempted: main > parse'
 
 for view in flat tree bottom-up graph detail threads processes modules; do
 	for width in 40 80; do
@@ -58,7 +58,7 @@ for view in flat tree bottom-up graph detail threads processes modules; do
 done
 
 refuses "an unknown column" "no column 'speed'; it has self%" report -s speed p
-refuses "an unknown function" "no function .* 'pars'; it has parse" report -F pars p
+refuses "an unknown function" "no function .* 'pars'; it has parse" report --focus pars p
 refuses "an unknown thread" "no thread .* '7'" report --thread 7 p
 refuses "an event that was not counted" "did not count 'branches'" report -e branches p
 refuses "half a row" "whole number" report -n 1.5 p
@@ -91,7 +91,7 @@ done
 is "only ASCII in an ASCII locale" "$(LC_ALL=C "$PERCALL" report awkward | LC_ALL=C grep -c '[^ -~]')" 0
 is "a name with a comma can be chosen" "$(rows --callers 'Map<int,long>::get' -c calls awkward)" "1 Map<int,long>::get|1 from main"
 is "in a list too, which may have a name on each line" \
-	"$(rows -v flat -c calls -F $'Map<int,long>::get, a;b 12\r\n\r\noperator""_kg' awkward | tr '|' '\n' | wc -l)" 4
+	"$(rows -v flat -c calls --focus $'Map<int,long>::get, a;b 12\r\n\r\noperator""_kg' awkward | tr '|' '\n' | wc -l)" 4
 like "or by its own name alone" "$(LC_ALL=C "$PERCALL" report --callers größe awkward)" 'anonymous.*from main'
 
 describe empty </dev/null
@@ -103,7 +103,7 @@ must "$BUILD/tests/report/programs/shape" deep deep 1000
 is "functions that all cost alike do not all get a bottom-up tree" \
 	"$("$PERCALL" report -v bottom-up -f csv -c name deep | grep -c '^0,')" 200
 must "$BUILD/tests/report/programs/shape" names names 100
-between "hints at long names are short" "$("$PERCALL" report -F tag_1 names 2>&1 | wc -c)" 100 500
+between "hints at long names are short" "$("$PERCALL" report --focus tag_1 names 2>&1 | wc -c)" 100 500
 
 must "$BUILD/tests/report/programs/grow" chain 200000 50 0
 for arguments in "-v tree --min 0" "-v graph" "-f json" "-f speedscope" "-f callgrind"; do

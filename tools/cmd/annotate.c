@@ -16,9 +16,9 @@ static struct {
 } options;
 
 static const GOptionEntry entries[] = {
-	OPTION_FLAG("source-only", 's', &options.source, "Only the source"),
-	OPTION_FLAG("asm-only", 'S', &options.assembly, "Only the instructions"),
-	OPTION_FLAG("all", 'a', &options.whole,
+	OPTION_FLAG("source-only", 0, &options.source, "Only the source"),
+	OPTION_FLAG("asm-only", 0, &options.assembly, "Only the instructions"),
+	OPTION_FLAG("all", 0, &options.whole,
 		    "All of a long function, not just what is near samples"),
 	OPTION_FLAG("att", 0, &options.att, "AT&T syntax in place of Intel"),
 	OPTION_WORD("binary", 0, &options.binary, "Where the file that held the function is now",

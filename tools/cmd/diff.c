@@ -29,7 +29,7 @@ static struct {
 static const GOptionEntry entries[] = {
 	OPTION_WORD("fail-above", 0, &options.fail_above,
 		    "Exit with 1 if the total, or a chosen function, grew by more", "PCT%"),
-	OPTION_WORDS("function", 'F', &options.functions, "Compare and gate only these functions",
+	OPTION_WORDS("function", 0, &options.functions, "Compare and gate only these functions",
 		     "GLOB"),
 	OPTION_WORD("event", 'e', &options.event, "Compare EVENT in place of time", "EVENT"),
 	OPTION_WORD("by", 0, &options.by,
@@ -37,7 +37,7 @@ static const GOptionEntry entries[] = {
 		    "FIGURE"),
 	OPTION_WORD("noise", 0, &options.noise,
 		    "How much two runs of one build differ (5% for time)", "PCT%"),
-	OPTION_FLAG("all", 'a', &options.all, "Show what stayed within the noise too"),
+	OPTION_FLAG("all", 0, &options.all, "Show what stayed within the noise too"),
 	OPTION_WORD("limit", 'n', &options.limit, "At most N rows, or 0 for all (20 on a terminal)",
 		    "N"),
 	OPTION_WORD("format", 'f', &options.format, "text or json", "FORMAT"),

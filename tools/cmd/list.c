@@ -13,7 +13,7 @@
 static gboolean show_all;
 
 static const GOptionEntry entries[] = {
-	OPTION_FLAG("all", 'a', &show_all, "Also list what cannot be counted here"),
+	OPTION_FLAG("all", 0, &show_all, "Also list what cannot be counted here"),
 	{},
 };
 
