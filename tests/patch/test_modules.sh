@@ -65,6 +65,8 @@ is "--overhead marks what it takes out" \
 	"true true false"
 between "and stops counting it" "$(calls hot)" 1 200e6
 is "the rest stays exact" "$(calls round_of_work)" 3000
+like "with no probe, the time is unmeasured and not 0" \
+	"$("$PERCALL" run -o p --skip '*' -- ./busy 1 2>&1)" 'no time was measured'
 profile "no budget" -- ./busy 50
 is "run has no budget by default" "$(calls hot strlen)" "5000000 5000000"
 must gcc -O2 -o leaning "$PROGRAMS/leaning.c"

@@ -53,6 +53,8 @@ static void say_amounts(struct table *table)
 		add_count(text, ", ", whole->calls, "call", "calls");
 	if (whole->samples || profile->mode == PROFILE_SAMPLE)
 		add_count(text, ", ", whole->samples, "sample", "samples");
+	if (!profile->nr_paths && profile->mode != PROFILE_SAMPLE)
+		g_string_assign(text, "No probe ran, so no time was measured");
 	table_say(table, "%s; mode %s, source %s", text->str, profile_mode_names[profile->mode],
 		  *profile->source ? profile->source : "unknown");
 }
