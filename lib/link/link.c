@@ -184,7 +184,7 @@ int percall_link_request(uint32_t kind, const struct percall_link_message *reque
 	}
 	if (fd >= 0)
 		syscall(SYS_close, fd);
-	if (misses && result == -EMFILE)
+	if (misses && (result == -EMFILE || result == -ETOOMANYREFS))
 		misses->no_descriptor = 1;
 	if (misses && result == -ECONNREFUSED)
 		misses->unreachable = 1;

@@ -33,6 +33,15 @@ for way in "${WAYS[@]}"; do
 		"$(limited '-n 64' ./crowd children 1000)"
 	is "$way, 1,000 children: counts" "$(calls p work) $(query p '.processes | length')" "10000 1001"
 
+	# As in a burst of forks. Only root may have more descriptors in flight than open.
+	build patch hoard
+	copy_percall public
+	user=() && rm -f p
+	! is_root || user=("${AS_NOBODY[@]}")
+	must "${user[@]}" ./hoard
+	limited '-n 64' "${user[@]}" public/percall run -q -o p -- ./crowd children 10 >/dev/null
+	is "$way, too many descriptors in flight: counts" "$(calls p work)" 100
+
 	for limit in '-n 64' '-l 0' '-v 400000' '-d 200000' '-f 1000' '-i 0'; do
 		if [[ $limit == -[vd]* && ${UNDER_ASAN:-} ]]; then
 			skip "$way, ulimit $limit" "ASan needs terabytes of addresses"

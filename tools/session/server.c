@@ -12,11 +12,14 @@
 /* Other users can connect too. They may keep this many connections silent. */
 #define MAX_STRANGERS 32
 
+#define MAX_WAIT_MS 10000
+
 struct server {
 	int listener;
 	int file_listener, file; /* see struct percall_link_address */
 	int spare;		 /* given up to turn a connection away when no descriptor is left */
 	int misses;		 /* a memfd that holds a struct percall_link_misses */
+	int waited_ms;		 /* since a descriptor could last be sent */
 	struct percall_link_address address;
 	char *variable;
 	char *libraries;
@@ -75,6 +78,22 @@ static int dispatch(struct session *session, const struct ucred *peer, struct re
 	return -EOPNOTSUPP;
 }
 
+/*
+ * Other users than root may have only as many descriptors in flight as they may have open. In a
+ * burst of forks, the earlier children must first get a CPU to take theirs.
+ */
+static void send_answer(struct server *server, int fd, const struct msghdr *message)
+{
+	while (sendmsg(fd, message, MSG_NOSIGNAL) < 0) {
+		if (errno != ETOOMANYREFS || server->waited_ms == MAX_WAIT_MS)
+			return;
+		server->waited_ms++;
+		g_usleep(1000);
+	}
+	if (message->msg_controllen)
+		server->waited_ms = 0;
+}
+
 static void answer(struct session *session, int fd, struct request *request)
 {
 	struct ucred peer = peer_of(fd);
@@ -85,7 +104,7 @@ static void answer(struct session *session, int fd, struct request *request)
 	union percall_link_control control = {};
 
 	percall_link_put_fds(&message, &control, request->answer_fds, request->nr_answer_fds);
-	sendmsg(fd, &message, MSG_NOSIGNAL);
+	send_answer(session->server, fd, &message);
 	for (unsigned int i = 0; i < request->nr_answer_fds; i++)
 		close(request->answer_fds[i]);
 }
