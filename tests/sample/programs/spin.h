@@ -42,6 +42,7 @@ struct budget {
  */
 static inline struct budget budget_of(double ms)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler): only from a handler that raise() runs */
 	if (getenv("SPIN_ON_TICKS"))
 		return (struct budget){ TICK_CLOCK, ms, ms_on(TICK_CLOCK), 10 };
 	return (struct budget){ CLOCK_THREAD_CPUTIME_ID, ms, ms_on(CLOCK_THREAD_CPUTIME_ID), 2 };
@@ -62,6 +63,7 @@ static inline int spend(struct budget *budget)
 static inline void wait_for_tool(void)
 {
 	if (percall_link_request)
+		/* NOLINTNEXTLINE(bugprone-signal-handler): it makes system calls alone */
 		percall_link_request(PERCALL_LINK_SAMPLE_FLUSH, NULL, NULL);
 }
 
