@@ -30,6 +30,7 @@
 /**
  * struct budget
  * @debt:	ticks spent over the budget; from -CREDIT_TICKS up
+ * @looked:	whether it has ever had a closer look
  * @earlier:	the profile at the last step, if that was over budget
  * @rounds:	verdicts in a row that have not been enough; each reaches for longer functions
  * @pause:	steps to sit out, which grow while there is nothing to take out
@@ -37,6 +38,7 @@
 struct budget {
 	uint64_t ticks, overhead;
 	double debt;
+	bool looked;
 	struct profile *earlier;
 	unsigned int rounds, pause, next_pause;
 };
@@ -210,7 +212,15 @@ static bool judge(struct target *target, const struct profile *interval, double 
 	per_call = spent / calls;
 	if (interval->mode == PROFILE_AUTO)
 		per_call = MIN(per_call, MAX_UNTIMED_TICKS);
-	verdict.excess = excess = calls - allowed / per_call;
+	excess = calls - allowed / per_call;
+	/* The last verdict took effect some way into this step. */
+	for (unsigned int i = 0; i < suspects->len; i++) {
+		const struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
+
+		if (!(*suspect->flags & CHOICE_ON))
+			excess -= suspect->calls;
+	}
+	verdict.excess = excess;
 
 	take_out_some(&verdict, excess / 1000, reach * per_call, 0);
 	take_out_some(&verdict, excess / 1000, reach * per_call, reach * per_call);
@@ -231,6 +241,11 @@ static bool may_have_probes(const struct target *target)
 			return true;
 	}
 	return !target->scanned;
+}
+
+static double allowance(double ticks, double spent, double percent)
+{
+	return MAX(ticks - spent, 0) * percent / 100;
 }
 
 /* Returns whether the latest step leaves @budget in need of a closer look. */
@@ -254,24 +269,30 @@ bool budget_step(struct budget *budget, struct target *target, double percent, G
 	if (ticks < budget->ticks + MIN_TICKS)
 		return false;
 	spent = (double)overhead - (double)budget->overhead;
-	allowed = MAX(ticks - budget->ticks - spent, 0) * percent / 100;
+	allowed = allowance(ticks - budget->ticks, spent, percent);
 	budget->ticks = ticks;
 	budget->overhead = overhead;
 	earlier = g_steal_pointer(&budget->earlier);
 	if (!settle(budget, spent, allowed)) {
 		budget->rounds = 0;
-		return spent > allowed;
+		return spent > allowed || budget->debt > 0;
 	}
 	if (budget->pause && budget->pause--)
 		return false;
 
 	interval = profile_new();
 	live_read(live, interval, process_intern(target->process, interval));
-	if (!earlier) {
-		budget->earlier = g_steal_pointer(&interval);
+	budget->earlier = profile_copy(interval);
+	if (earlier) {
+		profile_subtract(interval, earlier);
+	} else if (budget->looked) {
 		return true;
+	} else {
+		/* The first time, the whole run so far will do for a step. */
+		spent = overhead;
+		allowed = allowance(ticks, spent, percent);
 	}
-	profile_subtract(interval, earlier);
+	budget->looked = true;
 	if (!target->scanned)
 		target_scan(target);
 	reach = 100 / percent * (1 << budget->rounds) / 2;
