@@ -70,8 +70,11 @@ int main(int argc, char **argv)
 					.ss_size = sizeof(own) },
 			    NULL);
 	sigaction(SIGALRM, &action, NULL);
-	if (!sigsetjmp(start, 1))
+	/* If siglongjmp() unblocked the signal, slow handlers would pile up on their small stack.
+	 */
+	if (!sigsetjmp(start, 0))
 		setitimer(ITIMER_REAL, &fast, NULL);
+	sigprocmask(SIG_SETMASK, &action.sa_mask, NULL);
 	while (handled < SIGNALS)
 		branch();
 	signal(SIGALRM, SIG_IGN);
