@@ -25,6 +25,9 @@ is "arguments, files and a dynamic program arrive" "$(cat out)" \
 	"$(printf '%s\n' "[$PWD/data.json]" "[it's]" "[\$x y]" '[1,2]')"
 is "standard error arrives whole" "$(grep -v '^vm: ' err)" "$(echo user 0 && seq 2 3000)"
 
+must gcc -O2 "$HERE/flags.c" -o flags
+is "the emulator's compare-exchange sets only the zero flag" "$("$run" ./flags)" 0x40
+
 "$run" --arch arm64 /bin/sh --help >out 2>err
 like "a program of the wrong architecture is named" "$? $(cat err)" '^125 .*is not built for arm64'
 
