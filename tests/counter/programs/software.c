@@ -52,6 +52,9 @@ static double work_and_lose(void)
  * Ticks over 50 ms of work and @extra, in thousandths of the kernel's own account. That account may
  * leave out what a host takes, and ticks may not. What it takes during @extra cannot be known, so
  * the best of a few tries counts.
+ *
+ * The kernel also charges a sleeper from its wake-up, though the CPU may take tens of microseconds
+ * more to leave idle and switch to it. So its account of @extra is only an upper bound.
  */
 static double share_of_cpu_clock(void (*extra)(void))
 {
@@ -59,16 +62,18 @@ static double share_of_cpu_clock(void (*extra)(void))
 	double share = 0;
 
 	for (int attempt = 0; attempt < 30 && fabs(share - 1000) > 50; attempt++) {
-		double cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), lost_ns, ns;
+		double cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID), extra_ns, lost_ns, ns;
 		uint64_t start = count(set);
 
 		lost_ns = work_and_lose();
+		extra_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 		if (extra)
 			extra();
+		extra_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - extra_ns;
 		lost_ns += work_and_lose();
 		ns = (double)(count(set) - start) * 1e9 / (double)percall_tick_hz();
 		cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns;
-		share = 1000 * (ns - fmin(lost_ns, fmax(ns - cpu_ns, 0))) / cpu_ns;
+		share = 1000 * ns / fmin(fmax(ns, cpu_ns - extra_ns), cpu_ns + lost_ns);
 	}
 	percall_close(set);
 	return share;
