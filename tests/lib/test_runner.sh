@@ -14,6 +14,8 @@ verdict() {
 
 is "a pass" "$(verdict 'echo ok - a')" '1 passed, 0 failed, 0 skipped: 0'
 is "a failure" "$(verdict 'echo ok - a; echo not ok - b')" '1 passed, 1 failed, 0 skipped: 1'
+is "which is repeated at the end" "$(tail -n 3 out | head -n 2 | xargs)" \
+	"Failed: $PWD/test_it.sh not ok - b"
 is "a test that dies" "$(verdict 'echo ok - a; exit 3')" '1 passed, 1 failed, 0 skipped: 1'
 is "one that says nothing" "$(verdict true)" '0 passed, 1 failed, 0 skipped: 1'
 is "one that hangs" "$(TEST_TIMEOUT=0.1 verdict 'sleep 600')" '0 passed, 1 failed, 0 skipped: 1'
