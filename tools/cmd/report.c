@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* percall report */
 #include "tools/cmd/commands.h"
+#include "tools/cmd/table.h"
 #include "tools/export/export.h"
 #include "tools/html/html.h"
 #include "tools/profile/file.h"
@@ -33,9 +34,10 @@ static const char *const format_names[] = { "text",  "json",	   "csv",   "folded
 					    "pprof", "speedscope", "trace", "html",   NULL };
 
 static struct {
-	char *format, *output, *view, *sort, *columns, *limit, *min, *event, *width;
+	char *format, *output, *view, *limit, *min, *event, *width;
 	char **threads, **processes, **modules, **focus, **callers, **callees;
-	gboolean tree, reverse, ticks, undisturbed, histograms, list_columns;
+	gboolean tree, undisturbed, histograms, list_columns;
+	struct table_options table;
 } options;
 
 static const GOptionEntry entries[] = {
@@ -59,10 +61,7 @@ static const GOptionEntry entries[] = {
 		     "GLOB"),
 	OPTION_WORD("event", 'e', &options.event,
 		    "Weigh by EVENT, or by cpu, off-cpu, wall, calls or samples", "EVENT"),
-	OPTION_WORD("sort", 's', &options.sort, "Sort by COLUMN", "COLUMN"),
-	OPTION_FLAG("reverse", 'r', &options.reverse, "Smallest first"),
-	OPTION_WORD("columns", 'c', &options.columns,
-		    "Show these; with a leading +, show them as well", "A,B,..."),
+	TABLE_OPTIONS(&options.table),
 	OPTION_FLAG("list-columns", 0, &options.list_columns,
 		    "List the columns that this profile has"),
 	OPTION_WORD("limit", 'n', &options.limit, "At most N rows, or 0 for all (20 on a terminal)",
@@ -70,7 +69,6 @@ static const GOptionEntry entries[] = {
 	OPTION_WORD("min", 0, &options.min, "Leave out rows under this share (0.5% in trees)",
 		    "PCT%"),
 	OPTION_WORD("width", 'w', &options.width, "Fit N columns of text, or 0 for any", "N"),
-	OPTION_FLAG("ticks", 0, &options.ticks, "Show ticks in place of time"),
 	OPTION_FLAG("undisturbed", 0, &options.undisturbed,
 		    "Leave preempted, faulting and interrupted calls out of the figures per call"),
 	OPTION_FLAG("histograms", 0, &options.histograms, "Put every histogram in the JSON"),
@@ -105,8 +103,9 @@ static int choose_format(GError **error)
 
 static bool shapes_table(void)
 {
-	return options.view || options.tree || options.callers || options.callees || options.sort ||
-	       options.reverse || options.columns || options.limit || options.min;
+	return options.view || options.tree || options.callers || options.callees ||
+	       options.table.sort || options.table.reverse || options.table.columns ||
+	       options.limit || options.min;
 }
 
 static int choose_kind(enum format format, GError **error)
@@ -275,14 +274,15 @@ static bool write_report(const struct report *report, enum format format, struct
 /* A table follows the measure by its order. */
 static const char *sort_word(const struct profile *profile, struct measure measure)
 {
-	if (options.sort || measure.kind == MEASURE_EVENT || measure.kind == MEASURE_CPU)
-		return options.sort;
+	if (options.table.sort || measure.kind == MEASURE_EVENT || measure.kind == MEASURE_CPU)
+		return options.table.sort;
 	return measure_name(profile, measure);
 }
 
 static const char *default_measure(enum format format)
 {
-	return (format == PPROF || format == SPEEDSCOPE) && !options.ticks ? "cpu" : "ticks";
+	return (format == PPROF || format == SPEEDSCOPE) && !options.table.in_ticks ? "cpu"
+										    : "ticks";
 }
 
 static bool report_file(const char *path, GError **error)
@@ -290,7 +290,8 @@ static bool report_file(const char *path, GError **error)
 	g_autoptr(profile_t) profile = NULL;
 	g_autoptr(view_t) view = NULL;
 	g_autofree bool *subjects = NULL;
-	struct report report = { .reverse = options.reverse, .in_ticks = options.ticks };
+	struct report report = { .reverse = options.table.reverse,
+				 .in_ticks = options.table.in_ticks };
 	int format = choose_format(error);
 	int kind = format < 0 ? -1 : choose_kind(format, error);
 	struct measure measure;
@@ -311,7 +312,8 @@ static bool report_file(const char *path, GError **error)
 	report.subjects = report_is_graph(&report) ? subjects : NULL;
 	view = make_view(profile, report.subjects ? NULL : subjects, error);
 	report.view = view;
-	if (!view || !report_arrange(&report, options.columns, sort_word(profile, measure), error))
+	if (!view ||
+	    !report_arrange(&report, options.table.columns, sort_word(profile, measure), error))
 		return false;
 	done = write_report(&report, format, measure, error);
 	g_ptr_array_unref(report.columns);

@@ -2,6 +2,7 @@
 /* percall top: the live view. */
 #include "tools/top/top.h"
 #include "tools/cmd/commands.h"
+#include "tools/cmd/table.h"
 #include "tools/top/batch.h"
 #include "tools/top/picker.h"
 #include "tools/top/signals.h"
@@ -12,8 +13,9 @@
 #include <unistd.h>
 
 static struct {
-	char *pid, *delay, *count, *rows, *sort, *columns, *filter, *output;
-	gboolean batch, reverse, since_start, in_ticks;
+	char *pid, *delay, *count, *rows, *filter, *output;
+	gboolean batch, since_start;
+	struct table_options table;
 } typed;
 
 static const GOptionEntry entries[] = {
@@ -23,16 +25,12 @@ static const GOptionEntry entries[] = {
 	OPTION_WORD("count", 'n', &typed.count, "End after so many refreshes", "COUNT"),
 	OPTION_WORD("delay", 'd', &typed.delay,
 		    "Time between refreshes (1.5; up to 5 for a very large program)", "SECONDS"),
-	OPTION_WORD("sort", 's', &typed.sort, "Sort functions by this column", "COLUMN"),
-	OPTION_FLAG("reverse", 'r', &typed.reverse, "Smallest first"),
-	OPTION_WORD("columns", 'c', &typed.columns,
-		    "Show these columns; with a leading +, add them", "COLUMN,..."),
+	TABLE_OPTIONS(&typed.table),
 	OPTION_WORD("filter", 0, &typed.filter, "Show only functions with this in their names",
 		    "TEXT"),
 	OPTION_WORD("limit", 0, &typed.rows, "Print at most N functions, or 0 for all", "N"),
 	OPTION_FLAG("since-start", 0, &typed.since_start,
 		    "Show all since the start, not the last interval"),
-	OPTION_FLAG("ticks", 0, &typed.in_ticks, "Show ticks in place of time"),
 	OPTION_WORD("output", 'o', &typed.output, "Save a profile at the end", "FILE"),
 	{},
 };
@@ -61,12 +59,12 @@ static bool parse_options(struct request *request, int *argc, char ***argv, GErr
 	if (!options_parse(&usage, argc, argv, error))
 		return false;
 	*options = (struct top_options){
-		.sort = typed.sort,
-		.columns = typed.columns,
+		.sort = typed.table.sort,
+		.columns = typed.table.columns,
 		.filter = typed.filter,
-		.reverse = typed.reverse,
+		.reverse = typed.table.reverse,
 		.since_start = typed.since_start,
-		.in_ticks = typed.in_ticks,
+		.in_ticks = typed.table.in_ticks,
 	};
 	request->batch = typed.batch || !isatty(STDOUT_FILENO);
 	return (!typed.pid || options_process(typed.pid, (char *[]){ NULL },

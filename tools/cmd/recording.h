@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: MIT */
 /* A session that is recorded to a file: what run and attach have in common. */
-#ifndef TOOLS_SESSION_RECORDING_H
-#define TOOLS_SESSION_RECORDING_H
+#ifndef TOOLS_CMD_RECORDING_H
+#define TOOLS_CMD_RECORDING_H
 
 #include "tools/session/signals.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Runs a session to its end, and saves it as it goes. */
-#include "tools/session/recording.h"
+#include "tools/cmd/recording.h"
 #include "tools/profile/file.h"
 #include "tools/util/message.h"
 #include "tools/util/output.h"
