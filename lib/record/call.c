@@ -158,7 +158,7 @@ static void add_call(struct record_thread *thread, const struct record_frame *fr
 				 net, weight);
 	if ((uint64_t)net >= function->slow_threshold)
 		add_slow_call(thread, function, frame, net, causes);
-	if (thread->many)
+	if (thread->hot.many)
 		add_events(thread, function, frame, weight);
 	if (thread->trace_ticks)
 		add_span(thread, frame);

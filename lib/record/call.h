@@ -51,7 +51,7 @@ PERCALL_INLINE void call_start(struct record_thread *thread, struct record_frame
 	frame->turn = thread->turn;
 	frame->samples = thread->samples;
 	frame->all_timed = false;
-	if (thread->many)
+	if (thread->hot.many)
 		percall_call_start_events(thread, frame);
 	if (kind != CALL_SUBSET)
 		clock_set_anchor(thread, frame->context);

@@ -102,7 +102,7 @@ PERCALL_INLINE void time_call(struct record_thread *thread, struct segment_node 
 	figures->whole_calls += kind == CALL_WHOLE;
 	thread->timed_calls++;
 
-	if (!thread->many) {
+	if (!thread->hot.many) {
 		uint64_t passed;
 
 		if (thread->paused)
@@ -136,7 +136,7 @@ enter_any(struct record_way *way, uintptr_t key, uintptr_t sp, uintptr_t probe, 
 	if (unlikely(!thread))
 		return;
 	use_way(thread, way);
-	if (unlikely(thread->many))
+	if (unlikely(thread->hot.many))
 		percall_clock_stop_at(thread, EDGE_ENTER);
 	take_samples(thread);
 
@@ -169,7 +169,7 @@ PERCALL_INLINE void end_timed(struct record_thread *thread, uint64_t timer)
 	struct record_frame *frame = thread->hot.top;
 	enum clock_edge edge = frame->kind == CALL_SUBSET ? EDGE_SUBSET_EXIT : EDGE_EXIT;
 
-	if (thread->many) {
+	if (thread->hot.many) {
 		percall_clock_stop_at(thread, edge);
 	} else {
 		uint64_t passed =
@@ -214,7 +214,7 @@ RECORD_TIMING static __attribute__((noinline)) void exit_any(struct record_way *
 	if (way->calibrated_in == thread->generation)
 		use_way(thread, way);
 	if (stack_ends_timed_top(thread, way, key, sp)) {
-		end_timed(thread, timer || thread->many ? timer : percall_timer_exit());
+		end_timed(thread, timer || thread->hot.many ? timer : percall_timer_exit());
 		while (way->match == RECORD_MATCH_SP && frame_sp(thread->hot.top) == sp)
 			percall_stack_close(thread, true);
 	} else {

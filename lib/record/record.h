@@ -96,6 +96,8 @@ struct record_frame {
  * @seen:	one of SEEN_*, or 0 when not recording, as in a forked child. A probe at work leaves
  *		~sp here, which sends the probes of a signal handler the long way.
  * @calls:	untimed calls since the counters were last read
+ * @many:	there are events besides ticks; then all of a probe's work is done with the clocks
+ *		paused
  */
 struct record_hot {
 	const volatile uint32_t *alarm;
@@ -105,7 +107,7 @@ struct record_hot {
 	struct segment_node **table;
 	uintptr_t table_mask;
 	uint64_t calls;
-	bool ticks_only;
+	bool many;
 };
 
 /* NULL until the first probe: dlopen() can fail to give a new thread any other initial value. */
@@ -224,7 +226,7 @@ PERCALL_INLINE uint64_t record_exit_timer(void)
 	const struct record_hot *hot = percall_record_hot;
 
 	if (hot && (hot->seen == SEEN_PLAIN ||
-		    ((int64_t)hot->seen > 0 && hot->ticks_only && hot->top->sp & RECORD_TIMED)))
+		    ((int64_t)hot->seen > 0 && !hot->many && hot->top->sp & RECORD_TIMED)))
 		return percall_timer_exit();
 	return 0;
 }

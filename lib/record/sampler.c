@@ -281,7 +281,7 @@ void percall_sampler_watch(struct record_thread *thread)
 	thread->taken = calm;
 	if (thread->sampling)
 		thread->calm = SEEN_CALM | calm;
-	else if (thread->header->settings.mode == SEGMENT_EXACT && !thread->many &&
+	else if (thread->header->settings.mode == SEGMENT_EXACT && !thread->hot.many &&
 		 !thread->trace_ticks && !(thread->tree->flags & TREE_NESTED))
 		thread->calm = SEEN_PLAIN;
 	else

@@ -140,11 +140,11 @@ static void time_late(struct record_thread *thread, int64_t back)
 			frame->off_cpu = from->off_cpu;
 			frame->timer = from->timer;
 			memory_copy(frame->causes, from->causes, sizeof(frame->causes));
-			if (thread->many && inner)
+			if (thread->hot.many && inner)
 				memory_copy(stack_events(thread, frame),
 					    stack_events(thread, inner),
 					    thread->slots * sizeof(struct record_clock));
-			else if (thread->many)
+			else if (thread->hot.many)
 				percall_call_start_events(thread, frame);
 			frame->kind = CALL_LATE;
 			frame->sp |= RECORD_TIMED;

@@ -130,7 +130,7 @@ static void grow(void *context)
 		return;
 	set_frames(stack, mapping, 0, stack->room * 4);
 	__builtin_memcpy(stack->frames, frames, count * sizeof(*frames));
-	if (thread->many)
+	if (thread->hot.many)
 		__builtin_memcpy(stack->events, events, count * stack->slots * sizeof(*events));
 	percall_stack_use(thread, stack, stack->frames + count - 1);
 }

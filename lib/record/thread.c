@@ -77,8 +77,7 @@ static bool start(struct record_thread *thread)
 	struct segment_tree *tree = thread->tree;
 
 	thread->slots = segment_slots(plan);
-	thread->many = thread->slots > 1;
-	thread->hot.ticks_only = !thread->many;
+	thread->hot.many = thread->slots > 1;
 	thread->trace_ticks = header->settings.trace_ticks;
 	if (tree->generation != header->generation && !percall_tree_start(thread))
 		return false;

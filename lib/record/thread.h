@@ -44,7 +44,7 @@ struct record_clock {
 	int64_t local;
 };
 
-/* The clocks that go with one stack. Past slot 0 they are kept only with @many. */
+/* The clocks that go with one stack. Past slot 0 they are kept only with hot.many. */
 struct record_clocks {
 	uint64_t calls; /* untimed ones */
 	uint64_t off_cpu;
@@ -109,7 +109,6 @@ struct record_pace {
  * @upkeep_at:	the ticks at which to see to the things that are not urgent
  * @nothing_owed: what the tree's @owed points to while it owes nothing
  * @sampling:	1 while only a subset of calls is timed
- * @many:	there are events besides ticks; then all of a probe's work is done @paused
  * @way:	that of the latest probe, which @costs are for
  * @paused:	the clocks stand still until percall_clock_resume()
  * @busy_since_calm: the samples that are waiting came while a probe was at work
@@ -128,7 +127,7 @@ struct record_thread {
 	uint32_t epoch;
 	uint32_t generation;
 	uint8_t sampling;
-	bool many, paused, evicted, busy_since_calm;
+	bool paused, evicted, busy_since_calm;
 	struct percall_counters *counters;
 	struct segment_tree *tree;
 	struct segment_node *anchor;

@@ -179,9 +179,10 @@ RECORD_TIMING void percall_clock_stop_at(struct record_thread *thread, enum cloc
 	if (thread->paused)
 		return;
 	percall_clock_tend(thread,
-			   thread->many ? charge_all(thread, edge)
-					: clock_charge(thread, percall_ticks_exit(thread->counters),
-						       edge, thread->hot.top->context));
+			   thread->hot.many
+				   ? charge_all(thread, edge)
+				   : clock_charge(thread, percall_ticks_exit(thread->counters),
+						  edge, thread->hot.top->context));
 }
 
 RECORD_TIMING void percall_clock_resume(struct record_thread *thread)
@@ -192,7 +193,7 @@ RECORD_TIMING void percall_clock_resume(struct record_thread *thread)
 	if (clock_alarmed(thread))
 		percall_samples_discard(thread);
 	thread->paused = false;
-	if (thread->many) {
+	if (thread->hot.many) {
 		if (percall_counters_read(thread->counters, thread->last_values, &now.timer))
 			note_eviction(thread);
 		percall_fence();
