@@ -115,3 +115,23 @@ path 1 2 'main|()' 'add|(long)'
 END
 is "only overloads need their signatures" "$("$PERCALL" report -f folded overloads | paste -sd ' ')" "main;add(int) 1 main;add(long) 2"
 is "one can be chosen as the report shows it" "$("$PERCALL" report -f folded --focus 'add(long)' overloads)" "main;add 2"
+
+describe turns <<'END'
+event cycles 0.5
+event branches 0
+path 1 1,10 main
+path 1 2,0 main rare
+missed 1
+missed 2
+path 1 4,40 main rare add
+path 1 8,0 main add
+missed 1
+END
+marked='add [cycles partly counted]|main|rare [cycles not counted]'
+names() { cut -f 1 | sort | paste -sd '|'; }
+is "folded stacks mark what missed their event's turn" "$(via_folded -e cycles turns | names)" "$marked"
+is "and no other's" "$(via_folded turns | names)" 'add|main|rare'
+is "callgrind marks it" "$(via_callgrind turns | names)" "$marked"
+is "pprof marks it" "$(via_pprof turns | names)" "$marked"
+must "$PERCALL" report -e cycles -o out.speedscope.json turns
+is "speedscope marks it" "$(node "$HERE/speedscope.js" out.speedscope.json | names)" "$marked"

@@ -128,7 +128,7 @@ static int by_caller(const void *left, const void *right)
 void export_callgrind(struct view *view, FILE *out)
 {
 	const struct profile *profile = view->profile;
-	g_autoptr(GPtrArray) labels = export_labels(view);
+	g_autoptr(GPtrArray) labels = export_labels(view, EXPORT_ALL_EVENTS);
 	g_autoptr(GPtrArray) edges = view_edges(view, true);
 	g_autofree bool *modules = g_new0(bool, profile->nr_modules + 1);
 	g_autofree bool *files = g_new0(bool, profile->nr_functions + 1);

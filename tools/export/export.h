@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+#define EXPORT_ALL_EVENTS UINT32_MAX
+
 void export_json(struct view *view, bool histograms, FILE *out);
 void export_folded(struct view *view, struct measure measure, FILE *out);
 void export_callgrind(struct view *view, FILE *out);
@@ -20,7 +22,9 @@ bool export_stacks_fit(const struct view *view, GError **error);
 /*
  * A printable name for each function of the profile, by index; NULL for one that the view lacks.
  * Other programs add up functions of the same name, so those get their signature or place too.
+ * Nor can they show a figure as unknown, so the name says which of @events (a bit for each) the
+ * function's self amount lacks.
  */
-GPtrArray *export_labels(struct view *view);
+GPtrArray *export_labels(struct view *view, uint32_t events);
 
 #endif

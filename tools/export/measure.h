@@ -33,6 +33,12 @@ static inline bool measure_is_time(struct measure measure)
 	return measure.kind >= MEASURE_CPU && measure.kind <= MEASURE_WALL;
 }
 
+/* 1 << event, or 0 if it is no event. */
+static inline uint32_t measure_events(struct measure measure)
+{
+	return measure.kind == MEASURE_EVENT ? 1U << measure.event : 0;
+}
+
 /* The self amount of @row. Rounding is carried from row to row, so that the sum is right. */
 uint64_t measure_take(const struct profile *profile, struct measure *measure,
 		      const struct view_row *row);

@@ -135,7 +135,7 @@ static void add_modules(struct writer *writer, Pprof__Head *head)
 
 static void add_functions(struct writer *writer, Pprof__Head *head)
 {
-	g_autoptr(GPtrArray) labels = export_labels(writer->view);
+	g_autoptr(GPtrArray) labels = export_labels(writer->view, EXPORT_ALL_EVENTS);
 
 	head->functions = allocate(writer, labels->len * sizeof(*head->functions));
 	head->places = allocate(writer, labels->len * sizeof(*head->places));

@@ -3,9 +3,10 @@
 #include "tools/export/export.h"
 #include "tools/util/json.h"
 
-static void put_frames(struct json *json, struct view *view, uint32_t *frames)
+static void put_frames(struct json *json, struct view *view, struct measure measure,
+		       uint32_t *frames)
 {
-	g_autoptr(GPtrArray) labels = export_labels(view);
+	g_autoptr(GPtrArray) labels = export_labels(view, measure_events(measure));
 	uint32_t count = 0;
 
 	put_open(json, "shared", '{');
@@ -75,7 +76,7 @@ void export_speedscope(struct view *view, struct measure measure, FILE *out)
 	put_string(&json, "exporter", "percall@" PERCALL_VERSION);
 	put_string(&json, "name", view->profile->command);
 	put_count(&json, "activeProfileIndex", 0);
-	put_frames(&json, view, frames);
+	put_frames(&json, view, measure, frames);
 	put_open(&json, "profiles", '[');
 	put_profile(&json, view, measure, frames);
 	if (measure.kind == MEASURE_CPU && view_waits(view))

@@ -69,7 +69,37 @@ static bool tell_apart(struct view *view, GPtrArray *labels, enum distinction ho
 	return any;
 }
 
-GPtrArray *export_labels(struct view *view)
+static char *with_gaps(const struct view *view, const struct view_row *row, const char *label,
+		       uint32_t gaps)
+{
+	GString *marked = g_string_new(label);
+
+	for (uint32_t event = 0; event < view->profile->nr_events; event++) {
+		g_autofree char *name = NULL;
+
+		/* One that was not counted at all is left out of the export. */
+		if (!(gaps >> event & 1) || view->profile->events[event].coverage <= 0)
+			continue;
+		name = printable(view->profile->events[event].name);
+		g_string_append_printf(marked, " [%s %s counted]", name,
+				       view_self_known(view, row, event) ? "partly" : "not");
+	}
+	return g_string_free(marked, false);
+}
+
+static void mark_gaps(const struct view *view, GPtrArray *labels, uint32_t events)
+{
+	for (uint32_t i = 0; i < labels->len; i++) {
+		const struct view_row *row = view->functions[i];
+		uint32_t gaps = row ? (row->lacks | row->self_missed) & events : 0;
+		g_autofree char *old = gaps ? labels->pdata[i] : NULL;
+
+		if (old)
+			labels->pdata[i] = with_gaps(view, row, old, gaps);
+	}
+}
+
+GPtrArray *export_labels(struct view *view, uint32_t events)
 {
 	GPtrArray *labels = g_ptr_array_new_full(view->profile->nr_functions, g_free);
 
@@ -81,6 +111,7 @@ GPtrArray *export_labels(struct view *view)
 	for (enum distinction how = 0; how < DISTINCTIONS; how++)
 		if (!tell_apart(view, labels, how))
 			break;
+	mark_gaps(view, labels, events);
 	return labels;
 }
 
@@ -96,7 +127,7 @@ static void make_frame(char *label)
 void export_folded(struct view *view, struct measure measure, FILE *out)
 {
 	g_autofree size_t *ends = g_new(size_t, view->nr_paths + 1);
-	g_autoptr(GPtrArray) labels = export_labels(view);
+	g_autoptr(GPtrArray) labels = export_labels(view, measure_events(measure));
 	g_autoptr(GString) stack = g_string_new(NULL);
 	struct sink sink = { .file = out };
 

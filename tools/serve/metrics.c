@@ -136,7 +136,7 @@ static int by_score(const void *left, const void *right)
 static GPtrArray *choose_series(struct metrics *metrics, struct view *view)
 {
 	g_autofree bool *wanted = select_any_functions(view->profile, metrics->patterns);
-	g_autoptr(GPtrArray) names = export_labels(view);
+	g_autoptr(GPtrArray) names = export_labels(view, 0);
 	GPtrArray *chosen = g_ptr_array_new();
 
 	for (uint32_t i = 0; i < names->len; i++)

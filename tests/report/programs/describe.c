@@ -7,8 +7,8 @@
  *   path CALLS SELF[,SELF...] NAME...	a path in the current thread; a new function goes in the
  *					current module. "fold" is the same for recursion.
  *   call TICKS WEIGHT [CAUSE]		calls of the last path's function, for its histogram
- *   error TICKS, flags N, off NS, slow TICKS, span START_NS DURATION_NS	more about the last
- *path
+ *   error TICKS, flags N, missed EVENT_NUMBER, off NS, slow TICKS, span START_NS DURATION_NS
+ *					more about the last path
  */
 #include "tools/profile/file.h"
 #include "tools/util/message.h"
@@ -90,6 +90,8 @@ static bool describe_path(const char *key, char **words)
 		profile->functions[profile->paths[path].function].flags |= FUNCTION_ESTIMATED;
 	} else if (!strcmp(key, "flags")) {
 		profile->functions[profile->paths[path].function].flags |= number(words[0]);
+	} else if (!strcmp(key, "missed")) {
+		profile->paths[path].missed |= 1U << number(words[0]);
 	} else if (!strcmp(key, "off")) {
 		profile->paths[path].off_cpu_ns = number(words[0]);
 	} else if (!strcmp(key, "slow")) {
