@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* The readers of jitdumps and perf maps, and the library's log, against a model of memory. */
 #include <errno.h>
+#include <fcntl.h>
 #include <percall/jit.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -84,6 +86,21 @@ static void an_endless_line_is_skipped(void **state)
 	assert_string_equal(label_at(source, 0x2000), "good");
 	assert_int_equal(source->bad_entries, 1);
 	code_source_free(source);
+}
+
+static void our_map_is_deleted_even_if_a_search_found_it_first(void **state)
+{
+	g_autofree char *path = g_strdup_printf("/tmp/perf-%d.map", getpid());
+	int fd = open(path, O_RDWR | O_CREAT | O_TRUNC | O_NOFOLLOW, 0600);
+	struct jit *jit = jit_new(getpid(), NULL);
+
+	(void)state;
+	assert_true(dprintf(fd, "1000 10 early\n") > 0);
+	jit_advance(jit, BOOTED);
+	assert_non_null(jit_find(jit, 0x1000));
+	jit_adopt_map(jit, fd);
+	jit_release(jit);
+	assert_int_equal(unlink(path), -1);
 }
 
 static void add_load(GByteArray *dump, int number)
@@ -270,6 +287,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_map_loses_only_its_bad_lines),
 		cmocka_unit_test(an_endless_line_is_skipped),
+		cmocka_unit_test(our_map_is_deleted_even_if_a_search_found_it_first),
 		cmocka_unit_test(a_dump_is_replayed_in_time),
 		cmocka_unit_test(a_dump_loses_only_its_bad_record),
 		cmocka_unit_test(the_log_keeps_what_is_in_force_and_stays_small),

@@ -80,19 +80,25 @@ static struct code_source *source_at(const struct jit *jit, size_t index)
 	return jit->sources->pdata[index];
 }
 
+static struct code_source *source_of(const struct jit *jit, ino_t inode)
+{
+	for (size_t i = 0; i < jit->sources->len; i++)
+		if (source_at(jit, i)->inode == inode)
+			return source_at(jit, i);
+	return NULL;
+}
+
+/* Takes @fd. Returns its source, which a search may have found already; or NULL. */
 static struct code_source *add_source(struct jit *jit, int fd, bool is_map)
 {
-	struct code_source *source;
 	struct stat status;
-	bool wanted =
-		!fstat(fd, &status) && S_ISREG(status.st_mode) && jit->sources->len < SOURCES_MAX;
+	bool regular = !fstat(fd, &status) && S_ISREG(status.st_mode);
+	struct code_source *source = regular ? source_of(jit, status.st_ino) : NULL;
 
-	for (size_t i = 0; wanted && i < jit->sources->len; i++)
-		wanted = source_at(jit, i)->inode != status.st_ino;
-	if (!wanted) {
+	if (source || !regular || jit->sources->len == SOURCES_MAX) {
 		if (fd >= 0)
 			close(fd);
-		return NULL;
+		return source;
 	}
 	source = code_source_new(fd, is_map);
 	g_ptr_array_insert(jit->sources, is_map ? -1 : 0, source);
