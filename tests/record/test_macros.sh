@@ -49,9 +49,12 @@ recording() { [ $(($(od -An -tu4 -j12 -N4 "/proc/$server/fd/1000") & 1)) = 1 ]; 
 idle() { ! recording; }
 check "a program that nobody watches is idle" idle
 for mode in auto exact; do
+	started_ms=$(date +%s%3N)
 	"$PERCALL" attach -q -p $server --mode $mode --for 1 -o p
+	elapsed_ms=$(($(date +%s%3N) - started_ms))
 	is "attached in $mode mode" "$(query p .mode)" $mode
-	between "$mode: only the calls since then" "$(figure p request .calls)" 5 999
+	# It sleeps for a millisecond after each, and made 1,001 before.
+	between "$mode: only the calls since then" "$(figure p request .calls)" 5 $elapsed_ms
 	check "$mode: idle again afterwards" idle
 done
 

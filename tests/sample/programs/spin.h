@@ -30,31 +30,47 @@ static inline double ms_on(clockid_t clock)
 	return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
 }
 
-struct budget {
+struct account {
 	clockid_t clock;
 	double left, last, longest_round;
 };
 
+struct budget {
+	struct account cpu, ticks;
+};
+
 /*
- * Timer signals come only at ticks, which a thread on a crowded CPU can keep missing; so for those
- * the ticks are counted. Otherwise no one round counts for much, since a hypervisor's pauses can
- * pass for CPU time.
+ * No one round counts for much, since a hypervisor's pauses can pass for CPU time. Timer signals
+ * come only at ticks, which a thread on a crowded CPU can keep missing; so for those the work goes
+ * on until the ticks add up too.
  */
 static inline struct budget budget_of(double ms)
 {
 	/* NOLINTNEXTLINE(bugprone-signal-handler): only from a handler that raise() runs */
-	if (getenv("SPIN_ON_TICKS"))
-		return (struct budget){ TICK_CLOCK, ms, ms_on(TICK_CLOCK), 10 };
-	return (struct budget){ CLOCK_THREAD_CPUTIME_ID, ms, ms_on(CLOCK_THREAD_CPUTIME_ID), 2 };
+	double ticks_ms = getenv("SPIN_ON_TICKS") ? ms : 0;
+
+	return (struct budget){
+		.cpu = { CLOCK_THREAD_CPUTIME_ID, ms, ms_on(CLOCK_THREAD_CPUTIME_ID), 2 },
+		.ticks = { TICK_CLOCK, ticks_ms, ms_on(TICK_CLOCK), 10 },
+	};
+}
+
+static inline int charge(struct account *account)
+{
+	double now, round;
+
+	if (account->left <= 0)
+		return 0;
+	now = ms_on(account->clock);
+	round = now - account->last;
+	account->last = now;
+	account->left -= round < account->longest_round ? round : account->longest_round;
+	return account->left > 0;
 }
 
 static inline int spend(struct budget *budget)
 {
-	double now = ms_on(budget->clock), round = now - budget->last;
-
-	budget->last = now;
-	budget->left -= round < budget->longest_round ? round : budget->longest_round;
-	return budget->left > 0;
+	return charge(&budget->cpu) + charge(&budget->ticks);
 }
 
 #define FOR_CPU_MS(ms) for (struct budget budget = budget_of(ms); spend(&budget);)
