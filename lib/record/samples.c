@@ -222,6 +222,9 @@ static void charge_ticks(struct record_thread *thread, const uint32_t *counts, u
 	}
 	if (!all && !ticks)
 		return;
+	/* That is a median. A sample that cost less must not eat into its function's other calls. */
+	if (cost > passed)
+		cost = passed;
 	clock_add(thread, 0, -cost);
 	thread->tree->overhead += cost;
 	thread->samples++;
@@ -240,7 +243,7 @@ static void charge_ticks(struct record_thread *thread, const uint32_t *counts, u
 	if (own + counts[PROBES])
 		mark_functions(thread, own + counts[PROBES], counts[PROBES]);
 	if (own)
-		time_late(thread, passed > cost ? passed - cost : 0);
+		time_late(thread, passed - cost);
 }
 
 void percall_samples_take(struct record_thread *thread, uint64_t passed)

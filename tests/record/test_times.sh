@@ -55,3 +55,8 @@ record --source clock -- ./program
 read -r pending spent <out
 is "the program never sees the timer's signal" "$pending" -1
 between "nor does blocking signals lose its time" "$(ms step .self.ticks)" "$spent * 0.4" "$spent * 1.2"
+
+build patched rare.c
+record -- ./program
+is "what is taken off for a sample leaves a rare function's other calls their time" \
+	"$(query p '[.functions[] | select(.name | test("^rare")) | .total.ticks > 0] | map(select(.)) | length')" 1000
