@@ -222,7 +222,7 @@ static void charge_ticks(struct record_thread *thread, const uint32_t *counts, u
 	}
 	if (!all && !ticks)
 		return;
-	/* That is a median. A sample that cost less must not eat into its function's other calls. */
+	/* That is a median. A sample that cost less must not eat into other calls. */
 	if (cost > passed)
 		cost = passed;
 	clock_add(thread, 0, -cost);
