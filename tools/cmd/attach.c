@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* percall attach: profiles a process that is already running, and leaves it as it was. */
 #include "tools/cmd/commands.h"
-#include "tools/report/report.h"
 #include "tools/cmd/recording.h"
+#include "tools/report/report.h"
 #include "tools/util/message.h"
 #include "tools/util/options.h"
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* percall run: profiles a program and everything that it starts. */
 #include "tools/cmd/commands.h"
-#include "tools/report/report.h"
 #include "tools/cmd/recording.h"
+#include "tools/report/report.h"
 #include "tools/util/message.h"
 #include "tools/util/options.h"
 #include "tools/util/output.h"
