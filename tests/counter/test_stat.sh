@@ -26,6 +26,9 @@ if has_source perf as_user; then
 	install -m 111 known hidden
 	like 'a program that sheds its counters is not shown as 0' \
 		"$(as_user "$STAGED" stat -e faults ./hidden 1 1 2>&1)" 'setuid or unreadable.*<not counted> +page-faults'
+	install -m 111 "$(command -v sleep)" sleeper
+	like 'nor is it while it still runs' \
+		"$(as_user "$STAGED" stat --timeout 500 -e faults ./sleeper 100 2>&1)" 'setuid or unreadable.*<not counted> +page-faults'
 else
 	skip 'a program that sheds its counters' 'an ordinary user cannot have perf here'
 fi
@@ -63,6 +66,20 @@ between 'intervals add up to the total' "$(awk -F, '{ sum += $2 } END { print su
 between 'and are many' "$(wc -l <intervals)" 2 10000
 is '--interval-count ends the program' "$(csv -I10 --interval-count 3 -e faults sleep 100 | wc -l)" 3
 is '--timeout does too' "$(csv --timeout 20 -e faults sleep 100 | wc -l)" 1
+
+# percall takes the CPU back as the exec ends, and then the rival has it until the time is up.
+if has_source perf && chrt -f 1 true 2>/dev/null; then
+	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	taskset -c "$cpu" timeout 60 sh -c 'while :; do :; done' &
+	for _ in {1..10}; do
+		taskset -c "$cpu" chrt -R -f 1 "$STAGED" stat -x, --timeout 1 -e faults sleep 100
+	done 2>unstarted
+	kill $!
+	is 'a program that has had no turn yet is not taken for setuid' \
+		"$(grep -c setuid unstarted) $(grep -c page-faults unstarted)" '0 10'
+else
+	skip 'a program that has had no turn yet' 'needs perf and a real-time priority'
+fi
 
 # The process waits until the counters are on it, and the program that times the count, for it.
 mkfifo go finished

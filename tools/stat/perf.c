@@ -9,7 +9,9 @@
 #include "tools/util/proc.h"
 
 #include <linux/perf_event.h>
+#include <poll.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 
 #define MAX_PARTS 16
 
@@ -37,10 +39,15 @@ struct counter {
 	bool adds_enabled;
 };
 
-/* @witness counts a command's page faults, and is negative if there is no command. */
+/**
+ * struct stat_perf - the open events of one run
+ * @witness:	counts a command's page faults; negative if there is no command
+ * @page:	its mapping, without which poll() always says that it has hung up
+ */
 struct stat_perf {
 	GArray *counters;
 	int witness;
+	void *page;
 };
 
 /* x86 has a tracepoint for each of its own vectors; on arm64 the first one sees everything. */
@@ -250,12 +257,13 @@ static bool read_counter(int fd, struct stat_reading *reading)
 	return percall_syscall(SYS_read, fd, reading, sizeof(*reading)) == sizeof(*reading);
 }
 
-/* No program can start without a page fault. */
+/* No program can start without a page fault. An event hangs up when it leaves its task. */
 bool stat_perf_was_shed(const struct stat_perf *perf)
 {
 	struct stat_reading faults = {};
 
-	return perf->witness >= 0 && read_counter(perf->witness, &faults) && !faults.value;
+	return perf->witness >= 0 && poll(&(struct pollfd){ .fd = perf->witness }, 1, 0) > 0 &&
+	       read_counter(perf->witness, &faults) && !faults.value;
 }
 
 struct stat_perf *stat_perf_open(const struct stat_job *job, pid_t child, GError **error)
@@ -266,6 +274,7 @@ struct stat_perf *stat_perf_open(const struct stat_job *job, pid_t child, GError
 
 	perf->counters = g_array_new(false, false, sizeof(struct counter));
 	perf->witness = stat_counts_command(&job->target) ? open_witness(child) : -1;
+	perf->page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, perf->witness, 0);
 	for (unsigned int i = 0; i < job->event_count; i++) {
 		if (!joins_previous(job, i))
 			memset(leaders, -1, sizeof(*leaders) * places->len * MAX_PARTS);
@@ -301,6 +310,8 @@ void stat_perf_close(struct stat_perf *perf)
 {
 	for (unsigned int i = 0; i < perf->counters->len; i++)
 		close(g_array_index(perf->counters, struct counter, i).fd);
+	if (perf->page != MAP_FAILED)
+		munmap(perf->page, getpagesize());
 	if (perf->witness >= 0)
 		close(perf->witness);
 	g_array_unref(perf->counters);

@@ -202,6 +202,7 @@ static int reap(struct run *run, struct stat_result *total)
 
 static int count(struct run *run, struct stat_result *total)
 {
+	char **command = run->job->target.command;
 	bool cut_short = watch(run);
 	int64_t end_us = g_get_monotonic_time();
 	int status = 0;
@@ -213,6 +214,9 @@ static int count(struct run *run, struct stat_result *total)
 		print_interval(run, end_us);
 	else
 		collect(run, end_us, total);
+	if (command && stat_perf_was_shed(run->perf) && total->elapsed_s.count <= 1)
+		message("the kernel takes perf's counters off a program that is setuid or unreadable, as '%s' seems to be",
+			command[0]);
 	if (run->child && cut_short) {
 		kill(run->child, SIGTERM);
 		while (!has_ended(run))
@@ -248,9 +252,6 @@ static bool run_once(struct run *run, const struct inheritance *original, struct
 		int this_status = count(run, total);
 
 		*status = *status ?: this_status;
-		if (command && stat_perf_was_shed(run->perf) && total->elapsed_s.count <= 1)
-			message("the kernel takes perf's counters off a program that is setuid or unreadable, as '%s' seems to be",
-				command[0]);
 	}
 	g_free(run->latest);
 	stat_proc_close(run->proc);
