@@ -32,11 +32,18 @@ struct percall_site {
 	uint32_t flags;
 };
 
+/* Saves each probe the jump through the PLT. */
+#if __has_attribute(__noplt__)
+#define PERCALL_NO_PLT_ __attribute__((__noplt__))
+#else
+#define PERCALL_NO_PLT_
+#endif
+
 /* What the macros are made of. */
 extern const volatile uint32_t *percall_recording;
-void percall_site_enter(const struct percall_site *site);
-void percall_site_exit(const struct percall_site *site);
-void percall_site_end(const struct percall_site *site);
+PERCALL_NO_PLT_ void percall_site_enter(const struct percall_site *site);
+PERCALL_NO_PLT_ void percall_site_exit(const struct percall_site *site);
+PERCALL_NO_PLT_ void percall_site_end(const struct percall_site *site);
 
 #ifdef __cplusplus
 }
