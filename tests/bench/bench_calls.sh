@@ -85,10 +85,7 @@ for way in hooks patched; do
 		for name in ticks_35 ticks_70 ticks_200 ticks_2000 parent; do
 			true=$(median $name.true) error=$(median $way.$mode.$name)
 			size=$(calc "$error < 0 ? -($error) : $error")
-			if [ $name$mode = parentexact ]; then
-				row "$mode, $way: p50 of a parent of ten 20-tick calls is off by" \
-					"$(calc "100 * $size / $true")" % "$error of $true ticks"
-			elif [ $name = parent ]; then
+			if [ $name = parent ]; then
 				target "$mode, $way: p50 of a parent of ten 20-tick calls is off by" \
 					"$(calc "100 * $size / $true")" % '<=' 25 "$error of $true ticks"
 			else

@@ -36,7 +36,7 @@ stop
 
 start ./many 64 5000 200000
 ./typist function_ +8 +15 -- "$PERCALL" top -p $pid >typed
-row "  its CPU, with all 5,000 in each thread" "$(figure watch 2)" "% core"
+target "  its CPU, with all 5,000 in each thread" "$(figure watch 2)" "% core" '<=' 1
 stop
 
 start ./many 4 1250 2000
