@@ -69,7 +69,7 @@ is '--timeout does too' "$(csv --timeout 20 -e faults sleep 100 | wc -l)" 1
 
 # percall takes the CPU back as the exec ends, and then the rival has it until the time is up.
 if has_source perf && chrt -f 1 true 2>/dev/null; then
-	cpu=$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)
+	cpu=$(first_cpu)
 	taskset -c "$cpu" timeout 60 sh -c 'while :; do :; done' &
 	for _ in {1..10}; do
 		taskset -c "$cpu" chrt -R -f 1 "$STAGED" stat -x, --timeout 1 -e faults sleep 100

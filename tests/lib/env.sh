@@ -44,6 +44,9 @@ free_port() {
 	echo "$port"
 }
 
+# first_cpu: prints the lowest CPU that this script may run on.
+first_cpu() { awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status; }
+
 # wait_for SECONDS COMMAND...: retries COMMAND until it succeeds.
 wait_for() {
 	local deadline=$((SECONDS + $1))

@@ -44,5 +44,5 @@ each_source() {
 # on_one_cpu: from now on. A host that pauses a virtual CPU then stops the tool and the program
 # alike, so that no ring overflows meanwhile.
 on_one_cpu() {
-	must taskset -pc "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" $$ >/dev/null
+	must taskset -pc "$(first_cpu)" $$ >/dev/null
 }
