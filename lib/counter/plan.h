@@ -33,6 +33,11 @@ enum percall_event_kind {
 	PERCALL_EVENT_KINDS
 };
 
+#define PERCALL_BIT(n) (1U << (n))
+
+#define PERCALL_TIME_KINDS \
+	(PERCALL_BIT(PERCALL_EVENT_TICKS) | PERCALL_BIT(PERCALL_EVENT_TASK_CLOCK))
+
 /**
  * struct percall_event - an encoded event
  * @name:	as shown to the user

@@ -8,11 +8,6 @@
 
 #pragma GCC visibility push(hidden)
 
-#define PERCALL_BIT(n) (1U << (n))
-
-#define PERCALL_TIME_KINDS \
-	(PERCALL_BIT(PERCALL_EVENT_TICKS) | PERCALL_BIT(PERCALL_EVENT_TASK_CLOCK))
-
 /* The counts that getrusage() has too. */
 #define PERCALL_USAGE_KINDS                                                           \
 	(PERCALL_BIT(PERCALL_EVENT_SWITCHES) | PERCALL_BIT(PERCALL_EVENT_VOLUNTARY) | \

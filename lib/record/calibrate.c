@@ -19,6 +19,10 @@
 #define SUBSET_CALLS 512
 #define UNTIMED_CALLS 256
 #define LONG_STEPS 1024
+#define TRIES 3
+
+/* The CPU's speed counts as changed from a twentieth up. */
+#define SPEED_SHARE 20
 
 /* Results are in the fixed point of SEGMENT_COST_BITS. */
 #define ONE (1 << SEGMENT_COST_BITS)
@@ -26,6 +30,9 @@
 struct record_cost percall_costs[RECORD_WAYS][PERCALL_MAX_EVENTS];
 
 static unsigned int nr_ways = 1;
+
+/* For each way, the time_steps() of the CPU speed at which its costs hold. */
+static uint64_t step_times[RECORD_WAYS];
 
 /* Guarded by the process's @calibrating, and too large for a signal handler's stack. */
 static struct rehearsal {
@@ -40,6 +47,7 @@ static struct rehearsal {
 	int64_t caller[PERCALL_MAX_EVENTS];
 	int64_t idle[PERCALL_MAX_EVENTS], call[PERCALL_MAX_EVENTS], work[PERCALL_MAX_EVENTS];
 	struct record_cost costs[PERCALL_MAX_EVENTS];
+	uint64_t step_time;
 } stage;
 
 static __attribute__((noinline)) void nothing(unsigned long steps)
@@ -50,6 +58,25 @@ static __attribute__((noinline)) void nothing(unsigned long steps)
 static __attribute__((noinline)) void unprobed(unsigned long steps)
 {
 	record_burn(steps);
+}
+
+static uint64_t time_steps(void)
+{
+	uint64_t least = UINT64_MAX;
+
+	for (int try = 0; try < TRIES; try++) {
+		uint64_t start = percall_timer_enter(), ticks;
+
+		unprobed(LONG_STEPS);
+		ticks = percall_timer_exit() - start;
+		least = ticks < least ? ticks : least;
+	}
+	return least;
+}
+
+static bool is_faster(uint64_t now, uint64_t before)
+{
+	return now < before - before / SPEED_SHARE;
 }
 
 /* For a way that has no rehearsal of its own. */
@@ -196,6 +223,20 @@ static void measure_subset(void)
 	}
 }
 
+/* Starts again if the CPU has sped up meanwhile, since the parts would not fit together. */
+static void measure_turn(void)
+{
+	int tries = 0;
+
+	do {
+		stage.step_time = time_steps();
+		measure_plain();
+		measure_whole();
+		if (stage.thread->header->settings.mode != SEGMENT_EXACT)
+			measure_subset();
+	} while (++tries < TRIES && is_faster(time_steps(), stage.step_time));
+}
+
 static void measure(void)
 {
 	struct record_thread *thread = stage.thread;
@@ -209,10 +250,7 @@ static void measure(void)
 	if (thread->block->count < 2 || !figures_of(thread, stage.node))
 		return;
 	for (unsigned int turn = 0; turn < turns; turn++) {
-		measure_plain();
-		measure_whole();
-		if (thread->header->settings.mode != SEGMENT_EXACT)
-			measure_subset();
+		measure_turn();
 		if (turns > 1)
 			percall_counters_turn(counters, (counters->turn + 1) % turns);
 	}
@@ -260,10 +298,12 @@ static void calibrate_shielded(void *context)
 	if (!way->index && nr_ways < RECORD_WAYS)
 		way->index = nr_ways++;
 	if (way->index && way->calibrated_in != request->thread->generation) {
+		step_times[way->index] = stage.step_time = 0;
 		memset(percall_costs[way->index], 0, sizeof(stage.costs));
 		memset(stage.costs, 0, sizeof(stage.costs));
 		rehearse(request->thread, way);
 		memcpy(percall_costs[way->index], stage.costs, sizeof(stage.costs));
+		__atomic_store_n(&step_times[way->index], stage.step_time, __ATOMIC_RELEASE);
 	}
 	__atomic_store_n(&way->calibrated_in, request->thread->generation, __ATOMIC_RELEASE);
 	percall_process_unlock(&percall_process->calibrating);
@@ -274,4 +314,30 @@ void percall_calibrate(struct record_thread *thread, struct record_way *way)
 	/* The rehearsal of one way may run a probe of another. */
 	if (!(thread->tree->flags & TREE_HIDDEN))
 		percall_shield(calibrate_shielded, &(struct request){ thread, way });
+}
+
+static void scale_cost(struct record_cost *cost, int64_t now, int64_t before)
+{
+	int32_t *parts[] = { &cost->inner[0], &cost->inner[1], &cost->outer, &cost->untimed,
+			     &cost->paused };
+
+	for (size_t i = 0; i < sizeof(parts) / sizeof(*parts); i++)
+		*parts[i] = (*parts[i] * now + before / 2) / before;
+}
+
+void percall_calibrate_follow(const struct percall_plan *plan)
+{
+	uint64_t now = time_steps();
+
+	for (unsigned int way = 1; way < nr_ways; way++) {
+		uint64_t before = __atomic_load_n(&step_times[way], __ATOMIC_ACQUIRE);
+
+		if (!now || !is_faster(now, before) ||
+		    !__atomic_compare_exchange_n(&step_times[way], &before, now, false,
+						 __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+			continue;
+		for (unsigned int i = 0; i < plan->count; i++)
+			if (PERCALL_BIT(plan->events[i].kind) & PERCALL_TIME_KINDS)
+				scale_cost(&percall_costs[way][i], now, before);
+	}
 }

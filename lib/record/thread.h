@@ -93,6 +93,7 @@ struct record_pace {
 	uint32_t causes[SEGMENT_CAUSES];
 	uint32_t most_stride_bits;
 	uint32_t calm_reviews;
+	uint32_t upkeeps;
 	uint32_t switches;
 	uint32_t mark;
 };

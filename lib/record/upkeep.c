@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "lib/record/upkeep.h"
 #include "lib/counter/sys.h"
+#include "lib/record/calibrate.h"
 #include "lib/record/policy.h"
 #include "lib/record/process.h"
 
@@ -54,6 +55,10 @@ void percall_upkeep(struct record_thread *thread)
 		pace->causes[cause] = percall_disturbance(thread->counters, cause);
 	if (thread->header->settings.leased)
 		check_lease(thread, plan->tick_hz);
+	/* At doubling intervals, since a core mostly speeds up in the first milliseconds. */
+	pace->upkeeps++;
+	if (pace->upkeeps > 1 && !(pace->upkeeps & (pace->upkeeps - 1)))
+		percall_calibrate_follow(plan);
 	percall_policy_pace(thread);
 	if ((plan->turns > 1 || thread->evicted) &&
 	    thread->last_ticks - pace->turn_ticks > plan->tick_hz / TURN_HZ)
