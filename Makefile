@@ -13,7 +13,9 @@ MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)
-BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DPERCALL_VERSION='"$(VERSION)"' -I. -Ilib/include
+# C23. Debian 12's compilers, the arm64 cross compiler among them, know it only by its draft name.
+c23_for = -std=$(shell $(1) -std=gnu23 -E - </dev/null >/dev/null 2>&1 && echo gnu23 || echo gnu2x)
+BASE_FLAGS := $(call c23_for,$(CC)) -D_GNU_SOURCE -DPERCALL_VERSION='"$(VERSION)"' -I. -Ilib/include
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-5s %s\n' $(1) $@)
 

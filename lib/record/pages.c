@@ -55,7 +55,7 @@ static unsigned int class_of(size_t bytes)
 	unsigned int class = 0;
 
 	while (class < CLASSES && percall_page_size() << class < bytes)
-		class ++;
+		class++;
 	return class;
 }
 

@@ -56,7 +56,7 @@ struct record_clocks {
 struct record_map {
 	struct record_map_entry {
 		uintptr_t first, second, value;
-	} * entries;
+	} *entries;
 	uint32_t room, count;
 };
 

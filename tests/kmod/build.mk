@@ -3,8 +3,9 @@
 
 GUEST_SOURCES := $(wildcard tests/kmod/guest/*.c)
 GUEST_HEADERS := $(wildcard tests/kmod/guest/*.h) kmod/percall_abi.h
-guest_link = $(subst arm64,aarch64,$*)-linux-gnu-gcc $(BASE_FLAGS) $(WARNINGS) -Wno-unused-parameter \
-	-O2 -static -pthread -o $@ $(filter %.c,$^)
+guest_cc = $(subst arm64,aarch64,$*)-linux-gnu-gcc
+guest_link = $(guest_cc) $(call c23_for,$(guest_cc)) $(filter-out -std=%,$(BASE_FLAGS)) $(WARNINGS) \
+	-Wno-unused-parameter -O2 -static -pthread -o $@ $(filter %.c,$^)
 
 TEST_TARGETS += $(foreach arch,x86_64 arm64,$(B)/tests/kmod/cases-$(arch) \
 	$(B)/tests/kmod/switch-cost-$(arch))

@@ -18,7 +18,7 @@
 
 static volatile struct {
 	int spinning, away, released;
-} * shared;
+} *shared;
 
 #ifdef __x86_64__
 /* The program is killed for running "old_code" once it is released. */

@@ -27,10 +27,7 @@ struct pair {
 	size_t before_size, after_size;
 };
 
-#define PAIR(before, after)                                          \
-	{                                                            \
-		before, after, sizeof(before) - 1, sizeof(after) - 1 \
-	}
+#define PAIR(before, after) { before, after, sizeof(before) - 1, sizeof(after) - 1 }
 
 /* What compilers wrap around a body. None changes the frame pointer without saving it. */
 static const struct pair pairs[] = {

@@ -21,7 +21,7 @@
 
 static volatile struct {
 	int ready, stop, calls;
-} * shared;
+} *shared;
 
 static void test_refusals_name_cause_and_cure(G_GNUC_UNUSED void **state)
 {

@@ -23,7 +23,7 @@
 /* x87, SSE, AVX, AVX-512 and APX */
 #define XSAVE_COMPONENTS (0xe7 | 1 << 19)
 
-#define SIGNAL_BIT(number) (1ULL << ((number)-1))
+#define SIGNAL_BIT(number) (1ULL << ((number) - 1))
 
 /* Blocking one of these would turn a fault that the program handles into its death. */
 #define FAULT_SIGNALS                                                                         \

@@ -15,7 +15,7 @@
 #define MOST_ENTRIES (1U << 28)
 
 struct preamble {
-	char magic[8];
+	char magic[8] __attribute__((nonstring));
 	uint32_t format;  /* little-endian */
 	uint32_t inverse; /* of format, to tell a newer one from a damaged one */
 };

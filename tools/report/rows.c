@@ -107,7 +107,7 @@ bool report_arrange(struct report *report, const char *columns, const char *sort
 
 GPtrArray *report_rows(const struct report *report)
 {
-	static GPtrArray *(*const listers[REPORT_SKIPPED + 1])(struct view * view) = {
+	static GPtrArray *(*const listers[REPORT_SKIPPED + 1])(struct view *view) = {
 		[REPORT_TREE] = view_tree,	 [REPORT_BOTTOM_UP] = view_bottom_up,
 		[REPORT_THREADS] = view_threads, [REPORT_PROCESSES] = view_processes,
 		[REPORT_MODULES] = view_modules,

@@ -6,8 +6,7 @@
 #include "tools/sample/sampler.h"
 
 /* @functions and @threads hold what each of ours became in @profile, plus one. */
-struct export
-{
+struct export {
 	struct sampler *sampler;
 	struct profile *profile;
 	uint32_t events[PROFILE_MAX_EVENTS];

@@ -37,9 +37,9 @@ static bool is_ours(pid_t pid)
 
 static void describe(struct candidate *candidate, const struct candidate *before)
 {
-	static const char *const runtimes[] = {
-		[RUNTIME_NONE] = "", [RUNTIME_JVM] = "Java", [RUNTIME_MONO] = "Mono"
-	};
+	static const char *const runtimes[] = { [RUNTIME_NONE] = "",
+						[RUNTIME_JVM] = "Java",
+						[RUNTIME_MONO] = "Mono" };
 	double hz = sysconf(_SC_CLK_TCK), seconds;
 	struct timespec now;
 

@@ -7,7 +7,7 @@
 #include <glib.h>
 #include <poll.h>
 
-#define KEY_CONTROL(letter) ((letter)&0x1f)
+#define KEY_CONTROL(letter) ((letter) & 0x1f)
 #define KEY_ESCAPE 27
 
 /* Keys of our own, past those of curses. */

@@ -16,7 +16,7 @@ struct index {
 	struct index_slot {
 		uint32_t hash;
 		uint32_t position; /* plus 1, so that 0 marks a free slot */
-	} * slots;
+	} *slots;
 	uint32_t size; /* a power of two */
 	uint32_t count;
 };

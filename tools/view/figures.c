@@ -168,11 +168,17 @@ const struct column_type derived_type = { .name = "derived",
 					  .basis = BASIS_SELF,
 					  .value = derived };
 
-#define PERCENTILE(name_, fraction_, priority_, help_)                                         \
-	{                                                                                      \
-		.name = (name_), .help = (help_), .unit = UNIT_TICKS, .basis = BASIS_PER_CALL, \
-		.needs = NEEDS_CALLS, .per_event = true, .priority = (priority_),              \
-		.fraction = (fraction_), .value = percentile,                                  \
+#define PERCENTILE(name_, fraction_, priority_, help_) \
+	{                                              \
+		.name = (name_),                       \
+		.help = (help_),                       \
+		.unit = UNIT_TICKS,                    \
+		.basis = BASIS_PER_CALL,               \
+		.needs = NEEDS_CALLS,                  \
+		.per_event = true,                     \
+		.priority = (priority_),               \
+		.fraction = (fraction_),               \
+		.value = percentile,                   \
 	}
 
 /* clang-format off */

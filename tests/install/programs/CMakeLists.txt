@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-cmake_minimum_required(VERSION 3.10)
+cmake_minimum_required(VERSION 3.25...4.4)
 project(user C)
 find_package(percall ${WANTED} REQUIRED)
 add_executable(shared user.c)

@@ -84,7 +84,7 @@ CASE(nobody_can_write_the_page, 0)
 
 	OK(CONFIGURE(fd, TICKS));
 	OK(pipe(pipes));
-	for (int private = 0; private < 2; private ++) {
+	for (int private = 0; private < 2; private++) {
 		int flags = private ? MAP_PRIVATE : MAP_SHARED;
 		void *page = mmap(NULL, PAGE, PROT_READ, flags, fd, 0);
 

@@ -37,7 +37,7 @@ INLINE void call_some(int self, int depth)
 #define FUNCTION(n)                                                \
 	static KEEP void f##n(int depth)                           \
 	{                                                          \
-		char room[1 + (n) * (n) * (n)*12];                 \
+		char room[1 + (n) * (n) * (n) * 12];               \
                                                                    \
 		__asm__ __volatile__("" : : "r"(room) : "memory"); \
 		call_some(n, depth);                               \

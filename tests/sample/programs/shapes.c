@@ -267,10 +267,7 @@ static FRAME void churn(void)
 	}
 }
 
-#define SHAPE(name)         \
-	{                   \
-#name, name \
-	}
+#define SHAPE(name) { #name, name }
 
 int main(int argc, char **argv)
 {

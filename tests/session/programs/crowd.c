@@ -19,7 +19,7 @@ WORK(work)
 
 static struct {
 	sem_t arrived, released;
-} * gate;
+} *gate;
 
 static void *member(void *unused)
 {
