@@ -1,15 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: MIT
 # Symbols, lines and debug files, against binutils and LLVM.
-# shellcheck source=tests/lib/tap.sh
-. "$(dirname "$0")/../lib/tap.sh"
-
-unset DEBUGINFOD_URLS
-dump() { "$BUILD/tests/symbols/dump" "$@"; }
-
-# field FILE LINKAGE_REGEX COLUMN...: of the symbols whose linker names match.
-field() { dump "$1" | R=$2 awk -F'\t' '$4 ~ ENVIRON["R"]' | cut -f "$3"; }
-names() { dump "$1" | cut -f 5 | grep -c "^$2\$"; }
+# shellcheck source=tests/symbols/common.sh
+. "$(dirname "$0")/common.sh"
 
 must g++ -O2 -g -o known "$HERE/programs/known.cc"
 is "every function that nm knows, with its bounds" \

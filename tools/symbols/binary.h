@@ -57,7 +57,7 @@ void go_table_find(struct binary *binary);
 /* The length of @linkage without the ending of a clone, such as ".isra.0". */
 size_t clone_stem(const char *linkage);
 
-/* The length of @linkage without its ".cold" ending, or 0 if it has none. */
+/* The length of @linkage without the ending of a part, such as ".cold"; 0 if it has none. */
 size_t fragment_stem(const char *linkage);
 
 /* Each appends what it finds to an array of struct symbol, in any order and with no owners. */

@@ -6,19 +6,39 @@
 #include "tools/symbols/binary.h"
 #include "tools/util/intern.h"
 
-/* Whether @text is ".123", any number of times, or nothing. */
-static bool only_numbers(const char *text)
+/* What is left of the first @length bytes of @linkage without any ".123" at their end. */
+static size_t without_numbers(const char *linkage, size_t length)
 {
-	while (text[0] == '.' && g_ascii_isdigit(text[1]))
-		text += 1 + strspn(text + 1, "0123456789");
-	return !*text;
+	for (size_t at = length; at--;) {
+		if (linkage[at] == '.' && at + 1 < length)
+			length = at;
+		else if (!g_ascii_isdigit(linkage[at]))
+			break;
+	}
+	return length;
 }
 
+/*
+ * GCC and LLVM move unlikely blocks to foo.cold, and BOLT has foo.warm as well. LLVM's basic block
+ * sections are foo.__part.1, and foo.eh for the landing pads. A part may be split again.
+ */
 size_t fragment_stem(const char *linkage)
 {
-	const char *ending = strstr(linkage, ".cold");
+	static const char *const kinds[] = { ".cold", ".warm", ".__part", ".eh" };
+	size_t stem = 0, end = without_numbers(linkage, strlen(linkage));
 
-	return ending && only_numbers(ending + strlen(".cold")) ? ending - linkage : 0;
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds);) {
+		size_t length = strlen(kinds[i]);
+
+		if (end > length && !memcmp(linkage + end - length, kinds[i], length)) {
+			stem = end - length;
+			end = without_numbers(linkage, stem);
+			i = 0;
+		} else {
+			i++;
+		}
+	}
+	return stem;
 }
 
 /*

@@ -27,7 +27,8 @@ static Elf_Scn *section_of_type(Elf *elf, GElf_Word type, GElf_Shdr *header)
 static uint32_t rank_of(const GElf_Sym *entry, const char *name, bool outdated)
 {
 	return !entry->st_size << 27 | (GELF_ST_BIND(entry->st_info) == STB_LOCAL) << 26 |
-	       outdated << 25 | MIN(strspn(name, "_"), 3) << 20 | MIN(strlen(name), 0xfffff);
+	       outdated << 25 | !!fragment_stem(name) << 24 | MIN(strspn(name, "_"), 3) << 20 |
+	       MIN(strlen(name), 0xfffff);
 }
 
 static bool read_candidates(struct binary *binary, Elf *elf, GElf_Word type, GArray *candidates)
@@ -234,7 +235,8 @@ static void adopt_fragments(struct binary *binary, GArray *candidates)
 		g_autofree char *stem = NULL;
 		GPtrArray *fragments;
 
-		if (!symbol || symbol->address != all[i].symbol.address)
+		/* An empty part has the address of whatever follows it. */
+		if (!symbol || symbol->linkage != all[i].symbol.linkage)
 			continue;
 		symbol->flags |= SYMBOL_FRAGMENT;
 		stem = g_strndup(all[i].symbol.linkage, length);
