@@ -54,10 +54,14 @@ static bool remember(MonoMethod *method, const struct percall_site *site)
 	entry = entry_of(method);
 	if (entry) {
 		entry->key = record_site_key(site);
-	} else if ((entry = malloc(sizeof(*entry)))) {
+		goto unlock;
+	}
+	entry = malloc(sizeof(*entry));
+	if (entry) {
 		*entry = (struct entry){ method, record_site_key(site), *chain_of(method) };
 		__atomic_store_n(chain_of(method), entry, __ATOMIC_RELEASE);
 	}
+unlock:
 	pthread_mutex_unlock(&lock);
 	return entry;
 }

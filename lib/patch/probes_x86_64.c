@@ -278,8 +278,8 @@ static __attribute__((no_caller_saved_registers)) void on_syscall(long number, i
 	percall_confine_syscall(number, first, second, third);
 }
 
-static __attribute__((used)) void (*const rehearsal_enter)(uintptr_t) = on_enter;
-static __attribute__((used)) void (*const rehearsal_exit)(void) = percall_patch_exit;
+static __attribute__((used)) typeof(on_enter) *const rehearsal_enter = on_enter;
+static __attribute__((used)) typeof(percall_patch_exit) *const rehearsal_exit = percall_patch_exit;
 
 /* A function with no frame, and the same jumps as a patched one. */
 static __attribute__((noinline)) void rehearse(unsigned long steps)

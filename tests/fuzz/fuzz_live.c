@@ -5,6 +5,7 @@
 #include "tools/profile/file.h"
 #include "tools/view/view.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -24,7 +25,8 @@ struct binary *__wrap_binary_open_in(pid_t pid, const char *path, uint64_t inode
 
 	(void)pid, (void)path, (void)inode;
 	if (!self)
-		self = binary_open_fd(fileno(fopen("/proc/self/exe", "re")), "fuzzer", 0, error);
+		self = binary_open_fd(open("/proc/self/exe", O_RDONLY | O_CLOEXEC), "fuzzer", 0,
+				      error);
 	return self;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -53,7 +53,7 @@ static uint8_t *generate(GRand *random, uint8_t *code)
 		nest[i] = &pairs[g_rand_int_range(random, 0, G_N_ELEMENTS(pairs))];
 		code = mempcpy(code, nest[i]->before, nest[i]->before_size);
 	}
-	while (depth--)
+	while (depth-- > 0)
 		code = mempcpy(code, nest[depth]->after, nest[depth]->after_size);
 	/* ret, or pop %rsi; jmp *%rsi */
 	return g_rand_boolean(random) ? mempcpy(code, "\xc3", 1) : mempcpy(code, "\x5e\xff\xe6", 3);

@@ -148,7 +148,7 @@ GPtrArray *fields_pick(GPtrArray *all, const char *layout)
 			struct field *field = field_find(all, *name + (**name == '?'));
 
 			if (field && (**name != '?' || field->column.standard))
-				pick(picked, all, field, priority ? atoi(priority) : 0);
+				pick(picked, all, field, priority ? strtol(priority, NULL, 10) : 0);
 			continue;
 		}
 		for (unsigned int i = 0; i < all->len; i++)

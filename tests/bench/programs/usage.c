@@ -16,7 +16,10 @@ int main(int argc, char **argv)
 		execvp(argv[2], argv + 2);
 		_exit(127);
 	}
-	if (child < 0 || wait4(child, &status, 0, &used) < 0 || !(file = fopen(argv[1], "a")))
+	if (child < 0 || wait4(child, &status, 0, &used) < 0)
+		return 126;
+	file = fopen(argv[1], "a");
+	if (!file)
 		return 126;
 	fprintf(file, "%f\n",
 		used.ru_utime.tv_sec + used.ru_stime.tv_sec +

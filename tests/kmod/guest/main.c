@@ -62,10 +62,10 @@ int main(int argc, char **argv)
 	int failed = 0;
 
 	if (argc == 3 && !strcmp(argv[1], "--after-exec"))
-		return after_exec(atoi(argv[2]), getuid() != geteuid());
+		return after_exec(strtol(argv[2], NULL, 10), getuid() != geteuid());
 	for (argv++; argv[0] && argv[1] && argv[0][0] == '-'; argv += 2) {
 		if (!strcmp(argv[0], "--deep"))
-			scale = atoi(argv[1]);
+			scale = strtol(argv[1], NULL, 10);
 		else
 			seed = strtoull(argv[1], NULL, 0);
 	}

@@ -27,7 +27,7 @@ int main(int argc, char **argv)
 {
 	unsigned long x = 0;
 
-	for (long rounds = atol(argv[argc - 1]); rounds; rounds--)
+	for (long rounds = strtol(argv[argc - 1], NULL, 10); rounds; rounds--)
 		x = round_of_work(x);
 	printf("%lu\n", x);
 	return 0;

@@ -137,7 +137,7 @@ int main(int argc, char **argv)
 	if (argc != 3)
 		return 2;
 	state = strtoul(argv[1], NULL, 10);
-	functions = atoi(argv[2]);
+	functions = strtol(argv[2], NULL, 10);
 	puts(".text");
 	for (self = 0; self < functions; self++)
 		put_function();

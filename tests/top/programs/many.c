@@ -73,11 +73,11 @@ int main(int argc, char **argv)
 
 	if (argc < 4)
 		return 2;
-	threads = atol(argv[1]);
-	each = atol(argv[2]);
-	pause_us = atol(argv[3]);
+	threads = strtol(argv[1], NULL, 10);
+	each = strtol(argv[2], NULL, 10);
+	pause_us = strtol(argv[3], NULL, 10);
 	if (argc > 4)
-		most_rounds = atol(argv[4]);
+		most_rounds = strtol(argv[4], NULL, 10);
 	sigemptyset(&wanted);
 	sigaddset(&wanted, SIGUSR1);
 	pthread_sigmask(SIG_BLOCK, &wanted, NULL);

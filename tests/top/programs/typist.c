@@ -69,7 +69,7 @@ static void watch(pid_t pid, double seconds)
 	while (status && fgets(line, sizeof(line), status))
 		if (!strncmp(line, "RssAnon:", 8))
 			printf("watch %.3f %ld\n", (clock_ms(cpu) - before) / seconds / 10,
-			       atol(line + 8));
+			       strtol(line + 8, NULL, 10));
 	if (status)
 		fclose(status);
 }
@@ -85,7 +85,7 @@ static double run_ms(pid_t pid)
 	if (!file || !fgets(text, sizeof(text), file))
 		exit(1);
 	fclose(file);
-	return atof(text) / 1e6;
+	return strtod(text, NULL) / 1e6;
 }
 
 static void type(pid_t pid, const char *key)
@@ -130,7 +130,7 @@ int main(int argc, char **argv)
 	printf("first %.2f\n", clock_ms(CLOCK_MONOTONIC) - start);
 	for (int i = 2; i < steps; i++) {
 		if (*argv[i] == '+')
-			watch(pid, atof(argv[i] + 1));
+			watch(pid, strtod(argv[i] + 1, NULL));
 		else
 			type(pid, argv[i]);
 	}
