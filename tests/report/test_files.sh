@@ -36,7 +36,9 @@ is "a profile can come through a pipe" "$("$PERCALL" report - < <(cat good))" "$
 
 echo precious >kept
 refuses "a bad input" "cut short" report -o kept short
-refuses "one bad input among good ones" "cut short" merge -o kept good short good
+cp good sum
+refuses "one bad input among good ones" "cut short" merge -o sum good short good
+check "leaves the earlier sum" cmp sum good
 must "$BUILD/tests/report/programs/grow" large 20000 100 1
 said=$(ulimit -f 8 && "$PERCALL" report -f json -o kept large 2>&1)
 like "a write that fails half way" "$? $said" '^2 .*cannot write kept: File too large'
@@ -44,7 +46,7 @@ is "none of them touched the output" "$(cat kept)" precious
 is "or left anything behind" "$(find . -name '.percall*')" ""
 refuses "a full device" "No space left" report -o /dev/full good
 refuses "a missing folder" "cannot write nowhere/out" report -o nowhere/out good
-refuses "the profile itself" "would replace the profile" report -o ./good good
+refuses "the profile itself" "will not replace ./good: it is a profile" report -o ./good good
 
 ln -s kept link
 must "$PERCALL" report -o link good

@@ -8,6 +8,11 @@ refused() { like "$1" "$(outcome "${@:3}")" "^percall: .*$2.*status 2\$"; }
 
 refused "no process named" "-p PID" "$PERCALL" attach
 refused "a pid that is no number" "number of one process, not '1 2'" "$PERCALL" attach -p '1 2'
+for command in attach top serve; do
+	refused "$command: -p twice" "one process, not both '$$' and '99999999'" \
+		"$PERCALL" $command -p $$ -p 99999999
+	refused "$command: a list" "not '$$,99999999'; for several" "$PERCALL" $command -p $$,99999999
+done
 refused "a process that does not exist" "no process 99999999" "$PERCALL" attach -p 99999999
 refused "a bad duration" "--for takes a number" "$PERCALL" attach -p $$ --for soon
 check "no profile is written then" test ! -e percall.out

@@ -88,8 +88,9 @@ if in_small small true >/dev/null; then
 		"$(in_small small "$fill"'; "$PERCALL" run -o small/p -- touch ran; echo "status $?"; ls ran')" \
 		"No space left.*status 2.*No such file"
 	like "a disk that fills meanwhile" \
-		"$(in_small small 'echo old >small/p; "$PERCALL" run -q -o small/p -- sh -c "'"$fill"'; ./ends _exit"
-			echo "status $?" $(ls -A small) $(head -c 3 small/p)')" \
+		"$(in_small small '"$PERCALL" run -q -o old -- true; cp old small/p
+			"$PERCALL" run -q -o small/p -- sh -c "'"$fill"'; ./ends _exit"
+			echo "status $?" $(ls -A small) $(cmp old small/p && echo old)')" \
 		"No space left.*instead.status 7 filler p old"
 	is "and the profile is kept" "$(calls tmp/percall-*.out work)" 1000
 	rm tmp/percall-*.out

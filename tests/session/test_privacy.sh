@@ -63,10 +63,10 @@ else
 	skip "a request from before a setuid exec" "needs root, x86-64, and a folder without nosuid"
 fi
 
-echo precious >victim
+cp p victim
 ln -s victim planted
 "$PERCALL" run -q -o planted -- ./ends
-is "a link at the output's name is not followed" "$(cat victim) $(calls planted work)" "precious 1000"
+is "a link at the output's name is not followed" "$(cmp p victim) $(calls planted work)" " 1000"
 
 mkdir decoys
 for name in libpercall.so.0 libpercall-preload.so; do

@@ -9,9 +9,10 @@
 static bool parse(int argc, char **argv, struct session_settings *settings,
 		  struct recording *recording, pid_t *pid, GError **error)
 {
-	g_autofree char *pid_text = NULL, *seconds = NULL;
+	g_autofree char *seconds = NULL;
+	g_auto(GStrv) pids = NULL;
 	const GOptionEntry entries[] = {
-		OPTION_WORD("pid", 'p', &pid_text, "The process", "PID"),
+		OPTION_WORDS("pid", 'p', &pids, "The process", "PID"),
 		OPTION_WORD("for", 0, &seconds, "Stop after this long; by default at Ctrl-C",
 			    "SECONDS"),
 		RECORDING_OPTIONS(recording),
@@ -25,7 +26,7 @@ static bool parse(int argc, char **argv, struct session_settings *settings,
 	};
 
 	return options_parse(&usage, &argc, &argv, error) &&
-	       options_process(pid_text, argv, settings->all_cpus, pid, error) &&
+	       options_process(pids, argv, settings->all_cpus, pid, error) &&
 	       options_seconds("--for", seconds, 0.001, 1e9, &recording->seconds, error);
 }
 
@@ -39,7 +40,7 @@ int cmd_attach(int argc, char **argv)
 	bool saved;
 
 	if (!parse(argc, argv, &settings, &recording, &pid, &error) ||
-	    !recording_prepare(&recording, &error))
+	    !recording_prepare(&recording, pid, &error))
 		return report_error(error);
 	session = session_attach(&settings, pid, &error);
 	if (!session)

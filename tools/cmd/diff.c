@@ -129,7 +129,7 @@ static bool compare_files(struct diff *diff, struct inputs *inputs, char **paths
 	    !load_side(diff, inputs, OLD, paths[OLD], error) ||
 	    !load_side(diff, inputs, NEW, paths[NEW], error) ||
 	    !choose_functions(diff, inputs, error) || !diff_compare(diff, error) ||
-	    !output_open(&output, NULL, error))
+	    !output_open_report(&output, NULL, error))
 		return false;
 	if (format == JSON)
 		diff_print_json(diff, output.file);

@@ -23,11 +23,12 @@ struct progress {
 	bool daemon_announced;
 };
 
-bool recording_prepare(struct recording *recording, GError **error)
+bool recording_prepare(struct recording *recording, pid_t pid, GError **error)
 {
-	g_autofree char *path = output_name(recording->output, getpid(), error);
+	g_autofree char *path = output_name(recording->output, pid, error);
 
-	if (!path || !output_check(path, error))
+	if (!path ||
+	    !(pid < 0 ? output_check_pattern(recording->output, error) : output_check(path, error)))
 		return false;
 	signals_hold(&recording->signals);
 	return true;

@@ -29,8 +29,11 @@ struct recording {
 		    "Where to save (percall.out); %p, %r, %h: pid, rank, host", "FILE"), \
 		OPTION_FLAG("quiet", 'q', &(recording)->quiet, "Print no table at the end")
 
-/* Checks the output and takes over the signals. Call before the session starts. */
-bool recording_prepare(struct recording *recording, GError **error);
+/*
+ * Checks the output and takes over the signals. Call before the session starts, with a @pid of -1
+ * if the process is yet to be made.
+ */
+bool recording_prepare(struct recording *recording, pid_t pid, GError **error);
 
 /*
  * Runs @session to its end, saving along the way, and tells the user how it went. Returns false if

@@ -12,7 +12,6 @@
 #include "tools/view/select.h"
 
 #include <signal.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define TERMINAL_ROWS 20
@@ -149,14 +148,6 @@ static bool read_sizes(struct report *report, enum format format, GError **error
 	return true;
 }
 
-static bool same_file(const char *a, const char *b)
-{
-	struct stat first, second;
-
-	return !stat(a, &first) && !lstat(b, &second) && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 /* The functions that the report is about, if the user named any. */
 static bool choose_subjects(const struct profile *profile, bool **subjects, GError **error)
 {
@@ -262,7 +253,8 @@ static bool write_report(const struct report *report, enum format format, struct
 {
 	struct output output;
 
-	if (!can_write(report->view, format, error) || !output_open(&output, options.output, error))
+	if (!can_write(report->view, format, error) ||
+	    !output_open_report(&output, options.output, error))
 		return false;
 	if (options.list_columns)
 		list_columns(report->view, output.file);
@@ -300,8 +292,6 @@ static bool report_file(const char *path, GError **error)
 	report.kind = kind;
 	if (kind < 0 || !read_sizes(&report, format, error))
 		return false;
-	if (options.output && same_file(path, options.output))
-		return fail(error, "-o %s would replace the profile itself", options.output);
 	profile = profile_load(path, error);
 	if (!profile || !choose_subjects(profile, &subjects, error))
 		return false;

@@ -73,7 +73,7 @@ int cmd_run(int argc, char **argv)
 		message("name a program to run, as in: percall run -- ./prog ARG");
 		return EXIT_TROUBLE;
 	}
-	if (!recording_prepare(&recording, &error))
+	if (!recording_prepare(&recording, -1, &error))
 		return report_error(error);
 	session = session_launch(&settings, argv, NULL, &error);
 	if (!session)

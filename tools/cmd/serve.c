@@ -16,11 +16,11 @@
 #define DEFAULT_CAP "100M"
 
 static struct {
-	char *pid, *listen, *limit, **functions, *save, *every, *cap;
+	char **pids, *listen, *limit, **functions, *save, *every, *cap;
 } options;
 
 static const GOptionEntry entries[] = {
-	OPTION_WORD("pid", 'p', &options.pid, "The process", "PID"),
+	OPTION_WORDS("pid", 'p', &options.pids, "The process", "PID"),
 	OPTION_WORD("listen", 'l', &options.listen, "Where to listen (" HTTP_DEFAULT_ADDRESS ")",
 		    "[HOST:]PORT"),
 	OPTION_WORD("limit", 'n', &options.limit, "Give metrics for the N costliest functions (50)",
@@ -81,7 +81,7 @@ static bool read_options(struct server *server, int argc, char **argv, GError **
 	};
 
 	if (!options_parse(&usage, &argc, &argv, error) ||
-	    !options_process(options.pid, argv, server->settings.all_cpus, &server->pid, error))
+	    !options_process(options.pids, argv, server->settings.all_cpus, &server->pid, error))
 		return false;
 	if (!options.save && (options.every || options.cap))
 		return fail(error, "--every and --max-size go with --save FOLDER");

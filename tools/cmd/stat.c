@@ -143,7 +143,9 @@ static FILE *open_growing(const char *path, GError **error)
 	struct output empty;
 	int fd;
 
-	if (!options.append && !(output_open(&empty, path, error) && output_commit(&empty, error)))
+	if (options.append
+		    ? !output_may_replace(path, true, error)
+		    : !output_open_report(&empty, path, error) || !output_commit(&empty, error))
 		return NULL;
 	fd = open(path, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
 	if (fd >= 0)
@@ -177,7 +179,7 @@ static bool run_to_output(const struct stat_job *job, int *status, GError **erro
 				    g_strerror(errno));
 		return ok;
 	}
-	if (!output_open(&whole, options.output, error))
+	if (!output_open_report(&whole, options.output, error))
 		return false;
 	output.file = whole.file;
 	if (stat_run(job, &output, status, error))

@@ -13,13 +13,13 @@
 #include <unistd.h>
 
 static struct {
-	char *pid, *delay, *count, *rows, *filter, *output;
+	char **pids, *delay, *count, *rows, *filter, *output;
 	gboolean batch, since_start;
 	struct table_options table;
 } typed;
 
 static const GOptionEntry entries[] = {
-	OPTION_WORD("pid", 'p', &typed.pid, "Watch a running process", "PID"),
+	OPTION_WORDS("pid", 'p', &typed.pids, "Watch a running process", "PID"),
 	OPTION_FLAG("batch", 'b', &typed.batch,
 		    "Print plain text; the default when output is not a terminal"),
 	OPTION_WORD("count", 'n', &typed.count, "End after so many refreshes", "COUNT"),
@@ -67,8 +67,8 @@ static bool parse_options(struct request *request, int *argc, char ***argv, GErr
 		.in_ticks = typed.table.in_ticks,
 	};
 	request->batch = typed.batch || !isatty(STDOUT_FILENO);
-	return (!typed.pid || options_process(typed.pid, (char *[]){ NULL },
-					      request->settings.all_cpus, &request->pid, error)) &&
+	return (!typed.pids || options_process(typed.pids, NULL, request->settings.all_cpus,
+					       &request->pid, error)) &&
 	       options_whole("-n", typed.count, NULL, 1, 1e9, &options->count, error) &&
 	       options_whole("--limit", typed.rows, NULL, 0, 1e9, &options->rows, error) &&
 	       options_seconds("-d", typed.delay, 0.01, 86400, &options->delay_s, error);

@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#define SEVERAL "for several, start a percall for each"
+
 static bool takes_value(const struct usage *usage, const char *name, char letter)
 {
 	const GOptionEntry *tables[] = { usage->entries, usage->shared.entries };
@@ -132,19 +134,28 @@ bool options_seconds(const char *what, const char *text, double low, double high
 		    what, low, high, text);
 }
 
-bool options_process(const char *option, char *const *operands, bool whole_machine, pid_t *pid,
+bool options_process(char *const *pids, char *const *operands, bool whole_machine, pid_t *pid,
 		     GError **error)
 {
-	const char *text = option || !*operands ? option : *operands++;
+	char *const *lists[] = { pids, operands };
+	const char *text = NULL;
 	unsigned int number = 0;
 
-	if (*operands)
-		return fail(error, "name one process; '%s' is one word too many", *operands);
+	for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+		for (char *const *word = lists[i]; word && *word; word++) {
+			if (text)
+				return fail(error,
+					    "name one process, not both '%s' and '%s'; " SEVERAL,
+					    text, *word);
+			text = *word;
+		}
+	}
 	if (!text == !whole_machine)
 		return fail(error,
 			    "name either a process with -p PID, or the whole machine with -a");
 	if (!options_whole("-p", text, NULL, 1, INT_MAX, &number, NULL))
-		return fail(error, "-p takes the number of one process, not '%s'", text);
+		return fail(error, "-p takes the number of one process, not '%s'%s", text,
+			    strpbrk(text, ", \n") ? "; " SEVERAL : "");
 	*pid = number;
 	return true;
 }

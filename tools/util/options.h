@@ -64,8 +64,11 @@ bool options_whole(const char *what, const char *text, const char *suffix, doubl
 bool options_seconds(const char *what, const char *text, double low, double high, double *seconds,
 		     GError **error);
 
-/* The process given with -p as @option, or as the one of @operands; 0 for the @whole_machine. */
-bool options_process(const char *option, char *const *operands, bool whole_machine, pid_t *pid,
+/*
+ * The one process that is named, by -p in @pids or among the @operands; 0 for the @whole_machine.
+ * Either list may be NULL.
+ */
+bool options_process(char *const *pids, char *const *operands, bool whole_machine, pid_t *pid,
 		     GError **error);
 
 /* The names in @list, without outer spaces. The comma of "Map<int, long>::get" is the name's. */

@@ -87,11 +87,11 @@ static int open_temporary(struct output *output, const char *path)
 	return fd;
 }
 
-bool output_open(struct output *output, const char *path, GError **error)
+static bool open_as(struct output *output, const char *path, bool is_report, GError **error)
 {
 	int fd = named_descriptor(path);
 
-	*output = (struct output){ .path = g_strdup(path) };
+	*output = (struct output){ .path = g_strdup(path), .is_report = is_report };
 	if (fd >= 0)
 		fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	else if (output_is_stream(path))
@@ -100,13 +100,25 @@ bool output_open(struct output *output, const char *path, GError **error)
 		fd = open_temporary(output, path);
 
 	output->file = fd < 0 ? NULL : fdopen(fd, "w");
-	if (output->file)
+	if (!output->file) {
+		cannot_write(path, errno, error);
+		if (fd >= 0)
+			close(fd);
+	} else if (!output->replaces || output_may_replace(path, is_report, error)) {
 		return true;
-	cannot_write(path, errno, error);
-	if (fd >= 0)
-		close(fd);
+	}
 	output_abandon(output);
 	return false;
+}
+
+bool output_open(struct output *output, const char *path, GError **error)
+{
+	return open_as(output, path, false, error);
+}
+
+bool output_open_report(struct output *output, const char *path, GError **error)
+{
+	return open_as(output, path, true, error);
 }
 
 void output_abandon(struct output *output)
@@ -144,9 +156,16 @@ static bool finish(struct output *output)
 	/* A crash must not leave the new name with no data. With nothing to lose, skip the wait. */
 	if (!access(output->path, F_OK) && fdatasync(fileno(output->file)) && errno != EINVAL)
 		return false;
-	if ((!output->temporary && !give_name(output)) || fclose(g_steal_pointer(&output->file)) ||
-	    rename(output->temporary, output->path))
+	return (output->temporary || give_name(output)) && !fclose(g_steal_pointer(&output->file));
+}
+
+/* Writing takes time, in which another file may have turned up. */
+static bool put_in_place(struct output *output, GError **error)
+{
+	if (!output_may_replace(output->path, output->is_report, error))
 		return false;
+	if (rename(output->temporary, output->path))
+		return cannot_write(output->path, errno, error);
 	g_clear_pointer(&output->temporary, g_free);
 	return true;
 }
@@ -155,6 +174,8 @@ bool output_commit(struct output *output, GError **error)
 {
 	bool good = finish(output) || cannot_write(output->path, errno ?: EIO, error);
 
+	if (good && output->replaces)
+		good = put_in_place(output, error);
 	output_abandon(output);
 	return good;
 }

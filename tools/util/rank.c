@@ -3,6 +3,11 @@
 #include "tools/util/message.h"
 #include "tools/util/output.h"
 
+#include <glob.h>
+
+/* No process has this number. */
+#define ANY_PID 2147483647
+
 static int number_from(const char *variable)
 {
 	g_autofree char *text = g_strstrip(g_strdup(getenv(variable) ?: ""));
@@ -64,4 +69,41 @@ char *output_name(const char *pattern, pid_t pid, GError **error)
 	    (rank || number_from(launcher->size) != 1))
 		g_string_append_printf(name, ".%d", rank);
 	return g_strdup(name->str);
+}
+
+/* A pattern for glob() that matches @name with any number in the place of ANY_PID. */
+static char *with_wildcards(const char *name)
+{
+	GString *pattern = g_string_new(NULL);
+
+	for (; *name; name++)
+		g_string_append_printf(pattern, strchr("*?[\\", *name) ? "\\%c" : "%c", *name);
+	g_string_replace(pattern, G_STRINGIFY(ANY_PID), "[1-9]*", 0);
+	return g_string_free(pattern, false);
+}
+
+bool output_check_pattern(const char *pattern, GError **error)
+{
+	g_autofree char *name = output_name(pattern, ANY_PID, error);
+	g_autofree char *wildcards = NULL;
+	const char *number;
+	glob_t found = {};
+	bool good = true;
+
+	if (!name || !output_check(name, error))
+		return false;
+	number = strstr(name, G_STRINGIFY(ANY_PID));
+	if (!number)
+		return true;
+	wildcards = with_wildcards(name);
+	glob(wildcards, GLOB_NOSORT, NULL, &found);
+	for (size_t i = 0; good && i < found.gl_pathc; i++) {
+		const char *path = found.gl_pathv[i];
+		g_autofree char *named =
+			output_name(pattern, strtol(path + (number - name), NULL, 10), NULL);
+
+		good = strcmp(named, path) != 0 || output_may_replace(path, false, error);
+	}
+	globfree(&found);
+	return good;
 }
