@@ -17,7 +17,7 @@ kmod:
 
 # Builds it for each kernel of the tests, where any warning of gcc or sparse is an error.
 kmod-check:
-	@for arch in x86_64 arm64; do for kernel in 6.1 6.12; do \
+	@for arch in x86_64 arm64; do for kernel in 6.1 6.12 7.3; do \
 		tests/vm/get-module --check $$arch $$kernel >/dev/null || exit; \
 	done; done
 

@@ -12,4 +12,4 @@ least=$((${#chosen[@]} ? 4 : 67))
 
 check_guest "x86_64 debug" $least --kernel debug --memory 1024 --timeout 10000 --file "$cases" \
 	"$HERE/leak_check" "$cases" "${long[@]}" "${chosen[@]}"
-both_kernels arm64 '' 3 "${long[@]}" width_of_the_counter random_calls
+each_kernel arm64 '' 3 "${long[@]}" width_of_the_counter random_calls

@@ -15,15 +15,15 @@ check_guest() {
 	between "$guest: its cases ran" "$(grep -cE '^(not )?ok - ' <<<"$output")" "$least" 1000
 }
 
-# both_kernels ARCH VM_OPTION LEAST [CASE]...: runs the module's cases on each, side by side.
-both_kernels() {
+# each_kernel ARCH VM_OPTION LEAST [CASE]...: runs the module's cases on each, side by side.
+each_kernel() {
 	local kernel
-	for kernel in 6.1 6.12; do
+	for kernel in 6.1 6.12 7.3; do
 		check_guest "$1 $kernel${2:+ $2}" "$3" --arch "$1" --kernel $kernel ${2:+"$2"} \
 			"$BUILD/tests/kmod/cases-$1" "${@:4}" >"$kernel.tap" &
 	done
 	wait
-	cat 6.1.tap 6.12.tap
+	cat {6.1,6.12,7.3}.tap
 }
 
 # costs_nothing_idle ARCH: in instructions for each context switch. The timer's interrupts fall

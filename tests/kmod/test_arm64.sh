@@ -4,7 +4,7 @@
 # shellcheck source=tests/kmod/guests.sh
 . "$(dirname "$0")/guests.sh"
 
-both_kernels arm64 '' 58
-both_kernels arm64 --hybrid 51
-both_kernels arm64 --no-pmu 3 ticks_stop without_a_pmu
+each_kernel arm64 '' 58
+each_kernel arm64 --hybrid 51
+each_kernel arm64 --no-pmu 3 ticks_stop without_a_pmu
 costs_nothing_idle arm64

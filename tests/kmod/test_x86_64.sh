@@ -4,6 +4,6 @@
 # shellcheck source=tests/kmod/guests.sh
 . "$(dirname "$0")/guests.sh"
 
-both_kernels x86_64 '' 64
-both_kernels x86_64 --no-pmu 25
+each_kernel x86_64 '' 64
+each_kernel x86_64 --no-pmu 25
 costs_nothing_idle x86_64

@@ -39,6 +39,8 @@ cached() {
 			rm -rf "$folder"
 			mkdir "$folder"
 			cd "$folder" || exit
+			# Debian's sources are built with Debian's compiler and Python, not with newer ones.
+			PATH=/usr/bin:$PATH
 			"$@" >&2 </dev/null
 			touch "$folder/.complete"
 		) 9>"$folder.lock"
@@ -54,9 +56,13 @@ need() {
 		die "these packages are needed: $*"
 }
 
+# The release whose packages the functions below take: bookworm (12) or trixie (13). It need not
+# be this system's.
+release=bookworm
+
 # apt PROGRAM ARG...: apt-get or apt-cache on private lists, which have arm64 and source packages.
 apt() {
-	local state=$VM_CACHE/apt
+	local state=$VM_CACHE/apt-$release
 	"$1" -o Dir::Etc::SourceList="$state/sources.list" -o Dir::Etc::SourceParts=- \
 		-o Dir::State::Lists="$state/lists" -o Dir::State::Status=/dev/null \
 		-o Dir::Cache="$state" -o Debug::NoLocking=1 -o APT::Sandbox::User="$(id -un)" \
@@ -64,21 +70,28 @@ apt() {
 		-o Acquire::Languages=none -o Acquire::Retries=3 "${@:2}"
 }
 
-# The same Debian mirrors as the system's. Debian withdraws old kernels, so lists last a day.
+# mirror LABEL: prints the system's mirror of the archive with that label.
+mirror() {
+	# shellcheck disable=SC2016 # apt's own variable
+	apt-get indextargets --format '$(REPO_URI)' "Label: $1" 'Component: main' | sed -n 1p | grep . ||
+		die "apt knows no mirror of $1; on Debian, run: sudo apt-get update"
+}
+
+# Debian withdraws old kernels, so lists last a day.
 apt_update() (
-	local state=$VM_CACHE/apt key=/usr/share/keyrings/debian-archive-keyring.gpg
+	local state=$VM_CACHE/apt-$release key=/usr/share/keyrings/debian-archive-keyring.gpg
+	local main more
 	mkdir -p "$state/lists/partial"
 	exec 8>"$state.lock"
 	flock 8
 	[ -z "$(find "$state" -maxdepth 1 -name .updated -mtime -1)" ] || exit 0
-	# shellcheck disable=SC2016 # apt's own variables
-	apt-get indextargets --format '$(REPO_URI) $(RELEASE) $(CODENAME)' \
-		'Origin: Debian' 'Component: main' | sort -u |
-		awk -v key=$key '$3 ~ /^bookworm(-security)?$/ {
-			print "deb [signed-by=" key "]", $1, $2, "main"
-			print "deb-src [signed-by=" key "]", $1, $2, "main" }' >"$state/sources.list"
-	[ -s "$state/sources.list" ] ||
-		die "apt knows no Debian 12 mirror; on Debian 12, run: sudo apt-get update"
+	main=$(mirror Debian)
+	case $release in
+	bookworm) more="$(mirror Debian-Security) $release-security" ;;
+	trixie) more="$main $release-backports" ;;
+	esac
+	printf '%s main\n' {deb,deb-src}" [signed-by=$key] "{"$main $release","$more"} \
+		>"$state/sources.list"
 	logged apt apt-get -q update --error-on=any
 	touch "$state/.updated"
 )
@@ -91,6 +104,13 @@ unpack() {
 		dpkg-deb -x "$deb" .
 		rm "$deb"
 	done
+}
+
+# get_source PACKAGE: unpacks it, with Debian's patches, as "source" in the current folder.
+get_source() {
+	apt_update
+	logged apt apt-get -q source --download-only --only-source "$1"
+	logged dpkg-source --no-check -x "$1"_*.dsc source
 }
 
 # depends PACKAGE REGEX: prints its first dependency that matches.

@@ -28,6 +28,20 @@ is "standard error arrives whole" "$(grep -v '^vm: ' err)" "$(echo user 0 && seq
 must gcc -O2 "$HERE/flags.c" -o flags
 is "the emulator's compare-exchange sets only the zero flag" "$("$run" ./flags)" 0x40
 
+cat >as-both <<'END'
+#!/bin/sh
+uname -r | cut -d+ -f2
+percall run -q -o root.out -- /opt/true && stat -c %u root.out
+as-user percall run -q -o 'user out' -- /opt/true && stat -c %u 'user out'
+as-user grep CapEff /proc/self/status
+END
+chmod +x as-both
+is "Debian 13's kernel runs percall, for root and for an ordinary user" \
+	"$("$run" --kernel 7.3 --with-percall --file /usr/bin/true:/opt/true as-both | xargs)" \
+	'deb13-amd64 0 1000 CapEff: 0000000000000000'
+like "percall is refused for arm64" "$("$run" --arch arm64 --with-percall as-both 2>&1)" \
+	'needs --arch x86_64'
+
 "$run" --arch arm64 /bin/sh --help >out 2>err
 like "a program of the wrong architecture is named" "$? $(cat err)" '^125 .*is not built for arm64'
 
