@@ -19,6 +19,7 @@
 #define POLL_NS 200000000
 #define PATIENCE 50 /* polls, until a tool first asks for something */
 #define LOCAL_REFERENCES 64
+#define CDS_IS_DUMPING_ARCHIVE 1 /* in cdsConfig.hpp */
 
 enum state {
 	IDLE,
@@ -69,6 +70,39 @@ static bool check_version(void)
 	return major <= JVM_NEWEST_VERSION;
 }
 
+/*
+ * Whether the VM writes its classes, or a list of them, to a file for later runs. Its own flags
+ * tell, wherever the options came from. From JDK 23 on, some ways to ask for that show in no flag.
+ */
+static bool saves_classes(void)
+{
+	static const char *const paths[] = { "ArchiveClassesAtExit", "DumpLoadedClassList" };
+	static const char *const switches[] = { "RecordDynamicDumpInfo", "DumpSharedSpaces" };
+	jint (*status)(void) = jvm_symbol("JVM_GetCDSConfigStatus");
+	bool saves = status && status() & CDS_IS_DUMPING_ARCHIVE;
+
+	for (size_t i = 0; i < COUNT_OF(paths); i++) {
+		const char *const *path = (const char *const *)vm_flag(paths[i]);
+
+		saves |= path && *path;
+	}
+	for (size_t i = 0; i < COUNT_OF(switches); i++) {
+		const bool *on = vm_flag(switches[i]);
+
+		saves |= on && *on;
+	}
+	return saves;
+}
+
+/* A rewritten class calls the agent, which a later run does not have. */
+static bool check_archives(void)
+{
+	if (!saves_classes())
+		return true;
+	board_trouble("the VM saves its classes for later runs, and would save the probes too");
+	return false;
+}
+
 /* Brings the probes in line with the board. */
 static void follow_board(JNIEnv *env)
 {
@@ -76,7 +110,7 @@ static void follow_board(JNIEnv *env)
 
 	if (probes_on) {
 		rules_seen = rewrite_named(env, rules_seen);
-	} else if (check_version() && rewrite_prepare(env)) {
+	} else if (check_archives() && check_version() && rewrite_prepare(env)) {
 		rules_seen = board->rules.bytes;
 		rewrite_switch(env, true);
 		probes_on = true;

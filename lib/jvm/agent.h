@@ -15,6 +15,22 @@ extern jvmtiEnv *jvmti;
 /* The address of one of libjvm's symbols, or NULL. */
 void *jvm_symbol(const char *name);
 
+/* tables.c: what HotSpot says about itself for debuggers. */
+
+/* A member of one of the VM's types. A static one has an @address, any other an @offset. */
+struct vm_field {
+	const char *type, *name, *field_type;
+	int32_t is_static;
+	uint64_t offset;
+	void *address;
+};
+
+/* NULL if this VM does not describe it. */
+const struct vm_field *vm_field(const char *type, const char *name);
+
+/* Where the value of the option -XX:@name is kept, or NULL if this VM has no such option. */
+const void *vm_flag(const char *name);
+
 /* probes.c: the natives of java.lang.PercallProbe. */
 
 /* Set while this thread does the agent's own work, whose calls are not the program's. */

@@ -24,25 +24,14 @@
 #define ISLAND_STEP (16L << 20)
 #define ISLAND_REACH (1L << 30)
 
-/* An entry of the table in which HotSpot describes its structures. */
-struct vm_field {
-	const char *type, *name, *field_type;
-	int32_t is_static;
-	uint64_t offset;
-	void *address;
-};
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Of a member of HotSpot's Method; 0 if it is not known. */
 static uint64_t method_offset(const char *name)
 {
-	const struct vm_field *const *table = jvm_symbol("gHotSpotVMStructs");
+	const struct vm_field *field = vm_field("Method", name);
 
-	for (const struct vm_field *field = table ? *table : NULL; field && field->type; field++)
-		if (!strcmp(field->type, "Method") && !strcmp(field->name, name))
-			return field->offset;
-	return 0;
+	return field ? field->offset : 0;
 }
 
 static bool is_near(const void *a, const void *b, long reach)
@@ -84,9 +73,11 @@ static bool overwrite(uint8_t *entry, const void *function)
 		return false;
 	target = far_jump(entry, function);
 	out_of_reach = !target;
+	if (!target)
+		return false;
 	new = old >> 40 << 40 | (uint64_t)(uint32_t)(target - (entry + JUMP_BYTES)) << 8 | 0xe9;
-	return target && __atomic_compare_exchange_n((uint64_t *)entry, &old, new, false,
-						     __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
+	return __atomic_compare_exchange_n((uint64_t *)entry, &old, new, false, __ATOMIC_SEQ_CST,
+					   __ATOMIC_RELAXED);
 }
 
 bool shortcut_make(jmethodID method, const void *return_address, const void *function)

@@ -57,11 +57,21 @@ void name_method(MonoMethod *method, struct method_name *name)
 					    .module = slash ? slash + 1 : path };
 }
 
+static void start_counting(void)
+{
+	const char *objection = options_objection();
+
+	if (objection)
+		board_trouble("%s", objection);
+	else
+		probes_start(mono_profiler_create(NULL));
+}
+
 bool percall_agent_start(enum agent_job job)
 {
 	if (job == AGENT_SAMPLES)
 		code_log_start(mono_profiler_create(NULL));
 	else if (board_fetch())
-		probes_start(mono_profiler_create(NULL));
+		start_counting();
 	return true;
 }

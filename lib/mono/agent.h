@@ -21,4 +21,10 @@ void name_method(MonoMethod *method, struct method_name *name);
 void code_log_start(MonoProfilerHandle handle);
 void probes_start(MonoProfilerHandle handle);
 
+/* The variable from which Mono takes more options. */
+#define MONO_OPTIONS "MONO_ENV_OPTIONS"
+
+/* Why the options that Mono was given rule probes out; or NULL. */
+const char *options_objection(void);
+
 #endif

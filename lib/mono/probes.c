@@ -15,7 +15,6 @@
 #define UNUSED __attribute__((unused))
 #define BUCKET_BITS 16
 #define RAISERS_BYTES 256
-#define OPTIONS "MONO_ENV_OPTIONS"
 
 /* Never freed, so probes need no lock. When Mono uses an address again, the key is replaced. */
 struct entry {
@@ -165,9 +164,9 @@ static MonoProfilerCallInstrumentationFlags choose(MonoProfiler *state UNUSED, M
 static void restore_options(MonoProfiler *state UNUSED)
 {
 	if (users_options)
-		setenv(OPTIONS, users_options, true);
+		setenv(MONO_OPTIONS, users_options, true);
 	else
-		unsetenv(OPTIONS);
+		unsetenv(MONO_OPTIONS);
 }
 
 /* Precompiled code has no probes. Only the command line and this variable can turn it down. */
@@ -175,10 +174,10 @@ static void refuse_precompiled_code(MonoProfilerHandle handle)
 {
 	char *options;
 
-	users_options = getenv(OPTIONS);
+	users_options = getenv(MONO_OPTIONS);
 	if (asprintf(&options, "%s --optimize=-aot", users_options ?: "") < 0)
 		return;
-	setenv(OPTIONS, options, true);
+	setenv(MONO_OPTIONS, options, true);
 	free(options);
 	mono_profiler_set_runtime_initialized_callback(handle, restore_options);
 }

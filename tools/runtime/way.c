@@ -52,8 +52,7 @@ static void note_trouble(struct session *session, enum runtime_kind kind, const 
 	if (is_sampling(session))
 		session_warn(session, "%s are not shown in samples: %s.", methods, cause);
 	else
-		session_warn(session, "%s are not counted: %s. --mode sample shows native code.",
-			     methods, cause);
+		session_warn(session, "%s are not counted: %s. Try --mode sample.", methods, cause);
 }
 
 static int on_found(struct session *session, struct process *process, enum runtime_kind kind,
