@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* A thread that will go back to code which has moved must go on at the copy. */
-#include "tools/inject/inject.h"
+#include "tools/inject/frames.h"
+#include "tools/inject/stub.h"
 #include "tools/patch/text.h"
 #include "tools/util/proc.h"
 
@@ -30,8 +31,12 @@ __asm__(".text; spin: movl $1, (%rdi)\n"
 
 #define OLD_BYTES 5
 
+/* Since Linux 6.13. Such a guard is no mapping of its own. */
+#define GUARD_INSTALL 102
+
 static size_t handler_bytes;
-static char spare_stack[4 << 20];
+static char spare_stack[16 << 20];
+static bool handler_leaves;
 
 static void stay_away(void)
 {
@@ -40,12 +45,27 @@ static void stay_away(void)
 		usleep(1000);
 }
 
+/* Goes on in another fiber, as a scheduler of green threads does, and comes back from there. */
+static void stay_on_other_fiber(void)
+{
+	ucontext_t fiber, back;
+
+	getcontext(&fiber);
+	fiber.uc_stack = (stack_t){ .ss_sp = malloc(1 << 20), .ss_size = 1 << 20 };
+	fiber.uc_link = &back;
+	makecontext(&fiber, stay_away, 0);
+	swapcontext(&back, &fiber);
+}
+
 static void on_signal(G_GNUC_UNUSED int number)
 {
 	volatile char *room = alloca(handler_bytes);
 
 	room[0] = 1;
-	stay_away();
+	if (handler_leaves)
+		stay_on_other_fiber();
+	else
+		stay_away();
 	room[0] = 2;
 }
 
@@ -156,7 +176,51 @@ static void test_deep_handlers(G_GNUC_UNUSED void **state)
 	from_handler(on_large_thread, 40 << 20);
 }
 
-/* On a fiber, the call is made on a stack of its own. */
+static void test_handler_deep_in_alternate_stack(G_GNUC_UNUSED void **state)
+{
+	from_handler(with_alternate_stack, 12 << 20);
+}
+
+static void test_handler_on_other_fiber(G_GNUC_UNUSED void **state)
+{
+	handler_leaves = true;
+	from_handler(on_main_stack, 16);
+	from_handler(on_fiber, 16);
+	handler_leaves = false;
+}
+
+static bool note_frame(uint64_t pc, G_GNUC_UNUSED uint64_t address, void *found)
+{
+	*(bool *)found |= pc == (uintptr_t)old_code;
+	return true;
+}
+
+/*
+ * This process stands in for a stopped one, with a frame on either side of a guard page. The memory
+ * is shared, so that only the search of the thread's stacks looks at it.
+ */
+static void test_frames_beyond_a_guard(G_GNUC_UNUSED void **state)
+{
+	char *stacks =
+		mmap(NULL, 3 * 4096, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct way_back *inner = (void *)(stacks + 512), *outer = (void *)(stacks + 2 * 4096 + 512);
+	const struct stopped_thread thread = { .tid = getpid(),
+					       .sp = (uintptr_t)stacks + 256,
+					       .control_block = (uintptr_t)stacks + 3 * 4096 };
+	int memory = inject_open_memory(getpid(), NULL);
+	bool found = false;
+
+	*inner = (struct way_back){ .sp = (uintptr_t)outer - 64,
+				    .flags = USER_FLAGS,
+				    .cs = USER_CS };
+	*outer = (struct way_back){ .pc = (uintptr_t)old_code, .flags = USER_FLAGS, .cs = USER_CS };
+	if (madvise(stacks + 4096, 4096, GUARD_INSTALL))
+		munmap(stacks + 4096, 4096);
+	assert_true(frames_visit(memory, &thread, 1, note_frame, &found));
+	assert_true(found);
+	close(memory);
+}
+
 static void test_borrowed_threads(G_GNUC_UNUSED void **state)
 {
 	for (int i = 0; i < 2; i++) {
@@ -186,6 +250,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_deep_handlers),
 #ifdef __x86_64__
+		cmocka_unit_test(test_handler_deep_in_alternate_stack),
+		cmocka_unit_test(test_handler_on_other_fiber),
+		cmocka_unit_test(test_frames_beyond_a_guard),
 		cmocka_unit_test(test_borrowed_threads),
 #endif
 	};

@@ -2,6 +2,7 @@
 /* A borrowed or stopped thread must not be able to tell, whatever becomes of the tool. */
 #include "tools/inject/inject.h"
 #include "tools/inject/refusal.h"
+#include "tools/util/memory.h"
 #include "tools/util/proc.h"
 
 #include <dlfcn.h>
@@ -13,8 +14,8 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
-#include <ucontext.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -230,26 +231,154 @@ static void doze(void)
 		usleep(1000);
 }
 
-static bool doze_on_small_fiber(void)
-{
-	static char memory[1 << 18];
-	const size_t below = sizeof(memory) - 8192;
-	ucontext_t fiber, back;
+/* Sleeps with its stack pointer at @sp, until *@stop. */
+void doze_at(char *sp, volatile int *stop);
+__asm__(".text; doze_at: push %rbx; push %rbp; mov %rsp, %rbp; mov %rdi, %rsp; mov %rsi, %rbx\n"
+	"1: xor %edi, %edi; xor %esi, %esi; mov $1, %edx; mov $7, %eax; syscall\n" /* poll */
+	"cmpl $0, (%rbx); je 1b; mov %rbp, %rsp; pop %rbp; pop %rbx; ret");
 
-	getcontext(&fiber);
-	fiber.uc_stack = (stack_t){ .ss_sp = memory + below, .ss_size = sizeof(memory) - below };
-	fiber.uc_link = &back;
-	makecontext(&fiber, doze, 0);
-	swapcontext(&back, &fiber);
-	return !memchr(memory, 1, below);
+#define SPARE_BYTES 256
+#define PAINT 0x5a
+
+static char *carved;
+
+static __attribute__((no_sanitize_address)) void *doze_deep_down(G_GNUC_UNUSED void *unused)
+{
+	char *sp = (char *)__builtin_frame_address(0) - 1024;
+
+	memset(carved, PAINT, sp - carved);
+	shared->ready = 2;
+	doze_at(sp, &shared->stop);
+	for (char *at = carved; at < sp - SPARE_BYTES; at++)
+		if (*at != PAINT)
+			_exit(1);
+	_exit(0);
 }
 
-static void test_small_stack_is_spared(G_GNUC_UNUSED void **state)
+/* The thread's stack is the top of a larger mapping, as if other stacks lay below it. */
+static bool doze_on_carved_stack(void)
 {
-	pid_t pid = start(doze_on_small_fiber);
+	const size_t bytes = 1 << 20, stack_bytes = 128 << 10;
+	pthread_attr_t attributes;
+	pthread_t thread;
 
-	g_usleep(20000);
+	carved = (char *)mmap(NULL, bytes + 4096, PROT_READ | PROT_WRITE,
+			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	mprotect(carved + bytes, 4096, PROT_NONE);
+	pthread_attr_init(&attributes);
+	pthread_attr_setstack(&attributes, carved + bytes - stack_bytes, stack_bytes);
+	pthread_create(&thread, &attributes, doze_deep_down, NULL);
+	pthread_exit(NULL);
+}
+
+static void test_stack_is_spared(G_GNUC_UNUSED void **state)
+{
+	pid_t pid = start(doze_on_carved_stack);
+
+	while (shared->ready != 2 || proc_live_thread(pid) == pid)
+		g_usleep(1000);
 	disturb(pid, 5);
+	finish(pid);
+}
+
+static void *doze_above_guard(G_GNUC_UNUSED void *unused)
+{
+	char *pages = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	mprotect(pages, 4096, PROT_NONE);
+	shared->ready = 2;
+	doze_at(pages + 4096 + 16, &shared->stop);
+	return NULL;
+}
+
+/* Sleeping threads are tried first. */
+static bool spin_beside_full_stack(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, doze_above_guard, NULL);
+	return spin_on_registers();
+}
+
+static void test_full_stack_is_passed_over(G_GNUC_UNUSED void **state)
+{
+	pid_t pid = start(spin_beside_full_stack);
+
+	while (shared->ready != 2)
+		g_usleep(1000);
+	disturb(pid, 5);
+	finish(pid);
+}
+
+static bool doze_with_no_memory(void)
+{
+	setrlimit(RLIMIT_AS, &(struct rlimit){});
+	shared->ready = 2;
+	doze();
+	return true;
+}
+
+static void test_no_memory_is_named(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GError) error = NULL;
+	pid_t pid = start(doze_with_no_memory);
+
+	while (shared->ready != 2)
+		g_usleep(1000);
+	assert_false(call_wreck(pid, &error));
+	assert_non_null(strstr(error->message, "ulimit -v"));
+	finish(pid);
+}
+
+/* The child is a copy of this process, so its code must be the same to the end of each page. */
+static void test_no_stub_is_left(G_GNUC_UNUSED void **state)
+{
+	pid_t pid = start(spin_on_registers);
+	g_autofree char *maps = proc_maps(pid);
+	int memory = inject_open_memory(pid, NULL);
+	struct region region;
+
+	disturb(pid, 3);
+	for (char *rest = maps; proc_next_region(&rest, &region);) {
+		char theirs[4096];
+
+		if (!region.executable || !region.inode)
+			continue;
+		assert_true(memory_read(memory, region.end - 4096, theirs, 4096));
+		assert_memory_equal(theirs, (void *)(region.end - 4096), 4096);
+	}
+	close(memory);
+	finish(pid);
+}
+
+#define LONG_WAIT_MS 1500
+
+static bool wait_once(void)
+{
+	int64_t start_us = g_get_monotonic_time();
+	struct epoll_event event;
+	bool good = !epoll_wait(epoll_create1(0), &event, 1, LONG_WAIT_MS) &&
+		    g_get_monotonic_time() - start_us >= LONG_WAIT_MS * 1000;
+
+	shared->ready = 2;
+	doze();
+	return good;
+}
+
+/* Were the timeout started again each time, the wait would not end as long as this goes on. */
+static void test_timeout_is_kept(G_GNUC_UNUSED void **state)
+{
+	pid_t pid;
+
+	if (access("/proc/self/sched", R_OK))
+		skip(); /* the kernel lacks CONFIG_SCHED_DEBUG */
+	pid = start(wait_once);
+	for (int i = 0; i < 40 && shared->ready != 2; i++) {
+		g_usleep(LONG_WAIT_MS * 100);
+		shared->calls = 0;
+		disturb(pid, 1);
+	}
+	assert_int_equal(shared->ready, 2);
 	finish(pid);
 }
 
@@ -357,7 +486,11 @@ int main(void)
 		cmocka_unit_test(test_registers_survive),
 		cmocka_unit_test(test_waits_are_not_interrupted),
 		cmocka_unit_test(test_never_inside_malloc),
-		cmocka_unit_test(test_small_stack_is_spared),
+		cmocka_unit_test(test_stack_is_spared),
+		cmocka_unit_test(test_full_stack_is_passed_over),
+		cmocka_unit_test(test_no_memory_is_named),
+		cmocka_unit_test(test_no_stub_is_left),
+		cmocka_unit_test(test_timeout_is_kept),
 		cmocka_unit_test(test_main_thread_has_exited),
 		cmocka_unit_test(test_tool_killed_at_any_moment),
 		cmocka_unit_test(test_address_is_not_used_after_exec),

@@ -22,6 +22,9 @@ int inject_open_memory(pid_t pid, GError **error);
 /* The address in @pid of a dynamic symbol of the loaded library with this @soname; or 0. */
 uint64_t inject_find_symbol(pid_t pid, const char *soname, const char *symbol);
 
+/* Whether any loaded object of @pid takes @symbol from another. */
+bool inject_imports(pid_t pid, const char *symbol);
+
 /*
  * Has @pid dlopen() the library at the tool's @path, which need not be visible to it. One thread
  * is borrowed, at a moment when it holds none of libc's locks; the others keep running.
@@ -45,11 +48,20 @@ struct inject_request {
 size_t inject_calls(pid_t pid, uint64_t image, uint64_t function, struct inject_request *requests,
 		    size_t count, GError **error);
 
+/* When a thread began its wait, or 0; and how often it had left the CPU by then. */
+struct sleep {
+	int64_t start_us;
+	long switches;
+};
+
 struct stopped_thread {
 	pid_t tid;
 	uint64_t pc, sp;
 	uint64_t control_block; /* glibc's, which tops a stack that it has made; or 0 */
-	int signal;		/* private */
+
+	/* private: */
+	int signal;
+	struct sleep sleep;
 };
 
 /*

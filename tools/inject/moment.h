@@ -9,7 +9,6 @@
 struct moment {
 	struct stopped_thread thread;
 	struct user_regs_struct registers;
-	bool roomy_stack; /* it is on its own stack, not a fiber's, with room to spare */
 };
 
 /* The caller resumes the thread. */

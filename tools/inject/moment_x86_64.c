@@ -6,6 +6,7 @@
  */
 #include "tools/inject/moment.h"
 #include "tools/inject/refusal.h"
+#include "tools/inject/stub.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 
@@ -14,7 +15,6 @@
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 
-#define ROOMY_BYTES (256 << 10)
 #define SEARCH_US (5 * G_USEC_PER_SEC)
 #define MIN_TRIES 300 /* on a crowded machine they take longer than that */
 
@@ -144,15 +144,14 @@ static bool is_safe(const struct target *target, const struct moment *moment, bo
 	return code_is_safe(target, registers->rip) || (!strict && in_leaf(target, registers));
 }
 
-static bool stack_is_roomy(const struct target *target, const struct user_regs_struct *registers)
+/* Whether a struct loan would stay clear of the stack's guard, be that a mapping or not. */
+static bool stack_has_room(const struct target *target, uint64_t sp)
 {
-	const struct region *stack = target_region(target, registers->rsp);
+	uint64_t lowest = sp - RED_ZONE_BYTES - sizeof(struct loan), word;
+	const struct region *region = target_region(target, lowest);
 
-	/* glibc puts a thread's control block at the top of its stack. */
-	return stack && (!strcmp(stack->path, "[stack]") ||
-			 (registers->fs_base > registers->rsp && registers->fs_base < stack->end &&
-			  stack->end - registers->fs_base < ROOMY_BYTES &&
-			  registers->rsp - stack->start > ROOMY_BYTES));
+	return (!region || region->readable) &&
+	       memory_read(target->memory, lowest, &word, sizeof(word));
 }
 
 /* Returns 0 with the thread stopped, EAGAIN if this is not the moment, or another errno. */
@@ -162,10 +161,9 @@ static int try_thread(const struct target *target, struct moment *moment, pid_t 
 
 	if (err)
 		return err == ESRCH || err == ETIMEDOUT ? EAGAIN : err;
-	if (thread_get_registers(tid, &moment->registers) && is_safe(target, moment, strict)) {
-		moment->roomy_stack = stack_is_roomy(target, &moment->registers);
+	if (thread_get_registers(tid, &moment->registers) && is_safe(target, moment, strict) &&
+	    stack_has_room(target, moment->registers.rsp))
 		return 0;
-	}
 	thread_resume(&moment->thread);
 	return EAGAIN;
 }
@@ -220,6 +218,6 @@ bool moment_find(const struct target *target, struct moment *moment, GError **er
 	return fail(
 		error,
 		"found no safe moment to enter process %d: its threads stay in the allocator, in "
-		"libc or on locks; 'percall run' and --mode sample work",
+		"libc, on locks or at the end of their stacks; 'percall run' and --mode sample work",
 		target->pid);
 }

@@ -9,6 +9,7 @@
 #define MAX_SEGMENTS 32
 #define MAX_DYNAMIC 512
 #define MAX_CHAIN 256
+#define MAX_STRINGS_BYTES (16 << 20)
 
 static void read_dynamic(const struct target *target, struct object *object,
 			 const Elf64_Phdr *segment)
@@ -29,6 +30,8 @@ static void read_dynamic(const struct target *target, struct object *object,
 			object->symbols = address;
 		else if (entries[i].d_tag == DT_STRTAB)
 			object->strings = address;
+		else if (entries[i].d_tag == DT_STRSZ)
+			object->strings_bytes = value;
 		else if (entries[i].d_tag == DT_GNU_HASH)
 			object->hash = address;
 		else if (entries[i].d_tag == DT_SONAME)
@@ -206,4 +209,32 @@ uint64_t inject_find_symbol(pid_t pid, const char *soname, const char *symbol)
 	address = target_symbol(&target, target_object(&target, soname), symbol);
 	target_close(&target);
 	return address;
+}
+
+/* A name may be the end of a longer one, so only what follows it is known. */
+static bool has_name(const struct target *target, const struct object *object, const char *name)
+{
+	size_t size = MIN(object->strings_bytes, MAX_STRINGS_BYTES);
+	g_autofree char *strings = g_malloc(size + 1);
+
+	size = memory_read_some(target->memory, object->strings, strings, size);
+	return memmem(strings, size, name, strlen(name) + 1);
+}
+
+bool inject_imports(pid_t pid, const char *symbol)
+{
+	struct target target;
+	bool found = false;
+
+	if (!target_open(&target, pid, NULL))
+		return false;
+	for (unsigned int i = 0; !found && i < target.objects->len; i++) {
+		const struct object *object = &g_array_index(target.objects, struct object, i);
+
+		found = !g_str_has_prefix(object->soname, "libpercall") &&
+			!target_symbol(&target, object, symbol) &&
+			has_name(&target, object, symbol);
+	}
+	target_close(&target);
+	return found;
 }

@@ -15,7 +15,7 @@
 struct object {
 	uint64_t start, bias;
 	uint64_t code_start, code_end, data_end;
-	uint64_t symbols, strings, hash;
+	uint64_t symbols, strings, strings_bytes, hash;
 	char soname[64];
 };
 

@@ -5,6 +5,7 @@
  */
 #include "tools/inject/thread.h"
 #include "tools/inject/refusal.h"
+#include "tools/inject/timeout.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 
@@ -57,19 +58,39 @@ bool thread_set_registers(pid_t tid, const struct user_regs_struct *registers)
 	return transfer(PTRACE_SETREGSET, tid, registers);
 }
 
+bool thread_write(const struct stopped_thread *thread, uint64_t address, const void *from,
+		  size_t size)
+{
+	for (size_t at = 0; at < size; at += sizeof(long)) {
+		long word;
+
+		memcpy(&word, (const char *)from + at, sizeof(word));
+		if (ptrace(PTRACE_POKEDATA, thread->tid, address + at, word))
+			return false;
+	}
+	return true;
+}
+
 /*
  * A stop makes epoll_wait(), sigtimedwait() and sockets with timeouts fail with EINTR, which a
  * program that handles no signals does not expect. With this code the kernel restarts the call
  * instead, unless a handler runs.
  */
-static void take_back_interruption(G_GNUC_UNUSED pid_t tid,
+static void take_back_interruption(G_GNUC_UNUSED const struct stopped_thread *thread,
 				   G_GNUC_UNUSED struct user_regs_struct *registers)
 {
 #ifdef __x86_64__
 	if ((long)registers->rax == -EINTR && (long)registers->orig_rax >= 0 &&
 	    registers->orig_rax != SYS_close) {
 		registers->rax = -ERESTARTNOHAND;
-		thread_set_registers(tid, registers);
+		if (registers->orig_rax == SYS_epoll_wait ||
+		    registers->orig_rax == SYS_epoll_pwait) {
+			int left_ms = timeout_left_ms(thread, (int)registers->r10);
+
+			if (left_ms != (int)registers->r10)
+				registers->r10 = left_ms;
+		}
+		thread_set_registers(thread->tid, registers);
 	}
 #endif
 }
@@ -121,7 +142,7 @@ static int check_stop(struct stopped_thread *thread)
 		thread->pc = registers.PC;
 		thread->sp = registers.SP;
 		thread->control_block = CONTROL_BLOCK(registers);
-		take_back_interruption(thread->tid, &registers);
+		take_back_interruption(thread, &registers);
 	}
 	return 0;
 }
@@ -145,7 +166,7 @@ static int wait_for_stop(struct stopped_thread *thread, int64_t deadline_us)
 
 int thread_stop(struct stopped_thread *thread, pid_t tid)
 {
-	*thread = (struct stopped_thread){ .tid = tid };
+	*thread = (struct stopped_thread){ .tid = tid, .sleep = timeout_look(tid) };
 	inject_step();
 	return interrupt(tid) ?: wait_for_stop(thread, g_get_monotonic_time() + STOP_TIMEOUT_US);
 }
@@ -171,22 +192,29 @@ void inject_step(void)
 /* Interrupts all first, so that they stop side by side. Returns 0 or an errno. */
 static int stop_new_threads(const GArray *tids, GHashTable *seen, GArray *stopped)
 {
-	g_autoptr(GArray) stopping = g_array_new(false, false, sizeof(pid_t));
+	g_autofree struct stopped_thread *fresh = g_new(struct stopped_thread, tids->len);
+	unsigned int nr_fresh = 0, nr_stopping = 0;
 	int64_t deadline_us;
 	int result = 0;
 
-	for (unsigned int i = 0; i < tids->len && !result; i++) {
+	for (unsigned int i = 0; i < tids->len; i++) {
 		pid_t tid = g_array_index(tids, pid_t, i);
-		int err = g_hash_table_add(seen, GINT_TO_POINTER(tid)) ? interrupt(tid) : ESRCH;
+
+		if (g_hash_table_add(seen, GINT_TO_POINTER(tid)))
+			fresh[nr_fresh++] =
+				(struct stopped_thread){ .tid = tid, .sleep = timeout_look(tid) };
+	}
+	for (unsigned int i = 0; i < nr_fresh && !result; i++) {
+		int err = interrupt(fresh[i].tid);
 
 		if (!err)
-			g_array_append_val(stopping, tid);
+			fresh[nr_stopping++] = fresh[i];
 		else if (err != ESRCH)
 			result = err;
 	}
 	deadline_us = g_get_monotonic_time() + STOP_TIMEOUT_US;
-	for (unsigned int i = 0; i < stopping->len; i++) {
-		struct stopped_thread thread = { .tid = g_array_index(stopping, pid_t, i) };
+	for (unsigned int i = 0; i < nr_stopping; i++) {
+		struct stopped_thread thread = fresh[i];
 		int err = wait_for_stop(&thread, deadline_us);
 
 		if (!err)

@@ -19,6 +19,13 @@
 int thread_stop(struct stopped_thread *thread, pid_t tid);
 void thread_resume(const struct stopped_thread *thread);
 
+/*
+ * Writes whole words, to code too. The kernel allows a tracer this even where it refuses such
+ * writes to /proc/PID/mem.
+ */
+bool thread_write(const struct stopped_thread *thread, uint64_t address, const void *from,
+		  size_t size);
+
 bool thread_get_registers(pid_t tid, struct user_regs_struct *registers);
 bool thread_set_registers(pid_t tid, const struct user_regs_struct *registers);
 
