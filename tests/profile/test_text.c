@@ -52,11 +52,21 @@ static void the_own_name_goes_last(G_GNUC_UNUSED void **state)
 	assert_text(name_fit(name, 8), "insert..");
 }
 
+static void no_folded_name_passes_for_the_only_one(G_GNUC_UNUSED void **state)
+{
+	const char *name = "audit | shop::Stock<int, long>::count | shop::sum_prices";
+
+	assert_text(name_fit(name, 56), name);
+	assert_text(name_fit(name, 54), "audit | shop::Stock<>::count | shop::sum_prices");
+	assert_text(name_fit(name, 34), "audit | shop::Stock<>::count | +1");
+	assert_text(name_fit(name, 12), "audit | +2");
+}
+
 static void any_bytes_fit_any_width(G_GNUC_UNUSED void **state)
 {
 	static const char *const pieces[] = { "<", ">",	       "(",	 ")",  "::",   ".",
 					      " ", "operator", "ab",	 "漢", "\033", "\377",
-					      "{", "]",	       " const", "-" };
+					      "{", "]",	       " const", "-",  " | " };
 	g_autoptr(GRand) dice = g_rand_new_with_seed(1);
 
 	for (int round = 0; round < 20000; round++) {
@@ -125,6 +135,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(plain_names),
 		cmocka_unit_test(the_own_name_goes_last),
+		cmocka_unit_test(no_folded_name_passes_for_the_only_one),
 		cmocka_unit_test(any_bytes_fit_any_width),
 		cmocka_unit_test(numbers),
 		cmocka_unit_test(ranks_get_files_of_their_own),

@@ -33,6 +33,7 @@ struct binary {
 	struct symbol_name *names; /* beside the symbols; filled in on demand */
 	size_t symbol_count;
 	GHashTable *by_linkage; /* made on demand; clones are under their original's name */
+	GHashTable *folded;	/* an address -> the linker's names of the other functions there */
 	bool symbols_read, stripped;
 
 	struct source_index *source;
@@ -59,6 +60,15 @@ size_t clone_stem(const char *linkage);
 
 /* The length of @linkage without the ending of a part, such as ".cold"; 0 if it has none. */
 size_t fragment_stem(const char *linkage);
+
+/* Whether @linkage is a name of C++ or Rust. */
+bool is_mangled(const char *linkage);
+
+/* @linkage has the same code as @symbol. Keeps it, unless it looks like an alias. */
+void folded_consider(struct binary *binary, const struct symbol *symbol, const char *linkage);
+
+/* The readable name of @symbol, followed by those that were kept for it. */
+struct symbol_name folded_name(const struct binary *binary, const struct symbol *symbol);
 
 /* Each appends what it finds to an array of struct symbol, in any order and with no owners. */
 void plt_symbols(const struct binary *binary, GArray *symbols);

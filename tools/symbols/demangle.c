@@ -63,6 +63,11 @@ size_t clone_stem(const char *linkage)
 	return length;
 }
 
+bool is_mangled(const char *linkage)
+{
+	return g_str_has_prefix(linkage, "_Z") || g_str_has_prefix(linkage, "_R");
+}
+
 static void append(const char *text, size_t length, void *out)
 {
 	g_string_append_len(out, text, length);

@@ -247,8 +247,7 @@ static void name_inlined(Dwarf_Die *die, struct source_frame *frame)
 	frame->linkage = linkage ?: name ?: "[inlined]";
 
 	/* In C, a linkage name is an assembler alias such as __GI_memcpy. */
-	if (!name || g_str_has_prefix(frame->linkage, "_Z") ||
-	    g_str_has_prefix(frame->linkage, "_R"))
+	if (!name || is_mangled(frame->linkage))
 		frame->function = symbol_demangle(frame->linkage);
 	else
 		frame->function.name = intern_string(name);

@@ -121,7 +121,7 @@ struct import_slot {
 /* An array of all those, in the file's order, for the caller to free. */
 GArray *binary_import_slots(const struct binary *binary);
 
-/* The readable name of @symbol's owner. */
+/* The readable name of @symbol's owner; of folded functions, all of them (see util/folded.h). */
 struct symbol_name binary_symbol_name(struct binary *binary, const struct symbol *symbol);
 
 /* Demangles a C++, Rust or Fortran name. Any other name comes back as it is. */

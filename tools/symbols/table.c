@@ -10,8 +10,9 @@
 struct candidate {
 	struct symbol symbol;
 	uint64_t section_end;
-	uint32_t file; /* which source file a local symbol is from; 0 for a global one */
-	uint32_t rank; /* of aliases, the lowest wins */
+	uint32_t file;	/* which source file a local symbol is from; 0 for a global one */
+	uint32_t rank;	/* of aliases, the lowest wins */
+	bool secondary; /* it is declared the way that aliases are, whatever its name */
 };
 
 static Elf_Scn *section_of_type(Elf *elf, GElf_Word type, GElf_Shdr *header)
@@ -55,6 +56,7 @@ static bool read_candidates(struct binary *binary, Elf *elf, GElf_Word type, GAr
 		const char *name, *version;
 		struct candidate candidate;
 		GElf_Versym version_index = 0;
+		bool outdated;
 
 		file += kind == STT_FILE;
 		if ((kind != STT_FUNC && kind != STT_GNU_IFUNC && kind != STT_NOTYPE) ||
@@ -76,6 +78,7 @@ static bool read_candidates(struct binary *binary, Elf *elf, GElf_Word type, GAr
 			name = g_string_chunk_insert_len(binary->strings, name, version - name);
 		if (versions)
 			gelf_getversym(versions, i, &version_index);
+		outdated = (version && version[1] != '@') || version_index & 0x8000;
 		candidate = (struct candidate){
 			.symbol.address = entry.st_value,
 			.symbol.size =
@@ -84,8 +87,9 @@ static bool read_candidates(struct binary *binary, Elf *elf, GElf_Word type, GAr
 			.symbol.flags = kind == STT_GNU_IFUNC ? SYMBOL_IFUNC : 0,
 			.section_end = text.sh_addr + text.sh_size,
 			.file = GELF_ST_BIND(entry.st_info) == STB_LOCAL ? file : 0,
-			.rank = rank_of(&entry, name,
-					(version && version[1] != '@') || version_index & 0x8000),
+			.rank = rank_of(&entry, name, outdated),
+			.secondary = outdated || !entry.st_size || kind != STT_FUNC ||
+				     (GELF_ST_BIND(entry.st_info) == STB_WEAK && !is_mangled(name)),
 		};
 		g_array_append_val(candidates, candidate);
 	}
@@ -266,6 +270,22 @@ static void adopt_fragments(struct binary *binary, GArray *candidates)
 	}
 }
 
+/* Notes the other functions that a linker or compiler has folded into each, for being identical. */
+static void find_folded(struct binary *binary, const GArray *candidates)
+{
+	const struct candidate *all = (const struct candidate *)candidates->data, *best = all;
+
+	for (size_t i = 1; i < candidates->len; i++) {
+		const struct candidate *other = &all[i];
+
+		if (other->symbol.address != best->symbol.address)
+			best = other;
+		else if (!best->secondary && !other->secondary &&
+			 other->symbol.size == best->symbol.size)
+			folded_consider(binary, &best->symbol, other->symbol.linkage);
+	}
+}
+
 static void read_symbols(struct binary *binary)
 {
 	g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
@@ -289,6 +309,7 @@ static void read_symbols(struct binary *binary)
 	binary->names = g_new0(struct symbol_name, binary->symbol_count);
 	for (size_t i = 0; i < binary->symbol_count; i++)
 		binary->symbols[i].owner = &binary->symbols[i];
+	find_folded(binary, candidates);
 	adopt_fragments(binary, candidates);
 }
 
@@ -351,7 +372,7 @@ struct symbol_name binary_symbol_name(struct binary *binary, const struct symbol
 	struct symbol_name *name = &binary->names[owner - binary->symbols];
 
 	if (!name->name && owner->linkage)
-		*name = symbol_demangle(owner->linkage);
+		*name = folded_name(binary, owner);
 	else if (!name->name)
 		name->name = offset_name(binary, owner->address);
 	return *name;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "tools/util/filter.h"
+#include "tools/util/folded.h"
 #include "tools/util/options.h"
 
 #include <fnmatch.h>
@@ -90,6 +91,12 @@ static bool matches_module(const char *glob, const char *path)
 
 static bool matches_function(const char *glob, const char *name, const char *linkage)
 {
+	g_auto(GStrv) folded = folded_names(name);
+
+	for (char **one = folded; one && *one; one++) {
+		if (matches(glob, *one))
+			return true;
+	}
 	return matches(glob, name) || matches(glob, linkage);
 }
 

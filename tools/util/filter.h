@@ -4,7 +4,7 @@
  *
  * A glob is tried on a function's name, readable or as the linker has it, and on its module's file
  * name and path. "FUNCTION@MODULE" must match both. One argument may hold several globs, separated
- * by commas. --skip wins over --only.
+ * by commas. --skip wins over --only. Of folded functions, any one name may match.
  */
 #ifndef TOOLS_UTIL_FILTER_H
 #define TOOLS_UTIL_FILTER_H

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Shortening C++, Rust and managed names by their structure. */
 #include "tools/view/name.h"
+#include "tools/util/folded.h"
 #include "tools/util/message.h"
 
 #define ELLIPSIS ".."
 #define ELLIPSIS_WIDTH 2
+#define FOLDED_WIDTH 16 /* the least that is worth giving to one of several names */
 
 static int cells(gunichar c)
 {
@@ -190,7 +192,7 @@ static char *drop_scopes(const struct outline *outline, int width)
 	return name_width(rest) <= width ? g_strdup(rest) : cut_end(rest, width);
 }
 
-char *name_fit(const char *name, int width)
+static char *fit_one(const char *name, int width)
 {
 	static const char *const arguments[] = { NULL, "<>" };
 	g_autofree char *safe = harmless(name);
@@ -208,6 +210,37 @@ char *name_fit(const char *name, int width)
 		outline_clear(&outline);
 	}
 	return fitted;
+}
+
+/* As many of the @names as fit, and how many more there are. None may pass for the only one. */
+static char *fit_folded(char **names, int width)
+{
+	unsigned int count = g_strv_length(names),
+		     shown = CLAMP(width / FOLDED_WIDTH, 1, (int)count);
+	g_autofree char *more = shown < count
+					? g_strdup_printf(FOLDED_SEPARATOR "+%u", count - shown)
+					: g_strdup("");
+	int room = width - (int)(strlen(more) + (shown - 1) * strlen(FOLDED_SEPARATOR));
+	GString *text;
+
+	if (room < (int)shown)
+		return fit_one(names[0], width);
+	text = g_string_new(NULL);
+	for (unsigned int i = 0; i < shown; i++) {
+		g_autofree char *one = fit_one(names[i], room / (int)(shown - i));
+
+		g_string_append_printf(text, "%s%s", i ? FOLDED_SEPARATOR : "", one);
+		room -= name_width(one);
+	}
+	return g_string_free(g_string_append(text, more), false);
+}
+
+char *name_fit(const char *name, int width)
+{
+	g_auto(GStrv) folded = width > 0 ? folded_names(name) : NULL;
+	g_autofree char *safe = folded ? harmless(name) : NULL;
+
+	return safe && name_width(safe) > width ? fit_folded(folded, width) : fit_one(name, width);
 }
 
 char *name_cut(const char *text, int width)

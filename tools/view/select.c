@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Matching what the user typed against a profile's names. */
 #include "tools/view/select.h"
+#include "tools/util/folded.h"
 #include "tools/util/message.h"
 #include "tools/util/options.h"
 #include "tools/view/name.h"
@@ -114,16 +115,15 @@ static const char *function_name(const struct profile *profile, uint32_t functio
 	return profile->functions[function].name;
 }
 
-static bool function_matches(const struct profile *profile, uint32_t function,
-			     struct pattern pattern)
+static bool name_matches(const struct profile_function *function, struct pattern pattern)
 {
-	const char *name = function_name(profile, function);
+	const char *name = function->name;
 	g_autofree char *plain = NULL;
 
 	if (text_matches(pattern, name))
 		return true;
-	if (*profile->functions[function].signature && strchr(pattern.text, '(')) {
-		g_autofree char *full = profile_full_name(&profile->functions[function]);
+	if (*function->signature && strchr(pattern.text, '(')) {
+		g_autofree char *full = profile_full_name(function);
 
 		if (text_matches(pattern, full))
 			return true;
@@ -140,6 +140,19 @@ static bool function_matches(const struct profile *profile, uint32_t function,
 			return true;
 	}
 	return false;
+}
+
+static bool function_matches(const struct profile *profile, uint32_t index, struct pattern pattern)
+{
+	struct profile_function function = profile->functions[index];
+	g_auto(GStrv) folded = folded_names(function.name);
+	bool found = name_matches(&function, pattern);
+
+	for (char **one = folded; !found && one && *one; one++) {
+		function.name = *one;
+		found = name_matches(&function, pattern);
+	}
+	return found;
 }
 
 static struct kind function_kind(const struct profile *profile)
