@@ -13,11 +13,13 @@ LIB_TARGETS += $(B)/libpercall.so $(B)/libpercall.a $(B)/percall.pc
 $(B)/lib/%.o: PART_FLAGS += -fPIC -fno-semantic-interposition
 
 # Bound at load: a probe must never run the dynamic linker.
+link_library = $(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(1) -Wl,-soname,$(SONAME) \
+	-Wl,--version-script=lib/libpercall.map -Wl,-z,now,-z,nodelete,-z,noexecstack \
+	-Wl,--defsym=percall_is_shared=percall_process
+
 $(B)/$(SONAME): $(LIB_OBJECTS) lib/libpercall.map
 	$(call say,LD)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(LIB_OBJECTS) -Wl,-soname,$(SONAME) \
-		-Wl,--version-script=lib/libpercall.map -Wl,-z,now,-z,nodelete,-z,noexecstack \
-		-Wl,--defsym=percall_is_shared=percall_process
+	$(Q)$(call link_library,$(LIB_OBJECTS))
 
 $(B)/libpercall.so: $(B)/$(SONAME)
 	$(Q)ln -sf $(SONAME) $@

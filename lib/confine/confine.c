@@ -3,6 +3,7 @@
 
 #include "lib/confine/calls.h"
 #include "lib/link/wire.h"
+#include "lib/record/own_stack.h"
 #include "lib/record/record.h"
 #include "lib/sample/timer.h"
 
@@ -38,6 +39,8 @@ static void give_way(const struct sock_fprog *filter)
 	int saved_errno = errno;
 
 	percall_record_confined();
+	/* A probe can no longer be brought to its end before a signal handler runs. */
+	percall_own_stack_enable(false);
 	if ((kills(filter, PERCALL_FOR_TIMERS) && percall_sample_stop()) ||
 	    kills(filter, PERCALL_FOR_LINK | PERCALL_FOR_PROBES))
 		percall_link_close();

@@ -5,6 +5,7 @@
 
 #include "lib/patch/area.h"
 
+#include <percall/arch.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -27,6 +28,56 @@ static inline const struct patch_area *area_at(uintptr_t pc)
 		area = area->next;
 	return area;
 }
+
+PERCALL_INLINE bool module_holds(const struct patch_area *area, uintptr_t address)
+{
+	return area && address >= area->order.module_start && address < area->order.module_end;
+}
+
+/* The newest area whose module holds @address, or NULL. */
+static inline const struct patch_area *area_of_module(uintptr_t address)
+{
+	const struct patch_area *area = __atomic_load_n(&percall_patch_areas, __ATOMIC_ACQUIRE);
+
+	while (area && !module_holds(area, address))
+		area = area->next;
+	return area;
+}
+
+#define is_between(address, start, end) \
+	((address) - (uintptr_t)(start) < (uintptr_t)(end) - (uintptr_t)(start))
+
+/* From the linker. All of this library's code comes before its data. */
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+
+static inline bool is_own_code(uintptr_t address)
+{
+	return is_between(address, __ehdr_start, &percall_patch_areas);
+}
+
+/* With a shadow stack, no return address may be changed. */
+static inline bool has_shadow_stack(void)
+{
+	uintptr_t pointer = 0;
+
+	__asm__ __volatile__("rdsspq %0" : "+r"(pointer));
+	return pointer;
+}
+
+/* Where the 32-bit distance at @field leads. */
+PERCALL_INLINE uintptr_t far_end(const uint8_t *field)
+{
+	int32_t distance;
+
+	__builtin_memcpy(&distance, field, sizeof(distance));
+	return (uintptr_t)field + sizeof(distance) + distance;
+}
+
+/* The row for @pc, which is in the code of @area. */
+const struct patch_row *percall_patch_row(const struct patch_area *area, uintptr_t pc);
+
+/* Where the program's instruction at @pc can run: its copy if a jump lies over it, else @pc. */
+uintptr_t percall_patch_resume_at(uintptr_t pc);
 
 void percall_patch_set_probes(struct patch_area *area);
 

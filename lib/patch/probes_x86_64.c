@@ -1,39 +1,51 @@
 // SPDX-License-Identifier: MIT
 /*
- * What trampolines call. Compilers keep values in any register across a call that they can see
- * into, so a probe keeps them all: it saves the few that its inline half uses, and leaves the rest
- * to percall_patch_slowly().
+ * What trampolines call, by way of the stubs. Compilers keep values in any register across a call
+ * that they can see into, so a probe keeps them all: it saves the few that its inline half uses,
+ * and leaves the rest to percall_own_stack_call().
  */
 #include "lib/confine/confine.h"
+#include "lib/counter/sys.h"
+#include "lib/patch/handlers.h"
 #include "lib/patch/internal.h"
+#include "lib/patch/stubs.h"
+#include "lib/record/own_stack.h"
 #include "lib/record/record.h"
 
-#define PROBE RECORD_PROBE __attribute__((no_caller_saved_registers, aligned(64)))
-#define HIDDEN __attribute__((visibility("hidden")))
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
-/* The stack pointer of the probe's caller. */
-#define CALLER_SP ((uintptr_t)__builtin_dwarf_cfa())
+#define PROBE(name)                                                                        \
+	__attribute__((visibility("hidden"), section("percall_patch_probes"), aligned(64), \
+		       no_caller_saved_registers)) void name;                              \
+	void name
+
+/* The slow half of a probe, with the arguments that own_stack_fn has. */
+#define SLOW_PATH(name, a, b)                                                            \
+	static RECORD_PROBE __attribute__((flatten)) void name(uintptr_t a, uintptr_t b, \
+							       uintptr_t, uintptr_t)
+
 #define WORD sizeof(uintptr_t)
+#define JUMP_BYTES 5
 
 #define AREA_CACHE_SLOTS 256
 #define AREA_CACHE_SHIFT 18
 
-enum step {
-	STEP_ENTER,
-	STEP_EXIT,
-	STEP_TAIL,
-	STEP_JUMP,
-	STEP_CAREFUL, /* stubs_x86_64.S knows its number */
+/* What a probe finds on the stack: its stub's word, and those of the trampoline, the last first. */
+struct pushed {
+	uintptr_t rax;
+	uintptr_t trampoline;
+	uintptr_t arguments[2];
 };
 
-/* In stubs_x86_64.S */
-HIDDEN void percall_patch_wrap(void);
-HIDDEN void percall_patch_wrap_copy(void);
-HIDDEN void percall_patch_careful(void);
+#define PUSHED ((struct pushed *)__builtin_dwarf_cfa())
 
-/* For it */
-HIDDEN PROBE void percall_patch_exit(void);
-HIDDEN void percall_patch_step(uintptr_t argument, uintptr_t sp, enum step step);
+/* The program's stack pointer, in a probe that has so many arguments. */
+#define PROGRAM_SP(count) ((uintptr_t)&PUSHED->arguments + (count) * WORD + PATCH_RED_ZONE)
+
+/* The address that the last argument is the distance to. */
+#define ADDRESS_ARGUMENT (PUSHED->trampoline + PUSHED->arguments[0])
 
 static void rehearse(unsigned long steps);
 
@@ -43,10 +55,10 @@ static const struct percall_site unprobed = { .name = "[jump to unprobed code]",
 /* The area of whatever module was last seen near an address. Any entry may be stale. */
 static const struct patch_area *area_cache[AREA_CACHE_SLOTS];
 
-PERCALL_INLINE void take_slowly(enum step step, uintptr_t argument, uintptr_t sp)
+PERCALL_INLINE void take_slowly(own_stack_fn *path, uintptr_t argument, uintptr_t sp)
 {
-	__asm__ __volatile__("call percall_patch_slowly"
-			     : "+D"(argument), "+S"(sp), "+d"(step)
+	__asm__ __volatile__("call percall_own_stack_call"
+			     : "+D"(argument), "+S"(sp), "+d"(path)
 			     :
 			     : "rax", "memory", "cc");
 }
@@ -54,11 +66,6 @@ PERCALL_INLINE void take_slowly(enum step step, uintptr_t argument, uintptr_t sp
 PERCALL_INLINE const struct patch_area **cache_slot(uintptr_t address)
 {
 	return &area_cache[(address >> AREA_CACHE_SHIFT) % AREA_CACHE_SLOTS];
-}
-
-PERCALL_INLINE bool module_holds(const struct patch_area *area, uintptr_t address)
-{
-	return area && address >= area->order.module_start && address < area->order.module_end;
 }
 
 /* Also past the bnd prefix that some linkers put after it. */
@@ -69,18 +76,27 @@ PERCALL_INLINE const uint8_t *past_endbr(const uint8_t *code)
 	return code + 4 + (code[4] == 0xf2);
 }
 
-/* Where the 32-bit distance at @field leads. */
-PERCALL_INLINE uintptr_t far_end(const uint8_t *field)
+/* The slot that a linker's stub at @code jumps through, or NULL. See tools/symbols/plt.c. */
+PERCALL_INLINE const uintptr_t *slot_of_stub(const uint8_t *code)
 {
-	int32_t distance;
-
-	__builtin_memcpy(&distance, field, sizeof(distance));
-	return (uintptr_t)field + sizeof(distance) + distance;
+	if (__builtin_expect(*code == 0xe9, 1))
+		return NULL;
+	if (code[0] == 0x41 && code[1] == 0xbb) /* mold: mov $index, %r11d */
+		code += 6;
+	code += code[0] == 0xf2;
+	if (code[0] == 0xff && code[1] == 0x25) /* jmp *slot(%rip) */
+		return (const uintptr_t *)far_end(code + 2);
+	/* lld's retpoline: mov slot(%rip), %r11, and a call or a jump */
+	if (code[0] == 0x4c && code[1] == 0x8b && code[2] == 0x1d && (code[7] & 0xfe) == 0xe8)
+		return (const uintptr_t *)far_end(code + 3);
+	return NULL;
 }
 
-PERCALL_INLINE bool is_stub(const uint8_t *code)
+/* Where the slot of a stub leads until it is bound: push $index, or mold's push %r11; push. */
+static bool is_lazy_binder(const uint8_t *code)
 {
-	return code[0] == 0xff && code[1] == 0x25; /* jmp *slot(%rip) */
+	return code[0] == 0x68 ||
+	       (code[0] == 0x41 && code[1] == 0x53 && code[2] == 0xff && code[3] == 0x35);
 }
 
 /* Where the door at @code leads, or 0 if it does not look like one. */
@@ -101,14 +117,16 @@ PERCALL_INLINE bool is_known_probe(uintptr_t target)
 	for (int stubs = 0; stubs < 2; stubs++) {
 		const struct patch_area *area =
 			__atomic_load_n(cache_slot(target), __ATOMIC_RELAXED);
+		const uintptr_t *slot;
 		const uint8_t *code;
 
 		if (__builtin_expect(!module_holds(area, target), 0))
 			return false;
 		code = past_endbr((const uint8_t *)target);
-		if (__builtin_expect(!is_stub(code), 1))
+		slot = slot_of_stub(code);
+		if (__builtin_expect(!slot, 1))
 			return area_holds(area, behind_door(code));
-		target = *(const uintptr_t *)far_end(code + 2);
+		target = *slot;
 	}
 	return false;
 }
@@ -116,10 +134,8 @@ PERCALL_INLINE bool is_known_probe(uintptr_t target)
 /* Code outside the modules that we know may not even be readable. */
 static bool is_in_a_module(uintptr_t address)
 {
-	const struct patch_area *area = __atomic_load_n(&percall_patch_areas, __ATOMIC_ACQUIRE);
+	const struct patch_area *area = area_of_module(address);
 
-	while (area && !module_holds(area, address))
-		area = area->next;
 	if (area)
 		__atomic_store_n(cache_slot(address), area, __ATOMIC_RELAXED);
 	return area;
@@ -128,35 +144,43 @@ static bool is_in_a_module(uintptr_t address)
 /* Whether a jump to @target leads to an entry probe, and so to an exit probe in the end. */
 static bool is_probed(uintptr_t target)
 {
-	/* A program's pointer to a library function leads to its own stub, so two may come in a
-	 * row. */
-	for (int stubs = 0; stubs < 3 && is_in_a_module(target); stubs++) {
+	/* A program's pointer to a library function leads to its own stub, so two may follow. */
+	for (int stubs = 0; stubs < 4 && is_in_a_module(target); stubs++) {
 		const uint8_t *code = past_endbr((const uint8_t *)target);
+		const uintptr_t *slot = slot_of_stub(code);
 
-		/* A stub that has yet to be bound. Those of unprobed libraries never get here. */
-		if (stubs && code[0] == 0x68)
+		/* The stubs of unprobed libraries never get here. */
+		if (stubs && is_lazy_binder(code))
 			return true;
-		if (!is_stub(code))
-			return area_at(behind_door(code));
-		target = *(const uintptr_t *)far_end(code + 2);
+		if (slot)
+			target = *slot;
+		else if (area_at(behind_door(code)))
+			return true;
+		else if (code[0] == 0xe9 && code[5] == 0xcc) /* a jump table of -fsanitize=cfi */
+			target = far_end(code + 1);
+		else
+			break;
 	}
 	return false;
 }
 
-static void enter(uintptr_t key, uintptr_t sp)
+SLOW_PATH(enter_slowly, key, sp)
 {
-	if (!record_try_enter(key, sp))
-		percall_record_enter(&way, key, sp, 0, 0);
+	percall_record_enter(&way, key, sp, 0, 0);
 }
 
-static void leave(uintptr_t sp)
+SLOW_PATH(exit_slowly, timer, sp)
 {
-	if (!record_try_exit(sp))
-		percall_record_exit(&way, 0, sp, record_exit_timer());
+	percall_record_exit(&way, 0, sp, timer);
+}
+
+SLOW_PATH(tail_slowly, , sp)
+{
+	percall_record_tail(sp);
 }
 
 /* Nothing would tell when unprobed code returns, so the call ends here, and says why. */
-static void jump(uintptr_t target, uintptr_t sp)
+SLOW_PATH(jump_slowly, target, sp)
 {
 	bool probed = is_probed(target);
 
@@ -164,130 +188,156 @@ static void jump(uintptr_t target, uintptr_t sp)
 		percall_record_tail(sp);
 	if (probed)
 		return;
-	enter(record_site_key(&unprobed), sp);
-	leave(sp);
+	if (!record_try_enter(record_site_key(&unprobed), sp))
+		percall_record_enter(&way, record_site_key(&unprobed), sp, 0, 0);
+	if (!record_try_exit(sp))
+		percall_record_exit(&way, 0, sp, record_exit_timer());
 }
 
-/* @pushed is the description and the argument; then comes the red zone. */
-static void take_care(const uintptr_t *pushed)
+PERCALL_INLINE void enter(uintptr_t key, uintptr_t sp)
 {
-	const struct patch_careful *careful = (const struct patch_careful *)pushed[0];
-	uintptr_t argument = pushed[1], sp = (uintptr_t)(pushed + 2) + PATCH_RED_ZONE;
+	if (__builtin_expect(!record_try_enter(key, sp), 0))
+		take_slowly(enter_slowly, key, sp);
+}
 
-	if (careful->probe == PATCH_ENTER) {
-		enter(argument, sp);
-	} else if (careful->probe == PATCH_EXIT) {
-		leave(sp);
-	} else {
-		for (uint32_t i = 0; i < careful->nr_own; i++) {
-			if (argument >= careful->own[2 * i] && argument < careful->own[2 * i + 1])
-				return;
-		}
-		jump(argument, sp);
+PERCALL_INLINE void leave(uintptr_t sp)
+{
+	if (__builtin_expect(!record_try_exit(sp), 0))
+		take_slowly(exit_slowly, record_exit_timer(), sp);
+}
+
+PERCALL_INLINE void jump(uintptr_t target, uintptr_t sp)
+{
+	if (__builtin_expect(!is_known_probe(target) || !record_try_tail(sp), 0))
+		take_slowly(jump_slowly, target, sp);
+}
+
+PROBE(percall_probe_enter(void))
+{
+	enter(ADDRESS_ARGUMENT, PROGRAM_SP(1));
+}
+
+PROBE(percall_probe_exit(void))
+{
+	leave((uintptr_t)&PUSHED->trampoline + PATCH_RED_ZONE);
+}
+
+PROBE(percall_probe_leave(void))
+{
+	leave(PROGRAM_SP(1));
+}
+
+PROBE(percall_probe_tail(void))
+{
+	jump(ADDRESS_ARGUMENT, PROGRAM_SP(1));
+}
+
+PROBE(percall_probe_jump(void))
+{
+	jump(PUSHED->arguments[0], PROGRAM_SP(1));
+}
+
+PROBE(percall_probe_jump_or_stay(void))
+{
+	const struct patch_bounds *bounds = (const void *)ADDRESS_ARGUMENT;
+	uintptr_t target = PUSHED->arguments[1];
+
+	for (uint64_t i = 0; i < bounds->count; i++) {
+		if (target >= bounds->parts[i].start && target < bounds->parts[i].end)
+			return;
+	}
+	jump(target, PROGRAM_SP(2));
+}
+
+PROBE(percall_probe_jump_to_ret(void))
+{
+	if (PUSHED->arguments[1] == ADDRESS_ARGUMENT)
+		leave(PROGRAM_SP(2));
+}
+
+PROBE(percall_probe_import(void))
+{
+	enter(record_site_key((const void *)ADDRESS_ARGUMENT), PROGRAM_SP(1));
+}
+
+PROBE(percall_probe_tail_import(void))
+{
+	if (__builtin_expect(!record_try_tail(PROGRAM_SP(1)), 0))
+		take_slowly(tail_slowly, 0, PROGRAM_SP(1));
+	enter(record_site_key((const void *)ADDRESS_ARGUMENT), PROGRAM_SP(1));
+}
+
+/* The import's return address has been popped. Its call may have had its probe taken out. */
+PROBE(percall_probe_returned(void))
+{
+	uintptr_t sp = PROGRAM_SP(1) - WORD;
+
+	if (__builtin_expect(!record_try_exit(sp), 0) && record_top_sp() <= sp)
+		take_slowly(exit_slowly, record_exit_timer(), sp);
+}
+
+/*
+ * A fiber's stack may end just above. The kernel tells, since it reads the set before it rejects
+ * the request. Without a wrapper, it is left for a later probe to end the call.
+ */
+SLOW_PATH(arguments_slowly, last_word, frame)
+{
+	if ((!(*percall_recording & 1) ||
+	     percall_syscall(SYS_rt_sigprocmask, -1, last_word, NULL, WORD) == -EFAULT) &&
+	    !has_shadow_stack())
+		((struct pushed *)frame)->trampoline += PATCH_WRAP_BYTES;
+}
+
+PROBE(percall_probe_arguments(void))
+{
+	uintptr_t last_word = PROGRAM_SP(1) + PATCH_COPIED_WORDS * WORD;
+
+	if (__builtin_expect((last_word ^ PROGRAM_SP(1)) >= PATCH_PAGE, 0))
+		take_slowly(arguments_slowly, last_word, (uintptr_t)PUSHED);
+}
+
+static void syscall_slowly(uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t frame)
+{
+	struct pushed *pushed = (struct pushed *)frame;
+	long result;
+
+	if ((int)pushed->rax != SYS_rt_sigaction) {
+		percall_confine_syscall((int)pushed->rax, (int)first, (int)second, (long)third);
+	} else if (percall_handlers_set((int)first, (const void *)second, (void *)third,
+					pushed->arguments[0] == PATCH_BY_SIGACTION, &result)) {
+		pushed->rax = result;
+		pushed->trampoline += JUMP_BYTES;
 	}
 }
 
-static RECORD_PROBE __attribute__((flatten, noinline)) void rare_step(uintptr_t argument,
-								      uintptr_t sp, enum step step)
+/* The kernel takes the number from %eax, and the first three arguments from where C does. */
+PROBE(percall_probe_syscall(uintptr_t first, uintptr_t second, uintptr_t third))
 {
-	if (step == STEP_TAIL)
-		percall_record_tail(sp);
-	else if (step == STEP_JUMP)
-		jump(argument, sp);
-	else
-		take_care((const uintptr_t *)sp);
+	own_stack_fn *path = syscall_slowly;
+	int number = (int)PUSHED->rax;
+	uintptr_t fourth;
+
+	__asm__ __volatile__("mov %%r10, %0" : "=a"(fourth));
+	if (number == SYS_seccomp || (number == SYS_prctl && (int)first == PR_SET_SECCOMP) ||
+	    (number == SYS_rt_sigaction && fourth == sizeof(uint64_t))) {
+		register struct pushed *frame __asm__("r8") = PUSHED;
+
+		__asm__ __volatile__("call percall_own_stack_call"
+				     : "+D"(first), "+S"(second), "+d"(path)
+				     : "c"(third), "r"(frame)
+				     : "rax", "memory", "cc");
+	}
 }
 
-RECORD_PROBE void percall_patch_step(uintptr_t argument, uintptr_t sp, enum step step)
-{
-	if (step == STEP_ENTER)
-		percall_record_enter(&way, argument, sp, 0, 0);
-	else if (step == STEP_EXIT)
-		percall_record_exit(&way, 0, sp, argument);
-	else
-		rare_step(argument, sp, step);
-}
-
-PERCALL_INLINE void probe_enter(uintptr_t key, uintptr_t sp)
-{
-	if (__builtin_expect(!record_try_enter(key, sp), 0))
-		take_slowly(STEP_ENTER, key, sp);
-}
-
-PERCALL_INLINE void probe_exit(uintptr_t sp)
-{
-	if (__builtin_expect(!record_try_exit(sp), 0))
-		take_slowly(STEP_EXIT, record_exit_timer(), sp);
-}
-
-PERCALL_INLINE void probe_jump(uintptr_t target, uintptr_t sp)
-{
-	if (__builtin_expect(!is_known_probe(target) || !record_try_tail(sp), 0))
-		take_slowly(STEP_JUMP, target, sp);
-}
-
-static PROBE void on_enter(uintptr_t function)
-{
-	probe_enter(function, CALLER_SP + WORD);
-}
-
-PROBE void percall_patch_exit(void)
-{
-	probe_exit(CALLER_SP - WORD);
-}
-
-static PROBE void on_tail(uintptr_t target)
-{
-	probe_jump(target, CALLER_SP + WORD);
-}
-
-static PROBE void on_jump(void)
-{
-	probe_jump(*(const uintptr_t *)CALLER_SP, CALLER_SP + WORD);
-}
-
-static PROBE void on_import(const struct percall_site *site)
-{
-	probe_enter(record_site_key(site), CALLER_SP + WORD);
-}
-
-static PROBE void on_tail_import(const struct percall_site *site)
-{
-	if (__builtin_expect(!record_try_tail(CALLER_SP + WORD), 0))
-		take_slowly(STEP_TAIL, 0, CALLER_SP + WORD);
-	probe_enter(record_site_key(site), CALLER_SP + WORD);
-}
-
-/* Our return address is where the import's was. Its call may have had its probe taken out. */
-static PROBE void on_return(void)
-{
-	uintptr_t sp = CALLER_SP - WORD;
-
-	if (__builtin_expect(!record_try_exit(sp), 0) && record_top_sp() <= sp)
-		take_slowly(STEP_EXIT, record_exit_timer(), sp);
-}
-
-static __attribute__((no_caller_saved_registers)) void on_prctl(int option, int mode, long filter)
-{
-	percall_confine_prctl(option, mode, filter);
-}
-
-static __attribute__((no_caller_saved_registers)) void on_syscall(long number, int first,
-								  int second, long third)
-{
-	percall_confine_syscall(number, first, second, third);
-}
-
-static __attribute__((used)) typeof(on_enter) *const rehearsal_enter = on_enter;
-static __attribute__((used)) typeof(percall_patch_exit) *const rehearsal_exit = percall_patch_exit;
+static __attribute__((used)) uintptr_t rehearsal_enter, rehearsal_exit;
 
 /* A function with no frame, and the same jumps as a patched one. */
 static __attribute__((noinline)) void rehearse(unsigned long steps)
 {
-	__asm__ __volatile__("0: jmp 1f\n"
+	__asm__ __volatile__("jmp 1f\n"
 			     ".pushsection percall_probes, \"ax\"\n"
-			     "1: push %%rdi; lea 0b(%%rip), %%rdi; call *rehearsal_enter(%%rip)\n"
-			     "pop %%rdi; jmp 2f\n"
+			     "1: lea -128(%%rsp), %%rsp; push $0; call *rehearsal_enter(%%rip)\n"
+			     "jmp 2f\n"
 			     ".popsection\n"
 			     "2:"
 			     : "+D"(steps)
@@ -305,23 +355,15 @@ static __attribute__((noinline)) void rehearse(unsigned long steps)
 
 void percall_patch_set_probes(struct patch_area *area)
 {
-	static void *const probes[PATCH_PROBES] = {
-		[PATCH_ENTER] = on_enter,
-		[PATCH_EXIT] = percall_patch_exit,
-		[PATCH_TAIL] = on_tail,
-		[PATCH_JUMP] = on_jump,
-		[PATCH_IMPORT] = on_import,
-		[PATCH_TAIL_IMPORT] = on_tail_import,
-		[PATCH_RETURNED] = on_return,
-		[PATCH_WRAP] = percall_patch_wrap,
-		[PATCH_WRAP_COPY] = percall_patch_wrap_copy,
-		[PATCH_CAREFUL] = percall_patch_careful,
-		[PATCH_LOADED] = percall_patch_modules,
-		[PATCH_FIND_FDE] = percall_patch_find_fde,
-		[PATCH_PRCTL] = on_prctl,
-		[PATCH_SYSCALL] = on_syscall,
-	};
-
-	for (int i = 0; i < PATCH_PROBES; i++)
-		area->probes[i] = probes[i];
+	if (!rehearsal_enter)
+		percall_record_probe_range((uintptr_t)__start_percall_patch_probes,
+					   (uintptr_t)__stop_percall_patch_probes);
+	rehearsal_enter = stub_entry(PATCH_ENTER);
+	rehearsal_exit = stub_entry(PATCH_EXIT);
+	for (int i = 0; i < STUB_COUNT; i++)
+		area->probes[i] = stub_entry(i);
+	area->probes[PATCH_WRAP] = percall_patch_wrappers[0].start;
+	area->probes[PATCH_WRAP_COPY] = percall_patch_wrappers[1].start;
+	area->probes[PATCH_LOADED] = (uintptr_t)percall_patch_modules;
+	area->probes[PATCH_FIND_FDE] = (uintptr_t)percall_patch_find_fde;
 }

@@ -1,139 +1,155 @@
 /* SPDX-License-Identifier: MIT */
-/* The parts of patched probes that C cannot say. */
-#include <cet.h>
-#include <sys/syscall.h>
+/* The parts of patched probes that C cannot say. stubs.h has their layout. */
+#include "lib/record/assembly.h"
+#include "lib/patch/area.h"
+#include "lib/patch/stubs.h"
 
-#define STEP_CAREFUL 4
-#define COPIED_BYTES 256
-#define EFAULT 14
+#define WRAP_BYTES(words) (PATCH_RED_ZONE + 8 + 8 * (words))
 
-.macro function name
-	.globl	\name
-	.hidden	\name
-	.type	\name, @function
-	.p2align 4
-\name:
-	.cfi_startproc
+/* Fails to assemble if a stub's instructions are not where stubs.h says. */
+.macro at offset
+.if . - percall_patch_stubs - slot * STUB_BYTES - \offset
+	.error "stubs.h is out of date"
+.endif
 .endm
 
-.macro end name
-	.cfi_endproc
-	.size	\name, . - \name
-.endm
-
-.macro save registers:vararg
-.irp register, \registers
-	push	\register
-	.cfi_adjust_cfa_offset 8
-	.cfi_rel_offset \register, 0
+/*
+ * For "make spoil". A probe takes to be dead the stack below the red zone, and before a system call
+ * the two registers that the call loses. The flags are its stub's to keep.
+ */
+.macro call_spoiling function
+	call	spoil_\function
+	.pushsection percall_patch_probes, "ax", @progbits
+spoil_\function:
+	.set	depth, 8
+.rept STUB_DEPTH / 8 - 2
+	movq	$-0x5b011ed, -depth(%rsp)
+	.set	depth, depth + 8
 .endr
+.ifc \function, percall_probe_syscall
+	not	%rcx
+	not	%r11
+.endif
+	not	%ah
+	sahf
+	not	%ah
+	jmp	\function
+	.popsection
 .endm
 
-.macro restore registers:vararg
-.irp register, \registers
-	pop	\register
-	.cfi_adjust_cfa_offset -8
-	.cfi_restore \register
-.endr
+/* A stack that is about to overflow does so at the first store, where the state is simple. */
+.macro body function
+	at	STUB_BODY
+	mov	%rax, -STUB_DEPTH(%rsp)
+	at	STUB_PUSH
+	save	%rax
+	lahf
+	seto	%al
+	at	STUB_CALL
+#ifdef SPOIL
+	call_spoiling \function
+#else
+	call	\function
+#endif
+	at	STUB_BACK
+	add	$0x7f, %al
+	at	STUB_SAHF
+	sahf
+	at	STUB_POP
+	restore	%rax
+	at	STUB_RETURN
 .endm
 
-.macro open_frame
-	save	%rbp
-	mov	%rsp, %rbp
-	.cfi_def_cfa_register %rbp
+.macro next_slot
+	.fill	percall_patch_stubs + slot * STUB_BYTES + STUB_HAND_OVER - ., 1, 0xcc
+	call	percall_signal_run_end
+	.set	slot, slot + 1
+	.fill	percall_patch_stubs + slot * STUB_BYTES - ., 1, 0xcc
 .endm
 
-.macro close_frame
-	leave
-	.cfi_def_cfa %rsp, 8
-	.cfi_restore %rbp
+.macro stub name, arguments=1
+	.fill	STUB_CALLED, 1, 0xcc
+function percall_stub_\name
+	/* The trampoline is described as it will be after the call, with nothing pushed. */
+	.cfi_def_cfa_offset 8 + PATCH_RED_ZONE + 8 * \arguments
+	.cfi_offset %rip, -8 - PATCH_RED_ZONE - 8 * \arguments
+	endbr64
+	body	percall_probe_\name
+	ret	$PATCH_RED_ZONE + 8 * \arguments
+end percall_stub_\name
+	next_slot
 .endm
 
 	.section percall_probes, "ax", @progbits
-
-/*
- * percall_patch_step(%rdi, %rsi, %edx), from a stack of any alignment. Keeps every register but
- * those and %rax, which the probes have saved already.
- */
-function percall_patch_slowly
-	open_frame
-	push	%rcx; push %r8; push %r9; push %r10; push %r11
-	and	$-16, %rsp
-	call	percall_patch_step
-	mov	-8(%rbp), %rcx; mov -16(%rbp), %r8; mov -24(%rbp), %r9
-	mov	-32(%rbp), %r10; mov -40(%rbp), %r11
-	close_frame
+	.p2align 6
+	.set	slot, 0
+label percall_patch_stubs
+	stub	enter
+function percall_stub_exit
+	endbr64
+	lea	-PATCH_RED_ZONE(%rsp), %rsp
+	.cfi_adjust_cfa_offset PATCH_RED_ZONE
+	body	percall_probe_exit
+	lea	PATCH_RED_ZONE(%rsp), %rsp
+	.cfi_adjust_cfa_offset -PATCH_RED_ZONE
 	ret
-end percall_patch_slowly
-
-function percall_patch_careful
-	_CET_ENDBR
-	pushfq
-	.cfi_adjust_cfa_offset 8
-	save	%rax, %rdx, %rsi, %rdi
-	cld
-	mov	$STEP_CAREFUL, %edx
-	lea	48(%rsp), %rsi
-	call	percall_patch_slowly
-	restore	%rdi, %rsi, %rdx, %rax
-	popfq
-	.cfi_adjust_cfa_offset -8
-	ret
-end percall_patch_careful
+end percall_stub_exit
+	next_slot
+	stub	leave
+	stub	tail
+	stub	jump
+	stub	jump_or_stay, 2
+	stub	jump_to_ret, 2
+	stub	import
+	stub	tail_import
+	stub	returned
+	stub	syscall
+	stub	arguments
+.if slot - STUB_COUNT
+	.error "stubs.h is out of date"
+.endif
 
 /*
  * Calls a library function whose return could not be seen otherwise, because the program jumps to
  * it. Every return address stays real, and this frame stands where the jumping function's did.
  */
-function percall_patch_wrap
-	_CET_ENDBR
-	sub	$8, %rsp
+.macro wrap name, words
+	lea	-WRAP_BYTES(0)(%rsp), %rsp
+	.cfi_adjust_cfa_offset WRAP_BYTES(0)
+.L\name\()_lowered:
+.rept \words
+	push	WRAP_BYTES(\words)(%rsp)
 	.cfi_adjust_cfa_offset 8
+.endr
+.if . - .L\name\()_lowered - \words * WRAP_PUSH_BYTES
+	.error "stubs.h is out of date"
+.endif
 	call	*%r11
-	add	$8, %rsp
-	.cfi_adjust_cfa_offset -8
-	jmp	percall_patch_exit
+.L\name\()_back:
+	lea	WRAP_BYTES(\words)(%rsp), %rsp
+	.cfi_def_cfa_offset 8
+.L\name\()_raised:
+	jmp	percall_stub_exit
+.L\name\()_end:
+	.pushsection .data.rel.ro, "aw"
+	.quad	\name, .L\name\()_lowered, .L\name\()_back, .L\name\()_raised, .L\name\()_end, \words
+	.popsection
+.endm
+
+	.pushsection .data.rel.ro, "aw"
+	.p2align 3
+label percall_patch_wrappers
+	.popsection
+
+	.p2align 4
+function percall_patch_wrap
+	endbr64
+	wrap	percall_patch_wrap, 0
 end percall_patch_wrap
 
-/* The same, with a copy of whatever arguments are on the stack, as far as that can be read. */
+/* The same, with a copy of whatever arguments are on the stack. */
+	.p2align 4
 function percall_patch_wrap_copy
-	_CET_ENDBR
-	open_frame
-	sub	$COPIED_BYTES, %rsp
-	push	%rax; push %rcx
-	mov	$COPIED_BYTES, %ecx
-	lea	8(%rbp), %rax
-	or	$-4096, %rax
-	neg	%rax			/* bytes from the return address to the end of its page */
-	cmp	$COPIED_BYTES + 8, %rax
-	jb	3f
-1:	mov	16 - 8(%rbp, %rcx), %rax
-	mov	%rax, 16 - 8(%rsp, %rcx)
-	sub	$8, %ecx
-	jnz	1b
-2:	pop	%rcx; pop %rax
-	call	*%r11
-	.cfi_remember_state
-	close_frame
-	jmp	percall_patch_exit
-	.cfi_restore_state
-
-	/* A fiber's stack may end here. The kernel reads the set before it rejects the request. */
-3:	push	%rax; push %rdi; push %rsi; push %rdx; push %r10; push %r11
-	lea	8(%rbp, %rax), %rsi
-	mov	$-1, %edi
-	xor	%edx, %edx
-	mov	$8, %r10d
-	mov	$SYS_rt_sigprocmask, %eax
-	syscall
-	pop	%r11; pop %r10; pop %rdx; pop %rsi; pop %rdi; pop %rcx
-	cmp	$-EFAULT, %rax
-	je	4f
-	mov	$COPIED_BYTES, %ecx
-	jmp	1b
-4:	sub	$8, %ecx
-	jnz	1b
-	jmp	2b
+	endbr64
+	wrap	percall_patch_wrap_copy, PATCH_COPIED_WORDS
 end percall_patch_wrap_copy
-
-	.section .note.GNU-stack, "", @progbits

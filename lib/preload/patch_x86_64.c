@@ -15,6 +15,7 @@ __attribute__((constructor)) static void patch_once(void)
 		return;
 	done = true;
 	percall_patch_modules();
+	percall_patch_signals(PATCH_SIGNALS_ON);
 }
 
 /*

@@ -2,6 +2,7 @@
 #ifndef LIB_PROBE_PROBE_H
 #define LIB_PROBE_PROBE_H
 
+#include "lib/record/own_stack.h"
 #include "lib/record/record.h"
 
 /* Each probe starts a cache line, which is worth a cycle or two. */

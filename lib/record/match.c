@@ -75,15 +75,16 @@ static bool on_alternate(uintptr_t sp, size_t reach, stack_t *alternate)
 {
 	if (percall_syscall(SYS_sigaltstack, NULL, alternate))
 		return false;
-	return alternate->ss_flags & SS_DISABLE ? on_disarmed(sp, reach, alternate)
-						: alternate->ss_flags & SS_ONSTACK;
+	return alternate->ss_flags & SS_DISABLE
+		       ? on_disarmed(sp, reach, alternate)
+		       : sp - (uintptr_t)alternate->ss_sp < alternate->ss_size;
 }
 
-bool percall_match_on_alternate(void)
+bool percall_match_on_alternate(uintptr_t sp)
 {
 	stack_t alternate;
 
-	return on_alternate((uintptr_t)&alternate, LARGEST_FRAME, &alternate);
+	return on_alternate(sp, LARGEST_FRAME, &alternate);
 }
 
 static bool in_alternate(const struct record_stack *stack, uintptr_t sp)

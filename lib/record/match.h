@@ -20,8 +20,8 @@ void percall_match_unwind(struct record_thread *thread, uintptr_t sp);
 /* Leaves the call of @key that is ending at @sp on top, if it is open. */
 bool percall_match_exit(struct record_thread *thread, uintptr_t key, uintptr_t sp);
 
-/* Whether this thread is on the stack that sigaltstack() gave it. */
-bool percall_match_on_alternate(void);
+/* Whether @sp is on the stack that sigaltstack() gave this thread. */
+bool percall_match_on_alternate(uintptr_t sp);
 
 #pragma GCC visibility pop
 

@@ -7,6 +7,7 @@
 #include "lib/record/fiber.h"
 #include "lib/record/match.h"
 #include "lib/record/memory.h"
+#include "lib/record/own_stack.h"
 #include "lib/record/policy.h"
 #include "lib/record/process.h"
 #include "lib/record/stack.h"
@@ -182,6 +183,7 @@ static void retire_old_trees(struct record_process *process)
 static void release_recorder(struct record_process *process, struct record_thread *thread)
 {
 	thread->tree->flags |= TREE_ENDED;
+	percall_own_stack_free(thread->own_stack);
 	retire_old_trees(process);
 	if (thread->tree->generation == process->ended_in) {
 		push(&process->ended, thread);
@@ -263,6 +265,7 @@ static void start_thread(void *found)
 		*(struct record_hot **)found = &percall_thread_silent;
 		return;
 	}
+	thread->own_stack = percall_own_stack_adopt();
 	if (!percall_process_watch_thread())
 		add_unwatched(process, thread);
 	inherit(thread);
@@ -288,7 +291,7 @@ static bool abandoned(const struct record_thread *thread, uintptr_t sp)
 
 	/* A thread's own stack ends at its control block; a handler's may be beyond it. */
 	return sp + RECORD_SIGNAL_FRAME_BYTES - busy < LARGEST_JUMP &&
-	       (sp < block) == (busy < block) && !percall_match_on_alternate();
+	       (sp < block) == (busy < block) && !percall_match_on_alternate(sp);
 }
 
 static struct record_thread *past_busy(struct record_thread *thread, uintptr_t sp)

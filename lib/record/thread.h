@@ -149,6 +149,7 @@ struct record_thread {
 	uint64_t first_values[PERCALL_MAX_EVENTS];
 
 	struct record_stack *stack, *spare_stack;
+	struct own_stack *own_stack;
 	struct record_pace pace;
 	struct record_sampler sampler;
 	void *retired_ring;

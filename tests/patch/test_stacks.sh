@@ -6,8 +6,9 @@
 
 must gcc -O2 -g -D_GNU_SOURCE -o traced "$PROGRAMS/traced.c"
 is "plain, every backtrace is whole" "$(./traced)" "0 broken 0 in trampolines"
+is "patched, a handler sees no trampoline" "$("$PERCALL" run -q -o p -- ./traced)" "0 broken 0 in trampolines"
 read -r broken _ steps _ < <("$PERCALL" run -q -o p -- ./traced 30)
-is "patched too" "$broken" 0
+is "one that percall knows nothing of has whole backtraces too" "$broken" 0
 between "trampolines were among them" "$steps" 30 1e6
 
 # gdb steps through the same calls in a process whose tool has been killed.
@@ -34,7 +35,7 @@ while $step < 150
 		gcore core
 		set $cores = 1
 	end
-	if $_caller_is("percall_patch_slowly", 0)
+	if $_caller_is("percall_own_stack_call", 0)
 		finish
 	else
 		stepi

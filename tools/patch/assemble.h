@@ -29,13 +29,34 @@ void put_module_distance(struct plan *plan, uint64_t address, unsigned int trail
 
 void put_pointer(struct plan *plan, enum relocation_kind kind, uint64_t value);
 
-void put_call_probe(struct plan *plan, enum patch_probe probe);
 void put_jump_probe(struct plan *plan, enum patch_probe probe);
 
 /*
  * What follows stands for the code at @origin, or is called like a function if that is PLAN_NONE.
- * @state is the words that it has pushed, with PATCH_ROW_PROBE or not.
+ * @state is the words that it has pushed, with any of the PATCH_ROW_ flags.
  */
 void put_row(struct plan *plan, uint32_t origin, unsigned int state);
+
+/*
+ * A call of a probe, in the form that area.h describes: begin, put what pushes its arguments, each
+ * followed by put_pushed(), and end.
+ */
+void put_probe_begin(struct plan *plan, uint32_t origin);
+void put_pushed(struct plan *plan, uint32_t origin, unsigned int words);
+void put_probe_end(struct plan *plan, uint32_t origin, enum patch_probe probe);
+
+/* The last argument of a probe, as word number @words: a file address, or an offset in the area. */
+void put_module_argument(struct plan *plan, uint32_t origin, unsigned int words, uint64_t address);
+void put_area_argument(struct plan *plan, uint32_t origin, unsigned int words, uint32_t offset);
+
+/* The whole call of a probe whose only argument is a small @number. */
+void put_probe(struct plan *plan, uint32_t origin, enum patch_probe probe, uint8_t number);
+
+/*
+ * Shows libpercall the system call at @at, which stays where it is, and goes on there. If
+ * libpercall has made the call itself, goes on after it. Both places must still be sound to jump
+ * to.
+ */
+void put_syscall_probe(struct plan *plan, uint32_t at, enum patch_caller caller);
 
 #endif

@@ -21,8 +21,6 @@
 
 enum insn_kind {
 	INSN_PLAIN,
-	INSN_MOVE,	/* neither reads nor writes the flags */
-	INSN_FLAG_USER, /* reads the flags */
 	INSN_NOP,
 	INSN_BRANCH,
 	INSN_JUMP,
@@ -47,8 +45,8 @@ enum insn_flag {
 	INSN_IN_LOOP = 1 << 5,
 	INSN_ENTRY = 1 << 6,
 	INSN_EXIT = 1 << 7,
-	INSN_CAREFUL = 1 << 8, /* its probe must keep the flags and the red zone */
-	INSN_IMPORT = 1 << 9,  /* calls or jumps to an import */
+	INSN_MAY_STAY = 1 << 8, /* an exit whose destination may be in its own function */
+	INSN_IMPORT = 1 << 9,	/* calls or jumps to an import */
 
 	INSN_MOVED = 1 << 10,
 	INSN_DOOR = 1 << 11,	  /* moved, and in its place is a way to its copy */
@@ -74,20 +72,18 @@ struct insn {
 };
 
 enum piece_flag {
-	PIECE_RED_ZONE = 1 << 0,    /* uses memory below the stack pointer */
-	PIECE_SETS_STACK = 1 << 1,  /* loads the stack pointer */
-	PIECE_HAS_FRAME = 1 << 2,   /* sets %rbp from it */
-	PIECE_INDIRECT = 1 << 3,    /* has an indirect jump */
-	PIECE_UNSURE = 1 << 4,	    /* may not be code at all */
-	PIECE_CALLED = 1 << 5,	    /* is called directly */
-	PIECE_FRAGMENT = 1 << 6,    /* is not entered as a function is */
-	PIECE_LIVE_FLAGS = 1 << 7,  /* the flags matter across its entry or exits */
-	PIECE_LIVE_BELOW = 1 << 8,  /* the red zone may matter across its entry */
-	PIECE_HAS_TABLE = 1 << 9,   /* these five describe the whole function, in its first piece */
-	PIECE_HAS_LABELS = 1 << 10, /* pointers or tables lead to its middle */
-	PIECE_NO_RETURN = 1 << 11,
-	PIECE_OPEN_TABLE = 1 << 12, /* one of its jump tables leads out of it */
-	PIECE_WATCHES = 1 << 13,    /* it may have an INSN_WATCHED */
+	PIECE_RED_ZONE = 1 << 0,   /* uses memory below the stack pointer */
+	PIECE_SETS_STACK = 1 << 1, /* loads the stack pointer */
+	PIECE_HAS_FRAME = 1 << 2,  /* sets %rbp from it */
+	PIECE_INDIRECT = 1 << 3,   /* has an indirect jump */
+	PIECE_UNSURE = 1 << 4,	   /* may not be code at all */
+	PIECE_CALLED = 1 << 5,	   /* is called directly */
+	PIECE_FRAGMENT = 1 << 6,   /* is not entered as a function is */
+	PIECE_HAS_TABLE = 1 << 7,  /* these five describe the whole function, in its first piece */
+	PIECE_HAS_LABELS = 1 << 8, /* pointers or tables lead to its middle */
+	PIECE_NO_RETURN = 1 << 9,
+	PIECE_OPEN_TABLE = 1 << 10, /* one of its jump tables leads out of it */
+	PIECE_WATCHES = 1 << 11,    /* it may have an INSN_WATCHED */
 };
 
 /**
@@ -229,8 +225,9 @@ static inline const uint8_t *insn_modrm(const struct code *code, const struct in
 static inline bool insn_reads_stack(const struct code *code, const struct insn *indirect)
 {
 	const uint8_t *modrm = insn_modrm(code, indirect);
+	bool has_rex_b = modrm - 1 > insn_bytes(code, indirect) && (modrm[-2] & 0xf1) == 0x41;
 
-	return *modrm < 0xc0 && (*modrm & 7) == 4 && (modrm[1] & 7) == 4;
+	return *modrm < 0xc0 && (*modrm & 7) == 4 && (modrm[1] & 7) == 4 && !has_rex_b;
 }
 
 static inline struct change *code_change(const struct code *code, uint32_t index)
@@ -274,9 +271,6 @@ void code_follow_jumps(struct code *code);
 
 /* The instruction of its own function that @branch leads to; or PLAN_NONE. */
 uint32_t code_destination(const struct code *code, const struct insn *branch);
-
-/* Whether the code at @insn reads the flags that it was reached with. */
-bool insn_needs_flags(const struct insn *insn);
 
 /* Whether @insn comes just after its function has taken its frame down. */
 bool code_follows_epilogue(const struct code *code, uint32_t insn);

@@ -6,7 +6,6 @@
 #include "tools/patch/code.h"
 
 #define PROBE PATCH_ROW_PROBE
-#define RED_WORDS (PATCH_RED_ZONE / 8)
 
 struct fixup {
 	uint32_t field, insn;
@@ -32,21 +31,20 @@ static struct plan_import *import_at(const struct plan *plan, uint32_t index)
 	return &g_array_index(plan->imports, struct plan_import, index);
 }
 
-/* Calls @probe with %rdi pointing at @where: a file address, or else an offset in the area. */
-static void emit_probe(struct plan *plan, uint32_t origin, enum patch_probe probe, uint64_t where,
-		       bool in_area)
+/* Calls @probe with the file address of a function. */
+static void emit_probe(struct plan *plan, uint32_t origin, enum patch_probe probe, uint64_t address)
 {
-	put_row(plan, origin, PROBE);
-	PUT(plan, 0x57); /* push %rdi */
-	put_row(plan, origin, PROBE + 1);
-	PUT(plan, 0x48, 0x8d, 0x3d); /* lea where(%rip), %rdi */
-	if (in_area)
-		put_distance(plan, where);
-	else
-		put_module_distance(plan, where, 0);
-	put_call_probe(plan, probe);
-	PUT(plan, 0x5f); /* pop %rdi */
-	put_row(plan, origin, PROBE);
+	put_probe_begin(plan, origin);
+	put_module_argument(plan, origin, 1, address);
+	put_probe_end(plan, origin, probe);
+}
+
+static void emit_import_probe(struct plan *plan, uint32_t origin, enum patch_probe probe,
+			      const struct plan_import *import)
+{
+	put_probe_begin(plan, origin);
+	put_area_argument(plan, origin, 1, import->site);
+	put_probe_end(plan, origin, probe);
 }
 
 /* Copies @insn from byte @from on. */
@@ -69,7 +67,19 @@ enum indirect_operation {
 	INDIRECT_PUSH = 6
 };
 
-/* Does something else with the operand of an indirect jump or call. */
+/* The displacement of an operand that has %rsp for its base. */
+static int32_t stack_displacement(const uint8_t *modrm)
+{
+	int32_t displacement = 0;
+
+	if (*modrm >> 6 == 1)
+		displacement = modrm[2] - (modrm[2] & 0x80) * 2;
+	else if (*modrm >> 6 == 2)
+		memcpy(&displacement, modrm + 2, sizeof(displacement));
+	return displacement;
+}
+
+/* Does something else with the operand of an indirect jump or call; a push, below the red zone. */
 static void emit_indirect(struct emitter *emitter, const struct insn *insn,
 			  enum indirect_operation operation)
 {
@@ -81,21 +91,29 @@ static void emit_indirect(struct emitter *emitter, const struct insn *insn,
 		if (*prefix == 0x64 || *prefix == 0x65 || *prefix == 0x67 || *prefix >> 4 == 4)
 			put(emitter->plan, prefix, 1);
 	}
+	if (operation == INDIRECT_PUSH && insn_reads_stack(emitter->code, insn)) {
+		uint32_t displacement = (uint32_t)stack_displacement(modrm) + PATCH_RED_ZONE;
+
+		PUT(emitter->plan, 0xff, 0x84 | operation << 3, modrm[1]);
+		put(emitter->plan, &displacement, sizeof(displacement));
+		return;
+	}
 	PUT(emitter->plan, 0xff, (*modrm & 0xc7) | operation << 3);
 	copy_rest(emitter, insn, modrm + 1 - bytes);
 }
 
-static void push_from(struct plan *plan, uint32_t offset)
+/* Begins the call of a probe whose first argument is where @jump leads. */
+static void emit_destination(struct emitter *emitter, const struct insn *jump)
 {
-	PUT(plan, 0xff, 0x35); /* push offset(%rip) */
-	put_distance(plan, offset);
+	put_probe_begin(emitter->plan, jump->at);
+	emit_indirect(emitter, jump, INDIRECT_PUSH);
+	put_pushed(emitter->plan, jump->at, 1);
 }
 
-/* Lays down @argument, the address of a struct patch_careful, and that; returns where. */
-static uint32_t emit_careful_data(struct emitter *emitter, enum patch_probe probe,
-				  uint64_t argument)
+/* Lays down the struct patch_bounds of this function, and a jump over it. Returns where it is. */
+static uint32_t emit_bounds(struct emitter *emitter)
 {
-	struct patch_careful careful = { .probe = probe };
+	struct patch_bounds bounds = {};
 	struct plan *plan = emitter->plan;
 	uint32_t over, data;
 
@@ -103,11 +121,9 @@ static uint32_t emit_careful_data(struct emitter *emitter, enum patch_probe prob
 	over = here(plan) - sizeof(int32_t);
 	put_alignment(plan);
 	data = here(plan);
-	put_pointer(plan, RELOCATE_MODULE, argument);
-	put_pointer(plan, RELOCATE_AREA, here(plan) + sizeof(uint64_t));
 	for_each_piece(piece, emitter->code, emitter->head)
-		careful.nr_own++;
-	put(plan, &careful, sizeof(careful));
+		bounds.count++;
+	put(plan, &bounds, sizeof(bounds));
 	for_each_piece(piece, emitter->code, emitter->head) {
 		put_pointer(plan, RELOCATE_MODULE,
 			    piece->symbol->address + (piece == emitter->head));
@@ -117,27 +133,14 @@ static uint32_t emit_careful_data(struct emitter *emitter, enum patch_probe prob
 	return data;
 }
 
-/* The argument of an indirect jump's probe is its destination. */
-static void emit_careful(struct emitter *emitter, const struct insn *insn, enum patch_probe probe,
-			 uint64_t argument)
+static void emit_jump_probe(struct emitter *emitter, const struct insn *jump)
 {
-	struct plan *plan = emitter->plan;
-	uint32_t data;
+	uint32_t bounds = jump->flags & INSN_MAY_STAY ? emit_bounds(emitter) : 0;
 
-	put_row(plan, insn->at, PROBE);
-	data = emit_careful_data(emitter, probe, argument);
-	PUT(plan, 0x48, 0x8d, 0x64, 0x24, 0x100 - PATCH_RED_ZONE); /* lea -128(%rsp), %rsp */
-	put_row(plan, insn->at, PROBE + RED_WORDS);
-	if (probe == PATCH_JUMP && insn->kind == INSN_JUMP_INDIRECT)
-		emit_indirect(emitter, insn, INDIRECT_PUSH);
-	else
-		push_from(plan, data);
-	put_row(plan, insn->at, PROBE + RED_WORDS + 1);
-	push_from(plan, data + sizeof(uint64_t));
-	put_row(plan, insn->at, PROBE + RED_WORDS + 2);
-	put_call_probe(plan, PATCH_CAREFUL);
-	PUT(plan, 0x48, 0x8d, 0xa4, 0x24, PATCH_RED_ZONE + 16, 0, 0, 0); /* lea 144(%rsp), %rsp */
-	put_row(plan, insn->at, PROBE);
+	emit_destination(emitter, jump);
+	if (bounds)
+		put_area_argument(emitter->plan, jump->at, 2, bounds);
+	put_probe_end(emitter->plan, jump->at, bounds ? PATCH_JUMP_OR_STAY : PATCH_JUMP);
 }
 
 static void jump_to_import(struct plan *plan, const struct plan_import *import)
@@ -147,11 +150,17 @@ static void jump_to_import(struct plan *plan, const struct plan_import *import)
 }
 
 /* Any call through the procedure linkage table may lose %r11. */
-static void wrap_import(struct plan *plan, const struct plan_import *import)
+static void wrap_import(struct plan *plan, uint32_t origin, const struct plan_import *import)
 {
+	bool copies = import->habit != HABIT_PLAIN;
+
+	if (copies)
+		put_probe(plan, origin, PATCH_ARGUMENTS, 0);
 	PUT(plan, 0x4c, 0x8b, 0x1d); /* mov slot(%rip), %r11 */
 	put_module_distance(plan, import->slot, 0);
-	put_jump_probe(plan, import->habit == HABIT_PLAIN ? PATCH_WRAP : PATCH_WRAP_COPY);
+	put_jump_probe(plan, copies ? PATCH_WRAP_COPY : PATCH_WRAP);
+	if (copies)
+		jump_to_import(plan, import);
 }
 
 static uint32_t emit_string(struct plan *plan, const char *text)
@@ -191,11 +200,11 @@ static void emit_imports(struct emitter *emitter)
 		if (!import->site)
 			continue;
 		emitter->stubs[i].direct = here(plan);
-		emit_probe(plan, PLAN_NONE, PATCH_IMPORT, import->site, true);
+		emit_import_probe(plan, PLAN_NONE, PATCH_IMPORT, import);
 		jump_to_import(plan, import);
 		emitter->stubs[i].wrapped = here(plan);
-		emit_probe(plan, PLAN_NONE, PATCH_IMPORT, import->site, true);
-		wrap_import(plan, import);
+		emit_import_probe(plan, PLAN_NONE, PATCH_IMPORT, import);
+		wrap_import(plan, PLAN_NONE, import);
 	}
 }
 
@@ -211,20 +220,19 @@ static void emit_import_tail(struct emitter *emitter, const struct insn *insn)
 	const struct plan_import *import =
 		import_at(emitter->plan, code_import(emitter->code, insn));
 
-	emit_probe(emitter->plan, insn->at, PATCH_TAIL_IMPORT, import->site, true);
+	emit_import_probe(emitter->plan, insn->at, PATCH_TAIL_IMPORT, import);
 	if (import->habit == HABIT_SELF_AWARE)
-		emit_careful(emitter, insn, PATCH_EXIT, 0);
+		put_probe(emitter->plan, insn->at, PATCH_LEAVE, 0);
 	if (import->habit == HABIT_SELF_AWARE || import->habit == HABIT_NO_RETURN)
 		jump_to_import(emitter->plan, import);
 	else
-		wrap_import(emitter->plan, import);
+		wrap_import(emitter->plan, insn->at, import);
 }
 
 /* The probe of an exit that is being taken, and the exit. */
 static void emit_exit(struct emitter *emitter, const struct insn *insn)
 {
 	uint64_t target = insn_is_branch(insn) ? insn_target(emitter->code, insn) : 0;
-	bool careful = insn->flags & INSN_CAREFUL;
 	struct plan *plan = emitter->plan;
 
 	put_row(plan, insn->at, PROBE);
@@ -232,25 +240,14 @@ static void emit_exit(struct emitter *emitter, const struct insn *insn)
 		emit_import_tail(emitter, insn);
 		return;
 	}
-	if (careful) {
-		emit_careful(emitter, insn, insn->kind == INSN_RETURN ? PATCH_EXIT : PATCH_JUMP,
-			     target);
-	} else if (insn->kind == INSN_RETURN) {
+	if (insn->kind == INSN_RETURN) {
 		put_jump_probe(plan, PATCH_EXIT);
-		return;
-	} else if (insn->kind == INSN_JUMP_INDIRECT) {
-		emit_indirect(emitter, insn, INDIRECT_PUSH);
-		put_row(plan, insn->at, PROBE + 1);
-		put_call_probe(plan, PATCH_JUMP);
-		PUT(plan, 0x48, 0x83, 0xc4, 8); /* add $8, %rsp */
-		put_row(plan, insn->at, 0);
-	} else {
-		emit_probe(plan, insn->at, PATCH_TAIL, target, false);
-	}
-	if (insn_is_branch(insn)) {
+	} else if (insn_is_branch(insn)) {
+		emit_probe(plan, insn->at, PATCH_TAIL, target);
 		PUT(plan, 0xe9);
 		put_module_distance(plan, target, 0);
 	} else {
+		emit_jump_probe(emitter, insn);
 		copy_rest(emitter, insn, 0);
 	}
 }
@@ -301,7 +298,7 @@ static void emit_call(struct emitter *emitter, const struct insn *insn)
 	struct plan *plan = emitter->plan;
 	uint32_t field;
 
-	push_from(plan, 0);
+	PUT(plan, 0xff, 0x35, 0, 0, 0, 0); /* push field(%rip) */
 	field = here(plan) - sizeof(int32_t);
 	put_row(plan, insn->at, 1);
 	if (insn->flags & INSN_SHOWN) {
@@ -320,23 +317,10 @@ static void emit_call(struct emitter *emitter, const struct insn *insn)
 
 static void emit_watch(struct emitter *emitter, const struct insn *jump, uint32_t watched)
 {
-	struct plan *plan = emitter->plan;
-
-	put_row(plan, jump->at, PROBE);
-	PUT(plan, 0x48, 0x8d, 0x64, 0x24, 0x100 - PATCH_RED_ZONE); /* lea -128(%rsp), %rsp */
-	put_row(plan, jump->at, PROBE + RED_WORDS);
-	emit_indirect(emitter, jump, INDIRECT_PUSH);
-	put_row(plan, jump->at, PROBE + RED_WORDS + 1);
-	PUT(plan, 0x50); /* push %rax */
-	put_row(plan, jump->at, PROBE + RED_WORDS + 2);
-	PUT(plan, 0x48, 0x8d, 0x05); /* lea watched(%rip), %rax */
-	put_module_distance(plan, insn_address(emitter->code, &emitter->code->insns[watched]), 0);
-	PUT(plan, 0x48, 0x39, 0x44, 0x24, 8, 0x58); /* cmp %rax, 8(%rsp); pop %rax */
-	put_row(plan, jump->at, PROBE + RED_WORDS + 1);
-	PUT(plan, 0x48, 0x8d, 0xa4, 0x24, PATCH_RED_ZONE + 8, 0, 0, 0); /* lea 136(%rsp), %rsp */
-	put_row(plan, jump->at, PROBE);
-	PUT(plan, 0x0f, 0x84); /* je */
-	put_label(emitter, watched);
+	emit_destination(emitter, jump);
+	put_module_argument(emitter->plan, jump->at, 2,
+			    insn_address(emitter->code, &emitter->code->insns[watched]));
+	put_probe_end(emitter->plan, jump->at, PATCH_JUMP_TO_RET);
 }
 
 static void emit_watches(struct emitter *emitter, const struct insn *jump)
@@ -347,6 +331,7 @@ static void emit_watches(struct emitter *emitter, const struct insn *jump)
 				emit_watch(emitter, jump, i);
 		}
 	}
+	put_row(emitter->plan, jump->at, 0);
 }
 
 static bool door_has_code(const struct insn *insn)
@@ -362,14 +347,10 @@ static void emit_door(struct emitter *emitter, const struct insn *insn)
 		put_row(plan, insn->at, PROBE + 1);
 		PUT(plan, 0x48, 0x8d, 0x64, 0x24, 8); /* lea 8(%rsp), %rsp */
 	}
-	if (insn_ends_import(insn)) {
-		put_row(plan, insn->at, PROBE);
-		put_call_probe(plan, PATCH_RETURNED);
-	} else if (insn->flags & INSN_ENTRY && insn->flags & INSN_CAREFUL) {
-		emit_careful(emitter, insn, PATCH_ENTER, emitter->head->symbol->address);
-	} else if (insn->flags & INSN_ENTRY) {
-		emit_probe(plan, insn->at, PATCH_ENTER, emitter->head->symbol->address, false);
-	}
+	if (insn_ends_import(insn))
+		put_probe(plan, insn->at, PATCH_RETURNED, 0);
+	else if (insn->flags & INSN_ENTRY)
+		emit_probe(plan, insn->at, PATCH_ENTER, emitter->head->symbol->address);
 }
 
 static void emit_way_on(struct emitter *emitter, const struct insn *insn)
@@ -399,10 +380,10 @@ static void emit_moved(struct emitter *emitter, uint32_t index)
 	if (!(insn->flags & INSN_DOOR))
 		g_array_append_val(emitter->plan->detours, detour);
 
+	put_row(emitter->plan, insn->at, insn->flags & INSN_DOOR ? 0 : PATCH_ROW_MOVED);
 	if (insn->kind == INSN_JUMP_INDIRECT && !insn->field &&
 	    emitter->head->flags & PIECE_WATCHES)
 		emit_watches(emitter, insn);
-	put_row(emitter->plan, insn->at, 0);
 	if (insn->flags & INSN_EXIT && insn->kind == INSN_BRANCH)
 		emit_conditional_exit(emitter, insn);
 	else if (insn->flags & INSN_EXIT)

@@ -127,13 +127,9 @@ static const char *judge_indirect(struct code *code, struct piece *head, uint32_
 		return NULL;
 
 	insn->flags |= INSN_EXIT;
-	if (head->flags & PIECE_LIVE_FLAGS || open ||
+	if (open ||
 	    (head->flags & PIECE_HAS_LABELS && !insn->field && !code_follows_epilogue(code, index)))
-		insn->flags |= INSN_CAREFUL;
-	if (jump.operands->type == ZYDIS_OPERAND_TYPE_MEMORY &&
-	    jump.operands->mem.base == ZYDIS_REGISTER_RSP &&
-	    (insn->flags & INSN_CAREFUL || jump.operands->mem.disp.value < 0))
-		return "it jumps through a pointer on its stack";
+		insn->flags |= INSN_MAY_STAY;
 	return NULL;
 }
 
@@ -176,8 +172,6 @@ static bool find_dead(struct code *code, const struct piece *piece)
 
 static const char *mark_exits(struct code *code, struct piece *head, bool *any)
 {
-	unsigned int careful = head->flags & PIECE_LIVE_FLAGS ? INSN_CAREFUL : 0;
-
 	for_each_piece(piece, code, head) {
 		for (uint32_t i = piece->first; i < piece->padding; i++) {
 			struct insn *insn = &code->insns[i];
@@ -189,12 +183,9 @@ static const char *mark_exits(struct code *code, struct piece *head, bool *any)
 				refusal = judge_indirect(code, head, i);
 			if (refusal)
 				return refusal;
-			if (insn->flags & INSN_EXIT) {
-				insn->flags |= careful;
-				*any = true;
-			}
+			*any |= !!(insn->flags & INSN_EXIT);
 			if ((insn->flags & INSN_EXIT || insn_is_call(insn)) &&
-			    !(insn->flags & INSN_CAREFUL) &&
+			    !(insn->flags & INSN_MAY_STAY) &&
 			    code_import_habit(code, insn) > HABIT_FATAL)
 				insn->flags |= INSN_IMPORT;
 		}
@@ -226,7 +217,7 @@ static const char *judge_function(struct code *code, struct piece *head, enum fr
 
 	for_each_piece(piece, code, head) {
 		runs_on |= find_dead(code, piece);
-		head->flags |= piece->flags & (PIECE_UNSURE | PIECE_RED_ZONE | PIECE_LIVE_FLAGS);
+		head->flags |= piece->flags & (PIECE_UNSURE | PIECE_RED_ZONE);
 		refusal = refusal ?: piece->refusal;
 		for (uint32_t i = piece->first; i < piece->padding; i++) {
 			if (code->insns[i].flags & INSN_TAKEN && i != head->first)
@@ -254,9 +245,7 @@ static const char *judge_function(struct code *code, struct piece *head, enum fr
 	if (!refusal && entry != &code->insns[head->first] && entry->flags & INSN_FIRST)
 		refusal = "it is empty";
 	if (!refusal)
-		entry->flags |=
-			INSN_ENTRY | INSN_PINNED |
-			(head->flags & (PIECE_LIVE_FLAGS | PIECE_LIVE_BELOW) ? INSN_CAREFUL : 0);
+		entry->flags |= INSN_ENTRY | INSN_PINNED;
 	return refusal;
 }
 

@@ -136,7 +136,7 @@ bool code_follows_epilogue(const struct code *code, uint32_t insn)
 	/* The scheduler may put a few moves after the last pop. */
 	for (int steps = 0; steps < 4 && !(at->flags & INSN_FIRST); steps++) {
 		at--;
-		if (at->kind > INSN_MOVE)
+		if (at->kind != INSN_PLAIN)
 			return false;
 		if (takes_frame_down(insn_bytes(code, at)))
 			return true;
@@ -155,14 +155,6 @@ uint32_t code_destination(const struct code *code, const struct insn *branch)
 	    code->insns[target].flags & INSN_FIRST && !(code->insns[target + 1].flags & INSN_FIRST))
 		target++;
 	return target;
-}
-
-bool insn_needs_flags(const struct insn *insn)
-{
-	while ((insn->kind == INSN_MOVE || insn->kind == INSN_NOP || insn->kind == INSN_ENDBR) &&
-	       !(insn[1].flags & INSN_FIRST))
-		insn++;
-	return insn->kind == INSN_FLAG_USER || insn->kind == INSN_BRANCH;
 }
 
 static void pin_foreign(struct code *code, const struct piece *from, const struct insn *insn)
@@ -189,8 +181,6 @@ static void follow_call(struct code *code, struct piece *piece, struct insn *ins
 		return;
 	if (target > piece->first && target < piece->padding)
 		piece_refuse(piece, "it calls into its own middle");
-	if (!(insn[1].flags & INSN_FIRST) && insn_needs_flags(insn + 1))
-		code_piece_of(code, target)->flags |= PIECE_LIVE_FLAGS;
 }
 
 static void link_branch(struct code *code, const struct piece *piece, uint32_t from)
@@ -227,17 +217,9 @@ static void leave_by_jump(struct code *code, struct piece *piece, uint32_t from,
 	pin_foreign(code, piece, insn);
 	if ((to_start || to_unknown) && state != FRAME_BUILT && insn->kind != INSN_ODD_BRANCH) {
 		insn->flags |= INSN_EXIT;
-		if (piece->flags & other->flags & PIECE_RED_ZONE) {
-			insn->flags |= INSN_CAREFUL;
-			other->flags |= PIECE_LIVE_BELOW;
-		}
-		if (to_start && !to_unknown && insn_needs_flags(&code->insns[target]))
-			insn->flags |= INSN_CAREFUL;
 	} else if (!leads_to_own_end(code, piece, from) &&
 		   !leads_nowhere(code, insn, other, target)) {
 		piece_refuse(piece, "it jumps into the middle of another function");
-		if (other)
-			other->flags |= PIECE_LIVE_BELOW;
 	}
 }
 
@@ -261,8 +243,6 @@ static void follow_branch(struct code *code, struct piece *piece, uint32_t from)
 
 static void follow_piece(struct code *code, struct piece *piece)
 {
-	if (insn_needs_flags(&code->insns[piece->first]) && !(piece->flags & PIECE_FRAGMENT))
-		piece->flags |= PIECE_LIVE_FLAGS;
 	for (uint32_t i = piece->first; i < piece->padding; i++) {
 		struct insn *insn = &code->insns[i];
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The few edits in libraries that get no probes, by which libpercall hears of what they do. */
+#include <stdlib.h>
+
 #include "tools/patch/assemble.h"
 #include "tools/patch/code.h"
 #include "tools/patch/shape.h"
@@ -85,64 +87,100 @@ struct plan *plan_unwinder_hook(struct binary *libgcc)
 	return plan;
 }
 
-static bool can_move(const uint8_t *bytes, size_t size)
+/*
+ * The place for a jump that lets a probe run before the first system call of @symbol: that of as
+ * few of the instructions before it as make room. Returns whether there is one.
+ */
+static bool find_syscall(const struct plan *plan, const struct symbol *symbol, struct span *before)
 {
-	for (size_t at = 0; at < JUMP_BYTES;) {
-		struct shape shape = shape_of(bytes + at, size - at);
+	g_autoptr(GArray) starts = g_array_new(false, false, sizeof(uint32_t));
+	uint32_t at = symbol->address - plan->base, end = MIN(at + symbol->size, plan->size);
+	struct shape shape = {};
 
-		if (shape.kind > INSN_MOVE || shape.field)
-			return false;
+	for (; at < end; at += shape.length) {
+		shape = shape_of(plan->text + at, end - at);
+		if (shape.kind == INSN_SYSCALL)
+			break;
+		if (shape.kind == INSN_PLAIN && !shape.field)
+			g_array_append_val(starts, at);
+		else
+			g_array_set_size(starts, 0);
+	}
+	before->end = at;
+	for (unsigned int i = starts->len; at < end && i--;) {
+		before->start = g_array_index(starts, uint32_t, i);
+		if (at - before->start >= JUMP_BYTES &&
+		    before->start % PATCH_PAGE <= PATCH_PAGE - JUMP_BYTES)
+			return true;
+	}
+	return false;
+}
+
+static bool branches_into(const struct plan *plan, const struct symbol *symbol, struct span span)
+{
+	struct code code = { .plan = (struct plan *)plan };
+	uint32_t at = symbol->address - plan->base, end = MIN(at + symbol->size, plan->size);
+
+	while (at < end) {
+		struct shape shape = shape_of(plan->text + at, end - at);
+		struct insn insn = {
+			.at = at, .length = shape.length, .field = shape.field, .kind = shape.kind
+		};
+
+		if (insn_is_branch(&insn) &&
+		    insn_target(&code, &insn) - plan->base - span.start - 1 < span.end - span.start)
+			return true;
 		at += shape.length;
 	}
+	return false;
+}
+
+static bool add_syscall_hook(struct plan *plan, const struct symbol *symbol,
+			     enum patch_caller caller)
+{
+	struct span before;
+
+	if (!past_endbr(plan, symbol) || !find_syscall(plan, symbol, &before) ||
+	    branches_into(plan, symbol, before))
+		return false;
+	add_hook(plan, symbol, before.start);
+	for (uint32_t at = before.start, length; at < before.end; at += length) {
+		struct detour detour = { at, here(plan) };
+
+		length = shape_of(plan->text + at, plan->size - at).length;
+		if (at > before.start)
+			g_array_append_val(plan->detours, detour);
+		put_row(plan, at, at > before.start ? PATCH_ROW_MOVED : 0);
+		put(plan, plan->text + at, length);
+	}
+	put_syscall_probe(plan, before.end, caller);
 	return true;
 }
 
-/* Has @symbol call @probe with its arguments, and go on. */
-static void add_listener(struct plan *plan, const struct symbol *symbol, enum patch_probe probe)
+static int by_address(const void *a, const void *b)
 {
-	const uint8_t *bytes = past_endbr(plan, symbol);
-	uint32_t start, at;
+	const struct symbol *const *left = a, *const *right = b;
 
-	if (!bytes)
-		return;
-	start = at = bytes - plan->text;
-	if (!can_move(bytes, plan->size - start) || start % PATCH_PAGE > PATCH_PAGE - JUMP_BYTES)
-		return;
-	add_hook(plan, symbol, start);
-	put_row(plan, start, PATCH_ROW_PROBE);
-	PUT(plan, 0x57); /* push %rdi */
-	put_row(plan, start, PATCH_ROW_PROBE + 1);
-	put_call_probe(plan, probe);
-	PUT(plan, 0x5f); /* pop %rdi */
-	while (at < start + JUMP_BYTES) {
-		struct detour detour = { at, here(plan) };
-		size_t length = shape_of(plan->text + at, plan->size - at).length;
-
-		if (at > start)
-			g_array_append_val(plan->detours, detour);
-		put_row(plan, at, 0);
-		put(plan, plan->text + at, length);
-		at += length;
-	}
-	put_row(plan, at, PATCH_ROW_PROBE);
-	PUT(plan, 0xe9);
-	put_module_distance(plan, plan->base + at, 0);
+	return (*left > *right) - (*left < *right);
 }
 
-struct plan *plan_seccomp_hook(struct binary *libc)
+struct plan *plan_libc_hook(struct binary *libc)
 {
-	const struct symbol *prctl = function_named(libc, "prctl");
-	const struct symbol *syscall = function_named(libc, "syscall");
+	const struct symbol *sigaction = function_named(libc, "__libc_sigaction");
+	const struct symbol *symbols[] = { sigaction, function_named(libc, "prctl"),
+					   function_named(libc, "syscall") };
 	struct plan *plan = plan_new(libc);
 
-	if (!plan)
-		return NULL;
 	/* A plan's functions and detours go by address. */
-	if (prctl < syscall)
-		add_listener(plan, prctl, PATCH_PRCTL);
-	add_listener(plan, syscall, PATCH_SYSCALL);
-	if (prctl > syscall)
-		add_listener(plan, prctl, PATCH_PRCTL);
+	qsort(symbols, G_N_ELEMENTS(symbols), sizeof(*symbols), by_address);
+	for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++) {
+		if (!add_syscall_hook(plan, symbols[i],
+				      symbols[i] == sigaction ? PATCH_BY_SIGACTION
+							      : PATCH_BY_ANY)) {
+			plan_free(plan);
+			return NULL;
+		}
+	}
 	plan_finish(plan);
 	return plan;
 }

@@ -13,31 +13,27 @@ static bool persist(attempt_fn *attempt, struct sites *sites, uint32_t insn, enu
 	return false;
 }
 
-/* The test that watches for a ret sets the flags. */
 static bool move_indirect_jumps(struct sites *sites)
 {
 	for_each_piece(piece, sites->code, sites->head) {
 		for (uint32_t i = piece->first; i < piece->padding; i++) {
 			const struct insn *insn = &sites->code->insns[i];
 
-			if (insn->flags & INSN_TAKEN && insn_needs_flags(insn))
-				return false;
 			if (insn->kind == INSN_JUMP_INDIRECT && !insn->field &&
-			    (insn_reads_stack(sites->code, insn) ||
-			     !persist(site_move, sites, i, EFFORT_LOOPS)))
+			    !persist(site_move, sites, i, EFFORT_LOOPS))
 				return false;
 		}
 	}
 	return true;
 }
 
-/* A case of a switch may be one byte long. Then the switch itself has to turn off to its copy. */
+/* A case of a switch may be one byte long. Then the switch itself has to look out for it. */
 static bool place_watched(struct sites *sites, uint32_t index)
 {
 	const struct insn *insn = &sites->code->insns[index];
 	struct site_mark mark = site_mark(sites);
 
-	if (insn->kind != INSN_RETURN || sites->head->flags & PIECE_LIVE_FLAGS ||
+	if (insn->kind != INSN_RETURN ||
 	    (insn->flags & (INSN_TAKEN | INSN_RETURN_TO | INSN_ENTRY)) != INSN_TAKEN)
 		return false;
 	sites->head->flags |= PIECE_WATCHES;

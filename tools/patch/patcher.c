@@ -92,13 +92,13 @@ static struct choice *choose_probes(struct session *session, struct binary *bina
 
 typedef struct plan *hook_fn(struct binary *binary);
 
-/* An attached process has no link to report its modules by, and no preload library. */
+/* An attached process has no link to report its modules by. */
 static hook_fn *hook_for(const struct target *target, const struct library *library)
 {
 	if (library->role == ROLE_LOADER && !target->process->attached)
 		return plan_loader_hook;
-	if (!strcmp(library->soname, LIBC_SONAME) && target->process->attached)
-		return plan_seccomp_hook;
+	if (!strcmp(library->soname, LIBC_SONAME))
+		return plan_libc_hook;
 	return g_str_has_prefix(library->soname, "libgcc_s.so") ? plan_unwinder_hook : NULL;
 }
 

@@ -114,11 +114,11 @@ struct plan *plan_make(struct binary *binary, GHashTable *providers, GError **er
 
 /*
  * The plans that have the loader tell of new modules, show trampolines to libgcc, and have libc
- * tell of seccomp filters; or NULL.
+ * tell of seccomp filters and signal handlers; or NULL.
  */
 struct plan *plan_loader_hook(struct binary *loader);
 struct plan *plan_unwinder_hook(struct binary *libgcc);
-struct plan *plan_seccomp_hook(struct binary *libc);
+struct plan *plan_libc_hook(struct binary *libc);
 
 void plan_free(struct plan *plan);
 

@@ -31,10 +31,6 @@ static enum insn_kind kind_of_opcode(const ZydisDecodedInstruction *found)
 
 	if (has_relative_operand(found))
 		return row == 7 || row == 8 ? INSN_BRANCH : INSN_ODD_BRANCH;
-	/* cmovcc and setcc */
-	if (found->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY &&
-	    found->opcode_map == ZYDIS_OPCODE_MAP_0F && (row == 4 || row == 9))
-		return INSN_FLAG_USER;
 	return INSN_PLAIN;
 }
 
@@ -43,22 +39,6 @@ static enum insn_kind kind_of(const ZydisDecodedInstruction *found)
 	bool far = found->opcode == 0xff && found->raw.modrm.reg & 1;
 
 	switch (found->mnemonic) {
-	case ZYDIS_MNEMONIC_MOV:
-	case ZYDIS_MNEMONIC_MOVZX:
-	case ZYDIS_MNEMONIC_MOVSXD:
-	case ZYDIS_MNEMONIC_LEA:
-	case ZYDIS_MNEMONIC_PUSH:
-	case ZYDIS_MNEMONIC_POP:
-		return INSN_MOVE;
-	case ZYDIS_MNEMONIC_ADC:
-	case ZYDIS_MNEMONIC_SBB:
-	case ZYDIS_MNEMONIC_ADCX:
-	case ZYDIS_MNEMONIC_ADOX:
-	case ZYDIS_MNEMONIC_RCL:
-	case ZYDIS_MNEMONIC_RCR:
-	case ZYDIS_MNEMONIC_LAHF:
-	case ZYDIS_MNEMONIC_PUSHFQ:
-		return INSN_FLAG_USER;
 	case ZYDIS_MNEMONIC_NOP:
 		/* The others of this name are hints that some processor may act on. */
 		return found->opcode == 0x90 || found->opcode == 0x1f ? INSN_NOP : INSN_PLAIN;
@@ -144,8 +124,6 @@ static struct shape describe(const ZydisDecodedInstruction *found)
 		shape.flags |= PIECE_INDIRECT;
 	if (shape.kind == INSN_BAD)
 		shape.flags |= PIECE_UNSURE;
-	if (found->mnemonic == ZYDIS_MNEMONIC_STC || found->mnemonic == ZYDIS_MNEMONIC_CLC)
-		shape.flags |= PIECE_LIVE_FLAGS;
 	return shape;
 }
 

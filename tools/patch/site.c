@@ -444,7 +444,7 @@ bool site_move(struct sites *sites, uint32_t insn, enum effort effort)
 	return false;
 }
 
-/* Its byte stays, so that a jump which nobody foresaw costs a missed exit and no more. */
+/* Its byte stays, since indirect jumps still lead there once their probe has ended the call. */
 void site_watch(struct sites *sites, uint32_t insn)
 {
 	site_flag(sites, insn, INSN_WATCHED);

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: MIT
-/* Takes backtraces from a timer's handler, and says how many did not lead back to main(). */
+/*
+ * Takes backtraces from a timer's handler, and says how many did not lead back to main().
+ * With a number, the handler is installed behind percall's back, until so many were in trampolines.
+ */
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <ucontext.h>
 
@@ -80,6 +84,22 @@ static KEEP int caller(void)
 	return x;
 }
 
+/* Generated code makes the system call, so no probe sees it. */
+static void install_unseen(void)
+{
+	/* mov $8, %r10d; mov $SYS_rt_sigaction, %eax; syscall; ret */
+	static const char code[] = "\x41\xba\x08\0\0\0\xb8\x0d\0\0\0\x0f\x05\xc3";
+	long (*set)(int, void *, void *) =
+		mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
+		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *action[4];
+
+	memcpy(set, code, sizeof(code));
+	set(SIGALRM, NULL, action);
+	action[0] = on_alarm;
+	set(SIGALRM, action, NULL);
+}
+
 int main(int argc, char **argv)
 {
 	struct sigaction action = { .sa_sigaction = on_alarm, .sa_flags = SA_SIGINFO };
@@ -88,6 +108,8 @@ int main(int argc, char **argv)
 	backtrace(frames, MAX_FRAMES);
 	wanted = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
 	sigaction(SIGALRM, &action, NULL);
+	if (wanted)
+		install_unseen();
 	text += caller() == -1;
 	printf("%d broken %d in trampolines\n", broken, in_trampolines);
 	return 0;

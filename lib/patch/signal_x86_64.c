@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: MIT
+/* Has a handler find its frame as it would without percall, and honours what it does to that. */
+#include "lib/patch/signal.h"
+#include "lib/patch/handlers.h"
+#include "lib/patch/internal.h"
+#include "lib/record/memory.h"
+#include "lib/record/own_stack.h"
+
+#include <assert.h>
+
+/* How far a handler is taken to lower the stack pointer, to push a call of its own. */
+#define PUSHED_CALL_BYTES 1024
+
+static_assert(offsetof(struct signal_frame, flags) == FRAME_CONTEXT &&
+	      offsetof(struct signal_frame, registers) == FRAME_REGISTERS &&
+	      offsetof(struct signal_frame, alternate.ss_sp) == FRAME_ALTERNATE &&
+	      offsetof(struct signal_frame, vectors) == FRAME_VECTORS &&
+	      offsetof(struct signal_frame, shown) == FRAME_SHOWN &&
+	      offsetof(struct signal_frame, real) == FRAME_REAL &&
+	      offsetof(struct signal_frame, handler_mask) == FRAME_HANDLER_MASK &&
+	      offsetof(struct signal_frame, info) == FRAME_INFO);
+
+/* Where handlers return to without percall. */
+static uintptr_t libc_restorer;
+
+/*
+ * A handler has kept a position for later, as one that switches threads of its own does. From then
+ * on any handler may return to it, so all are watched.
+ */
+static bool positions_kept;
+
+/**
+ * struct delivery - a signal that is on the way to its handler
+ * @frame:	NULL if the entry was called as a function
+ */
+struct delivery {
+	struct signal_frame *frame;
+	int signal;
+	uintptr_t handler;
+};
+
+/* The instruction at fault cannot be run to its end. */
+static bool is_fault(int signal)
+{
+	return signal == SIGSEGV || signal == SIGBUS || signal == SIGILL || signal == SIGFPE ||
+	       signal == SIGSYS;
+}
+
+/* Whether the signal of @frame came while another was on its way, as when two are pending. */
+static bool interrupts_delivery(const struct signal_frame *frame, struct delivery *other)
+{
+	const uintptr_t *registers = frame->registers;
+	uintptr_t pc = registers[REG_RIP], sp = registers[REG_RSP];
+	bool entering = is_between(pc, percall_handler_entries, percall_signal_check);
+	bool checking = is_between(pc, percall_handler_entries, percall_signal_framed);
+	uintptr_t number = entering
+				   ? (pc - (uintptr_t)percall_handler_entries) / HANDLER_ENTRY_BYTES
+				   : registers[REG_R9] % HANDLERS;
+
+	if (!is_between(pc, percall_handler_entries, percall_signal_blocked) &&
+	    !is_between(pc, percall_signal_unblocked, percall_signal_end))
+		return false;
+	other->frame = checking && registers[REG_RDX] != sp + FRAME_CONTEXT ? NULL : (void *)sp;
+	other->signal = (int)registers[entering ? REG_RDI : REG_R8];
+	other->handler = percall_handlers[number];
+	return true;
+}
+
+static bool will_finish(const struct signal_frame *frame, int signal, bool blocked)
+{
+	return blocked && !is_fault(signal) && percall_interrupt_can_finish(frame->registers);
+}
+
+/*
+ * The kernel has put frames on percall's own stack if it found the thread there. They go to the
+ * program's, below the probe that is about to end. Returns where @frame is then.
+ */
+struct signal_frame *percall_signal_move(struct signal_frame *frame, int signal, bool blocked)
+{
+	struct delivery first = { frame, signal, 0 }, other;
+	const struct own_stack *stack;
+	uintptr_t low, high, distance;
+
+	while (interrupts_delivery(first.frame, &other) && other.frame)
+		first = other;
+	stack = percall_own_stack_at((uintptr_t)first.frame);
+	if (!own_stack_holds(stack, (uintptr_t)first.frame) ||
+	    !will_finish(first.frame, first.signal, blocked))
+		return frame;
+
+	/* The vector state must stay aligned. The latest frames may be on an alternate stack. */
+	high = first.frame->registers[REG_RSP] - PATCH_RED_ZONE;
+	distance = (stack->program_sp - PATCH_RED_ZONE - high) & -64;
+	low = high;
+	for (struct signal_frame *each = frame, *next; each; each = next) {
+		next = each == first.frame ? NULL : (void *)each->registers[REG_RSP];
+		if (next && own_stack_holds(stack, (uintptr_t)next)) {
+			if (each->registers[REG_RDX] == (uintptr_t)next + FRAME_CONTEXT)
+				each->registers[REG_RDX] += distance;
+			each->registers[REG_RSP] += distance;
+		}
+		if (own_stack_holds(stack, (uintptr_t)each)) {
+			each->vectors += each->vectors ? distance : 0;
+			low = low < (uintptr_t)each ? low : (uintptr_t)each;
+		}
+	}
+	memory_copy((void *)(low + distance), (const void *)low, high - low);
+	return own_stack_holds(stack, (uintptr_t)frame) ? (void *)((uintptr_t)frame + distance)
+							: frame;
+}
+
+/* Does for another signal what is left of entries_x86_64.S. */
+static void enter_handler(uintptr_t *registers, const struct delivery *other)
+{
+	static const int callee_saved[] = { REG_RBX, REG_RBP, REG_R12, REG_R13, REG_R14, REG_R15 };
+
+	registers[REG_RIP] = other->handler;
+	if (!other->frame)
+		return;
+	for (size_t i = 0; i < sizeof(callee_saved) / sizeof(*callee_saved); i++)
+		registers[callee_saved[i]] = other->frame->registers[callee_saved[i]];
+	registers[REG_RDI] = other->signal;
+	registers[REG_RSI] = (uintptr_t)&other->frame->info;
+	registers[REG_RDX] = (uintptr_t)other->frame + FRAME_CONTEXT;
+	registers[REG_RAX] = 0;
+}
+
+static void show_position(struct signal_frame *frame, int signal)
+{
+	uintptr_t *registers = frame->registers;
+	struct position real = { registers[REG_RSP], registers[REG_RIP] };
+	struct position shown = percall_interrupt_position(registers);
+
+	if (is_between(shown.pc, percall_signal_return, percall_signal_return_end))
+		shown.pc = libc_restorer;
+	if (shown.pc == real.pc && !__atomic_load_n(&positions_kept, __ATOMIC_RELAXED))
+		return;
+	frame->real = real;
+	frame->shown = shown;
+	frame->is_fault = is_fault(signal);
+	registers[REG_RSP] = shown.sp;
+	registers[REG_RIP] = shown.pc;
+	libc_restorer = frame->restorer;
+	frame->restorer = (uintptr_t)percall_signal_return;
+}
+
+static void note_alternate_stack(const struct signal_frame *frame)
+{
+	if ((uintptr_t)frame - (uintptr_t)frame->alternate.ss_sp >= frame->alternate.ss_size)
+		return;
+	percall_own_stack_user.alternate = (uintptr_t)frame->alternate.ss_sp;
+	percall_own_stack_user.alternate_bytes = frame->alternate.ss_size;
+}
+
+/* Doing it twice to one frame changes nothing. */
+void percall_signal_prepare(struct signal_frame *frame, int signal, bool blocked)
+{
+	uintptr_t pc = frame->registers[REG_RIP];
+	struct delivery other;
+
+	if (frame->restorer == (uintptr_t)percall_signal_return)
+		return;
+	note_alternate_stack(frame);
+	if (interrupts_delivery(frame, &other)) {
+		if (other.frame)
+			percall_signal_prepare(other.frame, other.signal, blocked);
+		enter_handler(frame->registers, &other);
+		return;
+	}
+	if (will_finish(frame, signal, blocked))
+		percall_interrupt_finish(frame->registers);
+	percall_interrupt_leave_stub(frame->registers);
+	show_position(frame, signal);
+
+	if ((signal == SIGILL || signal == SIGFPE || signal == SIGTRAP) &&
+	    frame->info.si_code > 0 && (uintptr_t)frame->info.si_addr == pc)
+		frame->info.si_addr = (void *)frame->registers[REG_RIP];
+}
+
+/* The handler has sent the thread elsewhere, perhaps to an instruction that a jump lies over. */
+void percall_signal_redirect(struct signal_frame *frame)
+{
+	uintptr_t *registers = frame->registers, *word = (uintptr_t *)registers[REG_RSP];
+	uintptr_t copy = percall_patch_resume_at(frame->shown.pc);
+
+	registers[REG_RIP] = percall_patch_resume_at(registers[REG_RIP]);
+	if (copy == frame->shown.pc)
+		return;
+	__atomic_store_n(&positions_kept, true, __ATOMIC_RELAXED);
+
+	/*
+	 * To preempt a thread, a runtime pushes its position and has it call a function. After a
+	 * fault it does the same to raise an exception, and must then know the address.
+	 */
+	if (frame->is_fault || frame->shown.sp - (uintptr_t)word > PUSHED_CALL_BYTES)
+		return;
+	for (; (uintptr_t)(word + 1) <= frame->shown.sp; word++) {
+		if (*word == frame->shown.pc)
+			*word = copy;
+	}
+}
