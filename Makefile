@@ -5,11 +5,15 @@ VERSION := 0.1.0
 ARCH ?=
 B ?= build$(if $(ARCH),/$(ARCH))
 
+ifeq ($(origin CC),default)
+CC := gcc
+endif
 ifeq ($(ARCH),arm64)
 CC := aarch64-linux-gnu-gcc
 AR := aarch64-linux-gnu-ar
 endif
-MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+# "make demo" and "make test" start before they have installed a compiler to ask.
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wmissing-prototypes -Wvla $(if $(WERROR),-Werror)

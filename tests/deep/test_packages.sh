@@ -11,7 +11,7 @@ debs=${DEBS:-$BUILD/deb}
 is "lintian has no error or warning" \
 	"$(lintian --allow-root --fail-on error,warning "$debs"/*.changes 2>&1; echo "status $?")" 'status 0'
 
-make_root
+make_root 12
 must quietly as_root 'apt-get update'
 mkdir root/debs
 cp "$debs"/*.deb root/debs/

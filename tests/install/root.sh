@@ -1,17 +1,19 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: MIT
-# A fresh Debian 12 in ./root, with an ordinary user. Source it after tap.sh.
+# A fresh Debian in ./root, with an ordinary user. Source it after tap.sh.
 
 if [ "$(id -u)" != 0 ] || ! unshare --mount --pid --fork true; then
 	skip "a fresh Debian root" "needs root, and the right to mount"
 	exit
 fi
 
-# The same Debian mirrors as the system's, the main one first.
+declare -A CODENAMES=([12]=bookworm [13]=trixie)
+
+# mirrors CODENAME: that release on the same Debian mirrors as the system's, the main one first.
 mirrors() {
 	# shellcheck disable=SC2016 # apt's own variables
 	apt-get indextargets --format '$(CODENAME) $(REPO_URI)' 'Origin: Debian' 'Component: main' |
-		LC_ALL=C sort -u | awk '$1 ~ /^bookworm/ { print "deb", $2, $1, "main" }'
+		sed -E "s/^[a-z]+/$1/" | LC_ALL=C sort -u | awk '{ print "deb", $2, $1, "main" }'
 }
 
 # as_root SCRIPT: its mounts and processes end with it.
@@ -33,19 +35,21 @@ quietly() { "$@" >log 2>&1 || { tail -n 40 log | sed 's/^/# /' && return 1; }; }
 # add_packages PACKAGE...
 add_packages() { must quietly as_root "apt-get install -y --no-install-recommends $*"; }
 
+# make_root RELEASE: 12 or 13. It replaces an earlier root.
 make_root() {
-	local base=$CACHE/debian-12 new
+	local base=$CACHE/debian-$1 codename=${CODENAMES[$1]} new
 	if [ ! -d "$base" ]; then
 		mkdir -p "$CACHE"
 		new=$(mktemp -d "$base.XXXXXX")
-		must quietly unshare --mount debootstrap --variant=minbase bookworm "$new" \
-			"$(mirrors | awk 'NR == 1 { print $2 }')"
+		must quietly unshare --mount debootstrap --variant=minbase "$codename" "$new" \
+			"$(mirrors "$codename" | awk 'NR == 1 { print $2 }')"
 		chmod 755 "$new"
 		mv -T "$new" "$base"
 	fi
+	rm -rf --one-file-system root
 	must cp -a "$base" root
 	cp /etc/resolv.conf /etc/hosts root/etc/
-	mirrors >root/etc/apt/sources.list
+	mirrors "$codename" >root/etc/apt/sources.list
 	echo force-unsafe-io >root/etc/dpkg/dpkg.cfg.d/scratch
 	install /dev/stdin root/usr/sbin/policy-rc.d <<<$'#!/bin/sh\nexit 101'
 	must quietly as_root 'useradd -m -s /bin/bash user'

@@ -7,7 +7,7 @@ from_npm() {
 	local folder=$CACHE/npm/$1 new
 	shift
 	if [ ! -d "$folder" ]; then
-		command -v npm >/dev/null || "$ROOT/scripts/deps" npm >&2
+		"$ROOT/scripts/deps" npm >&2 || return 1
 		mkdir -p "$CACHE/npm"
 		new=$(mktemp -d "$folder.XXXXXX")
 		npm install --prefix "$new" --silent --no-audit --no-fund --ignore-scripts "$@" >&2 || return 1
