@@ -2,10 +2,10 @@
 # SPDX-License-Identifier: MIT
 # Packages from npm, for tests. Source it after tap.sh.
 
-# from_npm NAME PACKAGE@VERSION...: prints a cached folder that holds them. None of their scripts run.
+# from_npm PACKAGE@VERSION...: prints a cached folder that holds them. None of their scripts run.
 from_npm() {
-	local folder=$CACHE/npm/$1 new
-	shift
+	local folder new
+	folder=$CACHE/npm/$(sha256sum <<<"$*" | cut -c1-16)
 	if [ ! -d "$folder" ]; then
 		"$ROOT/scripts/deps" npm >&2 || return 1
 		mkdir -p "$CACHE/npm"

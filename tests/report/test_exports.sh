@@ -9,7 +9,7 @@
 . "$HERE/known.sh"
 export LC_ALL=C.UTF-8
 
-NODE_PATH=$(must from_npm readers speedscope@1.25.0 ajv@8.21.0 @paulirish/trace_engine@0.0.65) || exit 1
+NODE_PATH=$(must from_npm speedscope@1.25.0 ajv@8.21.0 @paulirish/trace_engine@0.0.72) || exit 1
 export NODE_PATH
 flamegraph=$(unpacked libdevel-nytprof-perl)/usr/share/perl5/Devel/NYTProf/flamegraph.pl
 

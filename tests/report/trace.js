@@ -8,8 +8,8 @@ globalThis.DOMRect ??= class {};
 
 async function main() {
 	const engine = await import(require.resolve("@paulirish/trace_engine/models/trace/trace.js"));
-	const { Meta, Samples, AuctionWorklets, Renderer, NetworkRequests } = engine.Handlers.ModelHandlers;
-	const processor = new engine.Processor.TraceProcessor({ Meta, Samples, AuctionWorklets, NetworkRequests, Renderer });
+	const { Meta, Samples, Renderer, NetworkRequests } = engine.Handlers.ModelHandlers;
+	const processor = new engine.Processor.TraceProcessor({ Meta, Samples, NetworkRequests, Renderer });
 
 	await processor.parse(JSON.parse(fs.readFileSync(process.argv[2], "utf8")).traceEvents, {});
 	for (const { threads } of processor.data.Renderer.processes.values()) {
