@@ -49,7 +49,9 @@ same_as_plain "Node: as plain" ./script
 is "Node: is sampled" "$(query p .mode)" sample
 is "Node, with probes: as plain" "$(outcome "$PERCALL" run -q --mode auto -o p ./script)" "$(outcome ./script)"
 
-if gcc -m32 -O2 -o busy "$HERE/programs/busy.c" 2>/dev/null && [ -n "$(./busy 2>/dev/null)" ]; then
+# The system's gcc, because one of the user's own may have no 32-bit libraries.
+[ "$(uname -m)" != x86_64 ] || must command -p gcc -m32 -O2 -o busy "$HERE/programs/busy.c"
+if [ -n "$(./busy 2>/dev/null)" ]; then
 	unharmed "32-bit" "32-bit.*nothing was measured" -- ./busy
 	unharmed "a 32-bit child" "32-bit" -- sh -c ./busy
 else
