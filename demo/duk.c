@@ -21,7 +21,7 @@ int main(int argc, char **argv)
 
 	if (!file || getdelim(&script, &room, '\0', file) < 0) {
 		fprintf(stderr, "usage: %s SCRIPT [ROUNDS]\n", argv[0]);
-		return 2;
+		exit(2);
 	}
 	fclose(file);
 

@@ -62,6 +62,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_autoptr(profile_t) profile = profile_read(in, "input", NULL);
 	FILE *out = fopen("/dev/null", "we");
 
+	if (!in || !out)
+		abort();
 	if (profile)
 		use(profile, out);
 	fclose(out);

@@ -46,6 +46,8 @@ static UNPROBED struct segment_header *find_segment(void)
 	void *start = NULL;
 	char line[512];
 
+	if (!maps)
+		_exit(3);
 	while (!start && fgets(line, sizeof(line), maps))
 		if (strstr(line, "/memfd:" SEGMENT_NAME ":"))
 			start = (void *)strtoul(line, NULL, 16);

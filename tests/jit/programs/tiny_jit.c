@@ -56,6 +56,8 @@ static void open_names(void)
 	if (is("map")) {
 		snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 		file = fopen(path, "w");
+		if (!file)
+			abort();
 		if (!strstr(way, "late"))
 			setlinebuf(file);
 		fputs("not a line of a map\n\n", file);
@@ -63,6 +65,8 @@ static void open_names(void)
 		/* It stays in stdio's buffer until the end. */
 		snprintf(path, sizeof(path), "jit-%d.dump", getpid());
 		file = fopen(path, "w+");
+		if (!file)
+			abort();
 		(void)!mmap(NULL, 4096, PROT_READ | PROT_EXEC, MAP_PRIVATE, fileno(file), 0);
 		fwrite(&header, sizeof(header), 1, file);
 	} else if (is("opagent")) {

@@ -40,7 +40,7 @@ static uint32_t function_of(const char *word)
 	uint32_t current = module, function;
 
 	if (parts[1])
-		module = profile_module(profile, word + strlen(parts[0]) + 1, "");
+		module = profile_module(profile, strstr(word, "@/") + 1, "");
 	function = function_named(parts[0]);
 	module = current;
 	return function;
