@@ -6,7 +6,7 @@
 
 mkdir src
 cp "$HERE/programs/hot.c" src
-must gcc -O2 -g -o hot src/hot.c
+must gcc -O2 -g -Wl,--build-id -o hot src/hot.c
 annotate() { "$PERCALL" annotate "$@" 2>&1; }
 
 # share MARKER: of the source line that holds it, in the listing on stdin.
@@ -55,7 +55,7 @@ like "control characters in it are harmless" "$(annotate work sample)" 'SHORT \?
 
 mv hot old
 like "a missing binary is an error" "$(annotate work sample; echo $?)" 'No such file.*--binary.*2$'
-must gcc -O1 -g -o hot src/hot.c
+must gcc -O1 -g -Wl,--build-id -o hot src/hot.c
 like "so is a changed one" "$(annotate work sample; echo $?)" 'changed since the run: its build-id.*2$'
 between "--binary takes the one that ran" "$(annotate --binary old work sample | share LONG)" 63 87
 

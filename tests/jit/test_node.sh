@@ -11,15 +11,22 @@ mkdir work && cp "$HERE/programs/app.js" work/ && cd work || exit 1
 plain=$(node app.js 2>&1)
 sample() { "$PERCALL" run -q --mode sample --source "$source" -o ../p -- "$@" 2>&1; }
 
+started='^_start;.*;node::Start[(;]' app='\(anonymous app.js:1(:1)?\);outer;fib'
+
 nodes() {
 	source=$1
 	is "$source: same output and environment" "$(sample sh -c 'node app.js')" "$plain"
 	between "$source: whole stacks from the start of the process into JavaScript" \
-		"$(share ../p '^_start;.*;node::Start[(;].*;Module._compile;\(anonymous app.js:1(:1)?\);outer;fib' ';fib')" 85 100
+		"$(share ../p "$started.*;$app" ';fib')" 85 100
 	is "$source: the tiers of a function are one row, with its source" \
 		"$(figure ../p fib '"\(.file):\(.line)"')" "$PWD/app.js:5"
 	is "$source: nothing is left in the folder" "$(ls -I probe.out)" app.js
 	is "$source: or in /tmp" "$(query ../p '.processes[].pid' | xargs -I{} find /tmp -maxdepth 1 -name 'perf-{}.map')" ""
+
+	# V8 does not name the interpreted functions that come out of Node's start-up snapshot.
+	sample node --no-node-snapshot app.js >/dev/null
+	between "$source: through Node's own JavaScript" \
+		"$(share ../p "$started.*;Module._compile;$app" ';fib')" 85 100
 
 	sample node --expose-gc app.js churn >/dev/null
 	between "$source: code that reuses addresses gets its own name" \

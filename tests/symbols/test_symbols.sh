@@ -4,7 +4,7 @@
 # shellcheck source=tests/symbols/common.sh
 . "$(dirname "$0")/common.sh"
 
-must g++ -O2 -g -o known "$HERE/programs/known.cc"
+must g++ -O2 -g -Wl,--build-id -o known "$HERE/programs/known.cc"
 is "every function that nm knows, with its bounds" \
 	"$(comm -13 <(dump known | cut -f 1,2 | sort) \
 		<(nm -S known | awk 'NF == 4 && $3 ~ /[tTW]/ { print $1 "\t" $2 }' | sort -u))" ""
