@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "tools/symbols/maps.h"
+#include "tools/util/intern.h"
 #include "tools/util/message.h"
 
 #define COPY_MAX (16 << 20)
@@ -66,18 +67,29 @@ Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header)
 	return NULL;
 }
 
+char *hex_of(const uint8_t *bytes, size_t size)
+{
+	GString *hex = g_string_new(NULL);
+
+	for (size_t i = 0; i < size; i++)
+		g_string_append_printf(hex, "%02x", bytes[i]);
+	return g_string_free(hex, false);
+}
+
 char *elf_build_id(Elf *elf)
 {
 	const void *bytes;
 	ssize_t size = dwelf_elf_gnu_build_id(elf, &bytes);
-	GString *hex;
 
-	if (size < 2)
-		return NULL;
-	hex = g_string_new(NULL);
-	for (ssize_t i = 0; i < size; i++)
-		g_string_append_printf(hex, "%02x", ((const uint8_t *)bytes)[i]);
-	return g_string_free(hex, false);
+	return size < 2 ? NULL : hex_of(bytes, size);
+}
+
+const char *path_of_descriptor(int fd)
+{
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autofree char *path = g_file_read_link(link, NULL);
+
+	return intern_string(path ?: "");
 }
 
 static struct binary *binary_new(Elf *elf, const char *path)
@@ -89,6 +101,7 @@ static struct binary *binary_new(Elf *elf, const char *path)
 	binary->elf = elf;
 	binary->strings = g_string_chunk_new(1024);
 	binary->path = g_strdup(path);
+	binary->real_path = binary->path;
 	binary->build_id = elf_build_id(elf);
 	elf_getphdrnum(elf, &count);
 	for (size_t i = 0; i < count && gelf_getphdr(elf, i, &header); i++) {
@@ -142,6 +155,7 @@ struct binary *binary_open_fd(int fd, const char *path, pid_t pid, GError **erro
 	}
 	binary = binary_new(elf, path);
 	binary->copy = g_steal_pointer(&copy);
+	binary->real_path = path_of_descriptor(fd);
 	if (pid)
 		debug_file_seek_in(binary, pid);
 	g_hash_table_insert(cache, key_of(&status, path), binary);

@@ -18,6 +18,7 @@ struct go_table {
 
 struct binary {
 	char *path;
+	const char *real_path; /* with no symbolic links */
 	char *build_id;
 	GStringChunk *strings; /* the symbols' names */
 	char *copy;	       /* of the file, if @elf reads that and not a mapping */
@@ -26,8 +27,11 @@ struct binary {
 	size_t load_count;
 	struct go_table go;
 
-	Elf *debug; /* the separate debug file */
-	bool debug_sought;
+	pid_t foreign_root; /* its process, if that has a root directory of its own; else 0 */
+	Elf *debug;	    /* the separate debug file */
+	const char *debug_path;
+	Elf *package; /* of split units */
+	bool debug_sought, package_sought;
 
 	struct symbol *symbols;
 	struct symbol_name *names; /* beside the symbols; filled in on demand */
@@ -46,12 +50,31 @@ struct binary *binary_cached(const struct stat *status, const char *path);
 Elf *elf_map(int fd);
 Elf_Scn *elf_section(Elf *elf, const char *name, GElf_Shdr *header);
 char *elf_build_id(Elf *elf);
+char *hex_of(const uint8_t *bytes, size_t size);
+
+/* The path by which the kernel knows the file behind @fd. It lives as long as the tool. */
+const char *path_of_descriptor(int fd);
 
 /* Looks for the debug file in the root of @pid, which must be done while that process lives. */
 void debug_file_seek_in(struct binary *binary, pid_t pid);
 
 /* The separate debug file, from this machine or from a debuginfod server; or NULL. */
 Elf *debug_file(struct binary *binary);
+
+/* The symbols that Fedora and others keep compressed in a binary; or NULL. Free *@image after it.
+ */
+Elf *mini_debug_file(const struct binary *binary, char **image);
+
+/* Whether @elf is the file that is sought. */
+typedef bool debug_file_test(Elf *elf, const void *data);
+
+/* The file that dwz has made, which the one at path @from knows by @link and @id; or NULL. */
+Elf *shared_debug_file(const struct binary *binary, const char *from, const char *link,
+		       const char *id, debug_file_test *accepts);
+
+/* Offers the binary's package and then each .dwo file called @name, until one is accepted. */
+bool split_debug_file(struct binary *binary, const char *compiled_in, const char *name,
+		      debug_file_test *accepts, const void *data);
 
 void go_table_find(struct binary *binary);
 
@@ -76,6 +99,9 @@ void go_symbols(const struct binary *binary, GArray *symbols);
 
 /* "libfoo.so+0x1a40" */
 const char *offset_name(const struct binary *binary, uint64_t address);
+
+/* What the debugging information calls the function at @address. The name is NULL if unknown. */
+struct symbol_name source_name(struct binary *binary, uint64_t address);
 
 /* Where the function at @address is defined. Leaves *@file and *@line alone if that is unknown. */
 void source_of_function(struct binary *binary, uint64_t address, const char **file,

@@ -1,3 +1,3 @@
 # SPDX-License-Identifier: MIT
-TOOL_PACKAGES += libdw libelf zlib
+TOOL_PACKAGES += libdw libelf liblzma zlib
 TOOL_LIBS += -liberty

@@ -35,7 +35,7 @@ uint32_t binary_intern(struct binary *binary, uint64_t address, struct profile *
 	id = profile_function(profile, module, name.name, name.signature, symbol->address);
 	if (id < known)
 		return id;
-	if (!symbol->linkage)
+	if (!symbol->linkage && name.name == offset_name(binary, symbol->address))
 		note_stripped(binary, profile);
 	source_of_function(binary, symbol->address, &file, &line);
 	profile->functions[id].size = symbol->size;

@@ -5,11 +5,12 @@
  */
 #include <dwarf.h>
 
-#include "tools/symbols/binary.h"
+#include "tools/symbols/dwarf.h"
 #include "tools/util/intern.h"
 
 #define NONE UINT32_MAX
 #define NESTING_MAX 256
+#define ORIGINS_MAX 16
 
 /* A range of addresses that belongs to a unit or a scope. Spans nest. */
 struct span {
@@ -24,24 +25,35 @@ struct scope {
 	uint32_t parent; /* what it is inlined into */
 };
 
+/*
+ * If it is split, @die is its skeleton and @split the rest. Lists of ranges in there count from the
+ * start of @whole, if the unit's code is in one piece.
+ */
 struct unit {
-	Dwarf_Die die;
+	Dwarf_Die die, split;
+	struct span whole;
 	GArray *scopes, *spans;
 };
 
 struct source_index {
+	Elf *elf;
 	Dwarf *dwarf;
 	GArray *units, *spans;
 };
 
-static bool add_spans(GArray *spans, Dwarf_Die *die, uint32_t item)
+static bool add_spans(GArray *spans, Dwarf_Die *die, uint32_t item, const struct span *whole)
 {
 	struct span span = { .item = item };
 	size_t before = spans->len;
-	Dwarf_Addr base;
+	Dwarf_Addr base = 0;
 
 	/* Linkers move the ranges of discarded code to address 0 or 1. */
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &span.low, &span.high)) > 0;) {
+		if (!base && span.high <= whole->high - whole->low &&
+		    dwarf_hasattr(die, DW_AT_ranges)) {
+			span.low += whole->low;
+			span.high += whole->low;
+		}
 		if (span.low > 1 && span.low < span.high)
 			g_array_append_val(spans, span);
 	}
@@ -103,7 +115,7 @@ static void index_scopes(struct unit *unit, Dwarf_Die *outer, uint32_t parent, i
 
 		if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
 			scope.parent = tag == DW_TAG_subprogram ? NONE : parent;
-			if (add_spans(unit->spans, &scope.die, unit->scopes->len)) {
+			if (add_spans(unit->spans, &scope.die, unit->scopes->len, &unit->whole)) {
 				inner = unit->scopes->len;
 				g_array_append_val(unit->scopes, scope);
 			}
@@ -112,21 +124,20 @@ static void index_scopes(struct unit *unit, Dwarf_Die *outer, uint32_t parent, i
 	} while (!dwarf_siblingof(&scope.die, &scope.die));
 }
 
-static Dwarf *open_dwarf(Elf *elf)
-{
-	if (!elf ||
-	    (!elf_section(elf, ".debug_info", NULL) && !elf_section(elf, ".zdebug_info", NULL)))
-		return NULL;
-	return dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-}
-
 Dwarf *binary_dwarf(struct binary *binary)
 {
-	if (!binary->source) {
-		binary->source = g_new0(struct source_index, 1);
-		binary->source->dwarf = open_dwarf(binary->elf) ?: open_dwarf(debug_file(binary));
+	struct source_index *index = binary->source;
+
+	if (index)
+		return index->dwarf;
+	index = binary->source = g_new0(struct source_index, 1);
+	index->elf = binary->elf;
+	index->dwarf = dwarf_open(binary, index->elf, binary->real_path);
+	if (!index->dwarf) {
+		index->elf = debug_file(binary);
+		index->dwarf = dwarf_open(binary, index->elf, binary->debug_path);
 	}
-	return binary->source->dwarf;
+	return index->dwarf;
 }
 
 static void index_units(struct source_index *index)
@@ -137,10 +148,23 @@ static void index_units(struct source_index *index)
 	index->units = g_array_new(false, false, sizeof(struct unit));
 	index->spans = g_array_new(false, false, sizeof(struct span));
 	while (!dwarf_get_units(index->dwarf, at, &at, NULL, NULL, &unit.die, NULL)) {
-		if (add_spans(index->spans, &unit.die, index->units->len))
+		if (add_spans(index->spans, &unit.die, index->units->len, &unit.whole))
 			g_array_append_val(index->units, unit);
 	}
 	nest_spans(index->spans);
+}
+
+/* The entry that has the unit's functions under it. */
+static Dwarf_Die *root_of(struct binary *binary, struct unit *unit)
+{
+	if (!dwarf_split_unit(binary, binary->source->elf, &unit->die, &unit->split)) {
+		unit->split = (Dwarf_Die){};
+		return &unit->die;
+	}
+	if (dwarf_lowpc(&unit->die, &unit->whole.low) ||
+	    dwarf_highpc(&unit->die, &unit->whole.high))
+		unit->whole = (struct span){};
+	return &unit->split;
 }
 
 static struct unit *unit_at(struct binary *binary, uint64_t address)
@@ -159,7 +183,7 @@ static struct unit *unit_at(struct binary *binary, uint64_t address)
 	if (!unit->scopes) {
 		unit->scopes = g_array_new(false, false, sizeof(struct scope));
 		unit->spans = g_array_new(false, false, sizeof(struct span));
-		index_scopes(unit, &unit->die, NONE, 0);
+		index_scopes(unit, root_of(binary, unit), NONE, 0);
 		nest_spans(unit->spans);
 	}
 	return unit;
@@ -170,11 +194,38 @@ static struct scope *scope_of(struct unit *unit, uint32_t index)
 	return index == NONE ? NULL : &g_array_index(unit->scopes, struct scope, index);
 }
 
+/* libdw looks for what DW_FORM_ref_sup4 refers to in the file itself, and not in the shared one. */
+static Dwarf_Die *referred(Dwarf_Attribute *attribute, Dwarf_Die *die)
+{
+	Dwarf_Attribute same;
+
+	if (!attribute || attribute->form != DW_FORM_ref_sup4)
+		return dwarf_formref_die(attribute, die);
+	same = *attribute;
+	same.form = DW_FORM_GNU_ref_alt;
+	return dwarf_formref_die(&same, die);
+}
+
+/* The attribute of @die, or of the declaration or the inline function that it is an instance of. */
+static Dwarf_Attribute *inherited(Dwarf_Die *die, unsigned int name, Dwarf_Attribute *attribute)
+{
+	Dwarf_Die origin;
+
+	for (int i = 0; die && i < ORIGINS_MAX; i++) {
+		if (dwarf_attr(die, name, attribute))
+			return attribute;
+		die = referred(dwarf_attr(die, DW_AT_abstract_origin, attribute)
+				       ?: dwarf_attr(die, DW_AT_specification, attribute),
+			       &origin);
+	}
+	return NULL;
+}
+
 static const char *text_of(Dwarf_Die *die, unsigned int name)
 {
 	Dwarf_Attribute attribute;
 
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+	return dwarf_formstring(inherited(die, name, &attribute));
 }
 
 static unsigned int number_of(Dwarf_Die *die, unsigned int name)
@@ -182,7 +233,7 @@ static unsigned int number_of(Dwarf_Die *die, unsigned int name)
 	Dwarf_Attribute attribute;
 	Dwarf_Word value;
 
-	return dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &value) ? 0 : value;
+	return dwarf_formudata(inherited(die, name, &attribute), &value) ? 0 : value;
 }
 
 static const char *full_path(struct unit *unit, const char *file)
@@ -205,8 +256,9 @@ static const char *file_of(struct unit *unit, Dwarf_Die *die, unsigned int name)
 	Dwarf_Half version;
 	Dwarf_Die owner;
 
-	if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &index) ||
-	    !dwarf_cu_die(attribute.cu, &owner, &version, NULL, NULL, NULL, NULL, NULL) ||
+	if (dwarf_formudata(inherited(die, name, &attribute), &index) ||
+	    !dwarf_cu_die(attribute.cu == unit->split.cu ? unit->die.cu : attribute.cu, &owner,
+			  &version, NULL, NULL, NULL, NULL, NULL) ||
 	    (!index && version < 5) || dwarf_getsrcfiles(&owner, &files, NULL))
 		return NULL;
 	return full_path(unit, dwarf_filesrc(files, index, NULL, NULL));
@@ -223,14 +275,22 @@ static void line_at(struct unit *unit, uint64_t address, const char **file, unsi
 	}
 }
 
-void source_of_function(struct binary *binary, uint64_t address, const char **file,
-			unsigned int *line)
+/* The function that holds @address, not one that is inlined there; or NULL. */
+static struct scope *function_at(struct unit *unit, uint64_t address)
 {
-	struct unit *unit = unit_at(binary, address);
 	struct scope *scope = unit ? scope_of(unit, innermost_item(unit->spans, address)) : NULL;
 
 	while (scope && scope->parent != NONE)
 		scope = scope_of(unit, scope->parent);
+	return scope;
+}
+
+void source_of_function(struct binary *binary, uint64_t address, const char **file,
+			unsigned int *line)
+{
+	struct unit *unit = unit_at(binary, address);
+	struct scope *scope = function_at(unit, address);
+
 	if (scope && number_of(&scope->die, DW_AT_decl_line)) {
 		*file = file_of(unit, &scope->die, DW_AT_decl_file);
 		*line = number_of(&scope->die, DW_AT_decl_line);
@@ -239,9 +299,10 @@ void source_of_function(struct binary *binary, uint64_t address, const char **fi
 	}
 }
 
-static void name_inlined(Dwarf_Die *die, struct source_frame *frame)
+static void name_frame(Dwarf_Die *die, struct source_frame *frame)
 {
-	const char *linkage = text_of(die, DW_AT_linkage_name);
+	const char *linkage =
+		text_of(die, DW_AT_linkage_name) ?: text_of(die, DW_AT_MIPS_linkage_name);
 	const char *name = text_of(die, DW_AT_name);
 
 	frame->linkage = linkage ?: name ?: "[inlined]";
@@ -251,6 +312,16 @@ static void name_inlined(Dwarf_Die *die, struct source_frame *frame)
 		frame->function = symbol_demangle(frame->linkage);
 	else
 		frame->function.name = intern_string(name);
+}
+
+struct symbol_name source_name(struct binary *binary, uint64_t address)
+{
+	struct scope *scope = function_at(unit_at(binary, address), address);
+	struct source_frame frame = {};
+
+	if (scope && text_of(&scope->die, DW_AT_name))
+		name_frame(&scope->die, &frame);
+	return frame.function;
 }
 
 size_t binary_source_frames(struct binary *binary, uint64_t address,
@@ -267,7 +338,7 @@ size_t binary_source_frames(struct binary *binary, uint64_t address,
 		scope = scope_of(unit, innermost_item(unit->spans, address));
 	}
 	for (; scope && scope->parent != NONE; scope = scope_of(unit, scope->parent)) {
-		name_inlined(&scope->die, frame);
+		name_frame(&scope->die, frame);
 		frame->defined_in = file_of(unit, &scope->die, DW_AT_decl_file);
 		frame->defined_at = number_of(&scope->die, DW_AT_decl_line);
 		if (frame < frames + SOURCE_FRAMES_MAX - 1)

@@ -97,8 +97,8 @@ bool binary_bias(const struct binary *binary, uint64_t start, uint64_t offset, u
 
 /*
  * All the code that has known bounds, sorted by address, with no overlaps. It comes from .symtab,
- * else from a debug file (build-id, debuglink, debuginfod) or Go's own table; then from .dynsym;
- * and .eh_frame fills the gaps.
+ * else from a debug file (build-id, debuglink, debuginfod), .gnu_debugdata or Go's own table; then
+ * from .dynsym; and .eh_frame fills the gaps.
  */
 const struct symbol *binary_symbols(struct binary *binary, size_t *count);
 

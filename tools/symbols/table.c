@@ -286,6 +286,19 @@ static void find_folded(struct binary *binary, const GArray *candidates)
 	}
 }
 
+/* It leaves out what .dynsym has. */
+static bool read_mini_debug(struct binary *binary, GArray *candidates)
+{
+	g_autofree char *image = NULL;
+	Elf *elf = mini_debug_file(binary, &image);
+	bool found = read_candidates(binary, elf, SHT_SYMTAB, candidates);
+
+	elf_end(elf);
+	if (found)
+		read_candidates(binary, binary->elf, SHT_DYNSYM, candidates);
+	return found;
+}
+
 static void read_symbols(struct binary *binary)
 {
 	g_autoptr(GArray) candidates = g_array_new(false, false, sizeof(struct candidate));
@@ -295,7 +308,8 @@ static void read_symbols(struct binary *binary)
 
 	if (!read_candidates(binary, binary->elf, SHT_SYMTAB, candidates) && !go->len)
 		binary->stripped =
-			!read_candidates(binary, debug_file(binary), SHT_SYMTAB, candidates);
+			!read_candidates(binary, debug_file(binary), SHT_SYMTAB, candidates) &&
+			!read_mini_debug(binary, candidates);
 	if (!candidates->len)
 		read_candidates(binary, binary->elf, SHT_DYNSYM, candidates);
 	g_array_sort(candidates, by_address_and_rank);
@@ -371,9 +385,10 @@ struct symbol_name binary_symbol_name(struct binary *binary, const struct symbol
 	const struct symbol *owner = symbol->owner;
 	struct symbol_name *name = &binary->names[owner - binary->symbols];
 
-	if (!name->name && owner->linkage)
-		*name = folded_name(binary, owner);
-	else if (!name->name)
+	if (!name->name)
+		*name = owner->linkage ? folded_name(binary, owner)
+				       : source_name(binary, owner->address);
+	if (!name->name)
 		name->name = offset_name(binary, owner->address);
 	return *name;
 }
