@@ -41,6 +41,54 @@ static void names_read_as_they_were_written(void **state)
 	}
 }
 
+static void long_names_are_demangled(void **)
+{
+	g_autoptr(GString) linkage = g_string_new("_ZN5TupleI");
+	g_autoptr(GString) expected = g_string_new("Tuple<");
+
+	for (int i = 0; i < 500; i++) {
+		g_string_append_printf(linkage, "20element_type_%07d", i);
+		g_string_append_printf(expected, "%selement_type_%07d", i ? ", " : "", i);
+	}
+	g_string_append(linkage, "E3getEi");
+	g_string_append(expected, ">::get");
+	assert_string_equal(symbol_demangle(linkage->str).name, expected->str);
+	assert_string_equal(symbol_demangle(linkage->str).signature, "(int)");
+}
+
+/* Appends the type P<T, T>, where T is the same again, @depth times over. It reads as 2^@depth. */
+static void append_doubling(GString *linkage, int depth)
+{
+	static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+
+	g_string_append(linkage, "1PI");
+	for (int i = 1; i < depth; i++)
+		g_string_append(linkage, "S_I");
+	g_string_append(linkage, "iiE");
+	for (int i = 0; i < depth - 1; i++)
+		g_string_append_printf(linkage, "S%c%c_E", digits[i / 36], digits[i % 36]);
+}
+
+static void no_name_takes_for_ever_or_overflows_the_stack(void **)
+{
+	g_autoptr(GString) linkage = g_string_new("_Z1f");
+	g_autofree char *pointers = g_strnfill(500000, 'P');
+
+	append_doubling(linkage, 2);
+	assert_string_equal(symbol_demangle(linkage->str).signature,
+			    "(P<P<int, int>, P<int, int> >)");
+	append_doubling(g_string_assign(linkage, "_Z1f"), 60);
+	assert_string_equal(symbol_demangle(linkage->str).name, "f");
+	assert_string_equal(symbol_demangle(linkage->str).signature, "(...)");
+
+	/* The search for a pack to expand prints nothing, so only a clock can end it. */
+	append_doubling(g_string_assign(linkage, "_Z1fDp"), 60);
+	assert_string_equal(symbol_demangle(linkage->str).signature, "(...)");
+
+	g_string_printf(linkage, "_Z1f%si", pointers);
+	assert_string_equal(symbol_demangle(linkage->str).name, "f");
+}
+
 static void a_mapping_replaces_what_it_overlaps(void **state)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(3);
@@ -113,6 +161,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(names_read_as_they_were_written),
+		cmocka_unit_test(long_names_are_demangled),
+		cmocka_unit_test(no_name_takes_for_ever_or_overflows_the_stack),
 		cmocka_unit_test(a_mapping_replaces_what_it_overlaps),
 		cmocka_unit_test(a_running_function_is_found),
 		cmocka_unit_test(a_file_may_be_rewritten_once_it_is_open),

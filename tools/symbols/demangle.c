@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Turns linker names into the names that people wrote. */
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 
 #include "tools/symbols/binary.h"
+#include "tools/symbols/bounded.h"
 #include "tools/util/intern.h"
 
 /* What is left of the first @length bytes of @linkage without any ".123" at their end. */
@@ -68,17 +68,16 @@ bool is_mangled(const char *linkage)
 	return g_str_has_prefix(linkage, "_Z") || g_str_has_prefix(linkage, "_R");
 }
 
-static void append(const char *text, size_t length, void *out)
-{
-	g_string_append_len(out, text, length);
-}
-
 static bool demangle_cxx(const char *linkage, GString *name, GString *signature)
 {
-	if (!cplus_demangle_v3_callback(linkage, DMGL_ANSI | DMGL_RET_DROP, append, name) ||
-	    !cplus_demangle_v3_callback(linkage, DMGL_ANSI | DMGL_RET_DROP | DMGL_PARAMS, append,
-					signature))
+	const int options = DMGL_ANSI | DMGL_RET_DROP;
+
+	if (!demangle_bounded(cplus_demangle_v3_callback, linkage, options, name))
 		return false;
+	/* The parameters alone may be too much, and the name is what matters. */
+	if (!demangle_bounded(cplus_demangle_v3_callback, linkage, options | DMGL_PARAMS,
+			      signature))
+		g_string_assign(signature, "(...)");
 	if (g_str_has_prefix(signature->str, name->str))
 		g_string_erase(signature, 0, name->len);
 	g_string_replace(name, "[abi:cxx11]", "", 0);
@@ -101,12 +100,9 @@ static bool demangle_fortran(const char *linkage, GString *name)
 static void demangle(const char *linkage, GString *name, GString *signature)
 {
 	/* Rust's legacy names are valid C++ too, so it goes first. */
-	if (rust_demangle_callback(linkage, 0, append, name))
+	if (demangle_bounded(rust_demangle_callback, linkage, 0, name) ||
+	    demangle_cxx(linkage, name, signature))
 		return;
-	g_string_truncate(name, 0);
-	if (demangle_cxx(linkage, name, signature))
-		return;
-	g_string_truncate(signature, 0);
 	if (!demangle_fortran(linkage, name))
 		g_string_assign(name, linkage);
 }
