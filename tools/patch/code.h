@@ -3,8 +3,12 @@
  * A binary's machine code, on its way to a plan. The stages, in order:
  *
  *	decode.c	cuts it into pieces and instructions
+ *	imports.c	finds the stubs that lead to other modules
+ *	thunks.c	sees through retpolines and their like
  *	pointers.c	finds the places that data and unwind tables lead to
  *	flow.c		joins pieces into functions, and follows their jumps
+ *	returns.c	finds code that works with return addresses
+ *	unknown.c	assumes the worst of what is still not understood
  *	exits.c		finds each function's entry and exits, or why it must be left alone
  *	layout.c	finds room for each probe, with the moves that site.c offers
  *	order.c		orders those edits, so that the program is sound after each
@@ -34,6 +38,7 @@ enum insn_kind {
 	INSN_SYSCALL,
 	INSN_TRAP,
 	INSN_BAD,
+	INSN_UNREACHED, /* nothing known leads here, so it may be data */
 };
 
 enum insn_flag {
@@ -57,7 +62,8 @@ enum insn_flag {
 	INSN_WRAPPED = 1 << 16,	  /* such a call, with no probe where it returns to */
 	INSN_KEPT = 1 << 17,	  /* such a call, whose edits others rely on */
 	INSN_LAST_CALL = 1 << 18, /* a call that never returns */
-	INSN_WATCHED = 1 << 19, /* a ret with no room for a door: indirect jumps look out for it */
+	/* It stays, and what leads there runs its probe: a system call, or a ret with no room. */
+	INSN_WATCHED = 1 << 19,
 };
 
 /**
@@ -72,18 +78,27 @@ struct insn {
 };
 
 enum piece_flag {
-	PIECE_RED_ZONE = 1 << 0,   /* uses memory below the stack pointer */
-	PIECE_SETS_STACK = 1 << 1, /* loads the stack pointer */
-	PIECE_HAS_FRAME = 1 << 2,  /* sets %rbp from it */
-	PIECE_INDIRECT = 1 << 3,   /* has an indirect jump */
-	PIECE_UNSURE = 1 << 4,	   /* may not be code at all */
-	PIECE_CALLED = 1 << 5,	   /* is called directly */
-	PIECE_FRAGMENT = 1 << 6,   /* is not entered as a function is */
-	PIECE_HAS_TABLE = 1 << 7,  /* these five describe the whole function, in its first piece */
-	PIECE_HAS_LABELS = 1 << 8, /* pointers or tables lead to its middle */
-	PIECE_NO_RETURN = 1 << 9,
-	PIECE_OPEN_TABLE = 1 << 10, /* one of its jump tables leads out of it */
-	PIECE_WATCHES = 1 << 11,    /* it may have an INSN_WATCHED */
+	PIECE_RED_ZONE = 1 << 0,      /* uses memory below the stack pointer */
+	PIECE_SETS_STACK = 1 << 1,    /* loads the stack pointer */
+	PIECE_HAS_FRAME = 1 << 2,     /* sets %rbp from it */
+	PIECE_INDIRECT = 1 << 3,      /* has an indirect jump */
+	PIECE_UNSURE = 1 << 4,	      /* may not be code at all */
+	PIECE_SYSCALL = 1 << 5,	      /* makes a system call */
+	PIECE_CALLED = 1 << 6,	      /* is called directly */
+	PIECE_CALLED_WITHIN = 1 << 7, /* the same, elsewhere than at its start */
+	PIECE_FRAGMENT = 1 << 8,      /* is not entered as a function is */
+	PIECE_STUB = 1 << 9,	      /* only passes control on, and is no function */
+	PIECE_THUNK = 1 << 10,	      /* such a piece that stands for a ret or an indirect jump */
+	PIECE_RETPOLINE = 1 << 11,    /* holds one */
+	PIECE_USES_RETURN = 1 << 12,  /* it may work with its return address */
+
+	/* These describe the whole function, in its first piece. */
+	PIECE_HAS_TABLE = 1 << 13,
+	PIECE_HAS_LABELS = 1 << 14, /* pointers or tables lead to its middle */
+	PIECE_HAS_UNREACHED = 1 << 15,
+	PIECE_NO_RETURN = 1 << 16,
+	PIECE_OPEN_TABLE = 1 << 17, /* one of its jump tables leads out of it */
+	PIECE_WATCHES = 1 << 18,    /* it may have a ret that is INSN_WATCHED */
 };
 
 /**
@@ -107,12 +122,13 @@ struct piece {
 enum reference_kind {
 	REFER_ADDRESS, /* lea */
 	REFER_CONTENT, /* reads or writes something among the code */
-	REFER_NUMBER,  /* a constant that may be an address, in code that cannot be moved */
+	REFER_NUMBER,  /* a constant that may be an address, or its distance from the GOT */
 };
 
 struct reference {
 	uint64_t address;
 	enum reference_kind kind;
+	uint32_t insn;
 };
 
 /* An edit, while its destination is still an instruction: a door of it, or where it branches. */
@@ -126,6 +142,7 @@ struct change {
 
 /**
  * struct code
+ * @text:	the plan's, or a copy in which thunks.c has made instructions plain
  * @insns:	by address, and one more that starts no real piece
  * @starts:	a bit for each byte that starts an instruction
  * @ranks:	for each word of @starts, the instructions before it
@@ -137,6 +154,7 @@ struct code {
 	struct plan *plan;
 	struct binary *binary;
 	bool fixed_address;
+	uint8_t *text;
 	struct insn *insns;
 	uint32_t nr_insns;
 	struct piece *pieces;
@@ -173,7 +191,7 @@ static inline struct piece *code_owner(const struct code *code, const struct pie
 
 static inline const uint8_t *insn_bytes(const struct code *code, const struct insn *insn)
 {
-	return code->plan->text + insn->at;
+	return code->text + insn->at;
 }
 
 static inline uint64_t insn_address(const struct code *code, const struct insn *insn)
@@ -200,7 +218,8 @@ static inline bool insn_is_short(const struct insn *insn)
 static inline bool insn_goes_on(const struct insn *insn)
 {
 	return insn->kind != INSN_JUMP && insn->kind != INSN_JUMP_INDIRECT &&
-	       insn->kind != INSN_RETURN && !(insn->flags & (INSN_DEAD | INSN_LAST_CALL));
+	       insn->kind != INSN_RETURN && insn->kind != INSN_UNREACHED &&
+	       !(insn->flags & (INSN_DEAD | INSN_LAST_CALL));
 }
 
 /* The file address that @insn's @field leads to. */
@@ -214,6 +233,15 @@ static inline uint64_t insn_target(const struct code *code, const struct insn *i
 	else
 		memcpy(&distance, field, sizeof(distance));
 	return insn_address(code, insn) + insn->length + distance;
+}
+
+static inline bool insn_is_push(const struct code *code, const struct insn *insn)
+{
+	const uint8_t *bytes = insn_bytes(code, insn);
+
+	bytes += bytes[0] == 0x41;
+	return (bytes[0] & 0xf8) == 0x50 || bytes[0] == 0x68 || bytes[0] == 0x6a ||
+	       bytes[0] == 0x9c || (bytes[0] == 0xff && (bytes[1] & 0x38) == 0x30);
 }
 
 /* The ModRM byte of an indirect jump or call. */
@@ -246,12 +274,17 @@ uint32_t code_find(const struct code *code, uint64_t address);
 struct piece *code_piece_at(const struct code *code, uint64_t address);
 struct piece *code_piece_of(const struct code *code, uint32_t insn);
 
+#define POINTED_INTO "a pointer leads into its middle"
+
 /* Keeps the first reason that is given. */
 void piece_refuse(struct piece *piece, const char *reason);
 
 /* unwind.c */
 enum frame_state code_frame_state(const struct code *code, uint32_t insn);
 void code_pin_landing_pads(struct code *code);
+
+/* How much of the stack its function has taken when @insn runs; or UINT64_MAX. */
+uint64_t code_frame_bytes(const struct code *code, uint32_t insn);
 
 /* pointers.c */
 void code_pin_pointers(struct code *code);
@@ -265,6 +298,15 @@ uint32_t code_import(const struct code *code, const struct insn *insn);
 
 enum import_habit code_import_habit(const struct code *code, const struct insn *insn);
 
+/* arguments.c: whether a wrapper may stand in for @insn, a call of or jump to an import. */
+bool code_can_wrap(const struct code *code, const struct insn *insn);
+
+/* thunks.c */
+void code_find_thunks(struct code *code);
+
+/* Whether @branch leads to a thunk that only returns. */
+bool code_leads_to_return(const struct code *code, const struct insn *branch);
+
 /* flow.c */
 void code_join_pieces(struct code *code);
 void code_follow_jumps(struct code *code);
@@ -274,6 +316,18 @@ uint32_t code_destination(const struct code *code, const struct insn *branch);
 
 /* Whether @insn comes just after its function has taken its frame down. */
 bool code_follows_epilogue(const struct code *code, uint32_t insn);
+
+/* returns.c */
+void code_find_return_tricks(struct code *code);
+
+/* Whether @ret is a jump in disguise, to an address that its function has put on the stack. */
+bool code_returns_elsewhere(const struct code *code, const struct insn *ret);
+
+/* unknown.c */
+void code_pin_unknown(struct code *code);
+
+/* Makes INSN_UNREACHED of whatever has no known way to it in the function @head. */
+void code_freeze_unreached(struct code *code, struct piece *head);
 
 /* exits.c */
 void code_find_exits(struct code *code);

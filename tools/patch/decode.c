@@ -6,21 +6,50 @@
 #include "tools/patch/shape.h"
 
 #define INSNS_PER_BLOCK 32
+#define MOVABS_BYTES 10
+#define NEARBY_BYTES 256
 
 struct decoder {
 	struct code *code;
 	GArray *pieces;
 	struct piece piece;
+	uint64_t got; /* the address of the global offset table, or 0 */
 };
 
 static void refer(struct decoder *decoder, uint64_t address, enum reference_kind kind)
 {
 	const struct plan *plan = decoder->code->plan;
-	struct reference reference = { address, kind };
+	struct reference reference = { address, kind, decoder->code->nr_insns - 1 };
 
 	if (kind == REFER_CONTENT ? address - plan->base < plan->size
 				  : address >= plan->start && address < plan->end)
 		g_array_append_val(decoder->code->references, reference);
+}
+
+/*
+ * In the large code model, a function takes its own address only to add the distance to the global
+ * offset table, which a movabs nearby holds.
+ */
+static bool finds_got(const struct decoder *decoder, const struct insn *lea)
+{
+	const struct code *code = decoder->code;
+	uint64_t label = insn_target(code, lea), distance = decoder->got - label;
+	uint32_t start = lea->at - MIN(lea->at, NEARBY_BYTES);
+
+	return insn_address(code, lea) - label < NEARBY_BYTES &&
+	       memmem(code->text + start, MIN(code->plan->size - start, 2 * NEARBY_BYTES),
+		      &distance, sizeof(distance));
+}
+
+/* Every other address in such code is a distance from that table. */
+static void note_movabs(struct decoder *decoder, const uint8_t *bytes)
+{
+	uint64_t distance;
+
+	if (!decoder->got || (bytes[0] & 0xfe) != 0x48 || (bytes[1] & 0xf8) != 0xb8)
+		return;
+	memcpy(&distance, bytes + 2, sizeof(distance));
+	refer(decoder, decoder->got + distance, REFER_NUMBER);
 }
 
 /* Addresses in code that cannot be moved fit in 31 bits. */
@@ -33,9 +62,11 @@ static void note_operands(struct decoder *decoder, const struct insn *insn, stru
 	if (shape.stack_sign && bytes[shape.stack_sign] & 0x80)
 		decoder->piece.flags |= PIECE_RED_ZONE;
 	if (shape.field && !insn_is_branch(insn) && insn->kind != INSN_CALL &&
-	    insn->kind != INSN_BAD)
+	    insn->kind != INSN_BAD && !(shape.is_lea && finds_got(decoder, insn)))
 		refer(decoder, insn_target(decoder->code, insn),
 		      shape.is_lea ? REFER_ADDRESS : REFER_CONTENT);
+	if (insn->length == MOVABS_BYTES)
+		note_movabs(decoder, bytes);
 	for (int i = 0; decoder->code->fixed_address && i < 2; i++) {
 		if (!shape.numbers[i])
 			continue;
@@ -196,7 +227,12 @@ void code_decode(struct code *code)
 				   .pieces = g_array_sized_new(false, false, sizeof(struct piece),
 							       count + 1) };
 	uint32_t done = 0, rank = 0;
+	GElf_Shdr got;
 
+	if (binary_section(code->binary, ".got.plt", &got) ||
+	    binary_section(code->binary, ".got", &got))
+		decoder.got = got.sh_addr;
+	code->text = code->plan->text;
 	code->insns = map_insns(code->plan);
 	code->starts = g_new0(uint64_t, words);
 	for (unsigned int i = 0; i < sections->len; i++) {
@@ -224,6 +260,8 @@ void code_decode(struct code *code)
 void code_forget(struct code *code)
 {
 	munmap(code->insns, insns_size(code->plan));
+	if (code->text != code->plan->text)
+		g_free(code->text);
 	g_free(code->pieces);
 	g_free(code->starts);
 	g_free(code->ranks);

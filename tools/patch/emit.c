@@ -12,7 +12,7 @@ struct fixup {
 };
 
 struct import_stubs {
-	uint32_t direct, wrapped;
+	uint32_t direct, wrapped, lost;
 };
 
 /* @labels and @doors are offsets in the area, by instruction. A door's probe comes before its
@@ -143,24 +143,57 @@ static void emit_jump_probe(struct emitter *emitter, const struct insn *jump)
 	put_probe_end(emitter->plan, jump->at, bounds ? PATCH_JUMP_OR_STAY : PATCH_JUMP);
 }
 
-static void jump_to_import(struct plan *plan, const struct plan_import *import)
+/* The word that leads to @import: its slot, or the address of its stub, which follows its site. */
+static void put_way_to(struct plan *plan, const struct plan_import *import)
 {
-	PUT(plan, 0xff, 0x25); /* jmp *slot(%rip) */
-	put_module_distance(plan, import->slot, 0);
+	if (import->stub)
+		put_distance(plan, import->site + sizeof(struct percall_site));
+	else
+		put_module_distance(plan, import->slot, 0);
 }
 
-/* Any call through the procedure linkage table may lose %r11. */
+static void load_import(struct plan *plan, const struct plan_import *import)
+{
+	PUT(plan, 0x4c, 0x8b, 0x1d); /* mov word(%rip), %r11 */
+	put_way_to(plan, import);
+}
+
+/*
+ * If a signal finds a thread at a jump through a word of the area, libpercall takes %r11 for its
+ * destination. The stubs that are reached that way overwrite %r11 themselves.
+ */
+static void jump_to_import(struct plan *plan, const struct plan_import *import)
+{
+	if (import->stub)
+		load_import(plan, import);
+	PUT(plan, 0xff, 0x25); /* jmp *word(%rip) */
+	put_way_to(plan, import);
+}
+
+/*
+ * The calling convention passes nothing in %r11 and lets any call lose it. The functions that have
+ * another convention are hidden, and never come here.
+ */
 static void wrap_import(struct plan *plan, uint32_t origin, const struct plan_import *import)
 {
 	bool copies = import->habit != HABIT_PLAIN;
 
 	if (copies)
 		put_probe(plan, origin, PATCH_ARGUMENTS, 0);
-	PUT(plan, 0x4c, 0x8b, 0x1d); /* mov slot(%rip), %r11 */
-	put_module_distance(plan, import->slot, 0);
+	load_import(plan, import);
 	put_jump_probe(plan, copies ? PATCH_WRAP_COPY : PATCH_WRAP);
 	if (copies)
 		jump_to_import(plan, import);
+}
+
+/*
+ * Goes on to an import whose return will not be seen. A jump to the file's header, where no probe
+ * is, ends the call with its time marked as an estimate.
+ */
+static void lose_import(struct plan *plan, uint32_t origin, const struct plan_import *import)
+{
+	emit_probe(plan, origin, PATCH_TAIL, plan->start);
+	jump_to_import(plan, import);
 }
 
 static uint32_t emit_string(struct plan *plan, const char *text)
@@ -184,6 +217,8 @@ static void emit_site(struct plan *plan, struct plan_import *import)
 	for (size_t i = 0; i < G_N_ELEMENTS(strings); i++)
 		put_pointer(plan, RELOCATE_AREA, strings[i]);
 	put(plan, &rest.file, sizeof(rest) - offsetof(struct percall_site, file));
+	if (import->stub)
+		put_pointer(plan, RELOCATE_MODULE, import->stub);
 }
 
 static void emit_imports(struct emitter *emitter)
@@ -205,6 +240,11 @@ static void emit_imports(struct emitter *emitter)
 		emitter->stubs[i].wrapped = here(plan);
 		emit_import_probe(plan, PLAN_NONE, PATCH_IMPORT, import);
 		wrap_import(plan, PLAN_NONE, import);
+		if (import->habit != HABIT_SELF_AWARE && import->habit != HABIT_VARIADIC)
+			continue;
+		emitter->stubs[i].lost = here(plan);
+		emit_import_probe(plan, PLAN_NONE, PATCH_IMPORT, import);
+		lose_import(plan, PLAN_NONE, import);
 	}
 }
 
@@ -212,7 +252,9 @@ static uint32_t stub_of(const struct emitter *emitter, const struct insn *call)
 {
 	const struct import_stubs *stubs = &emitter->stubs[code_import(emitter->code, call)];
 
-	return call->flags & INSN_WRAPPED ? stubs->wrapped : stubs->direct;
+	if (!(call->flags & INSN_WRAPPED))
+		return stubs->direct;
+	return code_can_wrap(emitter->code, call) ? stubs->wrapped : stubs->lost;
 }
 
 static void emit_import_tail(struct emitter *emitter, const struct insn *insn)
@@ -221,12 +263,12 @@ static void emit_import_tail(struct emitter *emitter, const struct insn *insn)
 		import_at(emitter->plan, code_import(emitter->code, insn));
 
 	emit_import_probe(emitter->plan, insn->at, PATCH_TAIL_IMPORT, import);
-	if (import->habit == HABIT_SELF_AWARE)
-		put_probe(emitter->plan, insn->at, PATCH_LEAVE, 0);
-	if (import->habit == HABIT_SELF_AWARE || import->habit == HABIT_NO_RETURN)
+	if (import->habit == HABIT_NO_RETURN)
 		jump_to_import(emitter->plan, import);
-	else
+	else if (code_can_wrap(emitter->code, insn))
 		wrap_import(emitter->plan, insn->at, import);
+	else
+		lose_import(emitter->plan, insn->at, import);
 }
 
 /* The probe of an exit that is being taken, and the exit. */
@@ -240,7 +282,8 @@ static void emit_exit(struct emitter *emitter, const struct insn *insn)
 		emit_import_tail(emitter, insn);
 		return;
 	}
-	if (insn->kind == INSN_RETURN) {
+	if (insn->kind == INSN_RETURN ||
+	    (insn_is_branch(insn) && code_leads_to_return(emitter->code, insn))) {
 		put_jump_probe(plan, PATCH_EXIT);
 	} else if (insn_is_branch(insn)) {
 		emit_probe(plan, insn->at, PATCH_TAIL, target);

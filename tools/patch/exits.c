@@ -1,63 +1,40 @@
 // SPDX-License-Identifier: MIT
 /* Finds each function's entry and exits, or the reason why it must be left alone. */
 
-#include "tools/patch/code.h"
-#include "tools/symbols/x86.h"
-
-#define LOOK_BACK 24
+#include "tools/patch/registers.h"
 
 enum jump_source {
 	FROM_POINTER,
+	FROM_AFAR,  /* a register that was set in some other block */
 	FROM_TABLE, /* the compilers' usual idiom: a distance from the table, added to it */
 	FROM_SUM,   /* any other arithmetic */
 };
-
-static bool decode_fully(const struct code *code, const struct insn *insn,
-			 struct x86_instruction *out)
-{
-	return x86_decode(insn_bytes(code, insn), insn->length, out);
-}
-
-static ZydisRegister whole_register(const ZydisDecodedOperand *operand)
-{
-	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
-		return ZYDIS_REGISTER_NONE;
-	return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand->reg.value);
-}
-
-/* Steps back from *@insn, in a straight line, to whatever last wrote @reg. */
-static bool find_writer(const struct code *code, const struct insn **insn, ZydisRegister reg,
-			struct x86_instruction *out)
-{
-	for (int steps = 0; steps < LOOK_BACK && !((*insn)->flags & INSN_FIRST); steps++) {
-		(*insn)--;
-		if (!insn_goes_on(*insn) || insn_is_call(*insn) || !decode_fully(code, *insn, out))
-			return false;
-		if (out->is.operand_count && whole_register(out->operands) == reg &&
-		    out->operands->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-			return true;
-	}
-	return false;
-}
 
 static bool loads_distance(const struct code *code, const struct insn *insn, ZydisRegister reg,
 			   ZydisRegister table)
 {
 	struct x86_instruction load;
 
-	return find_writer(code, &insn, reg, &load) && load.is.mnemonic == ZYDIS_MNEMONIC_MOVSXD &&
+	return register_find_writer(code, &insn, reg, &load) &&
+	       load.is.mnemonic == ZYDIS_MNEMONIC_MOVSXD &&
 	       load.operands[1].type == ZYDIS_OPERAND_TYPE_MEMORY &&
 	       load.operands[1].mem.base == table;
 }
 
 static enum jump_source source_of(const struct code *code, const struct insn *insn,
-				  const struct x86_instruction *jump)
+				  const ZydisDecodedOperand *operand)
 {
-	ZydisRegister reg = whole_register(jump->operands), other;
+	ZydisRegister reg = whole_register(operand), other;
 	struct x86_instruction sum;
 
-	if (!reg || !find_writer(code, &insn, reg, &sum))
+	if (operand->size < 64 && operand->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+		return FROM_SUM;
+	if (!reg)
 		return FROM_POINTER;
+	if (!register_find_writer(code, &insn, reg, &sum))
+		return FROM_AFAR;
+	if (sum.is.meta.category == ZYDIS_CATEGORY_DATAXFER && whole_register(sum.operands) == reg)
+		return source_of(code, insn, &sum.operands[1]);
 	if (sum.is.mnemonic == ZYDIS_MNEMONIC_ADD) {
 		other = whole_register(&sum.operands[1]);
 	} else if (sum.is.mnemonic == ZYDIS_MNEMONIC_LEA && sum.operands[1].mem.index) {
@@ -107,6 +84,19 @@ static bool takes_own_label(const struct code *code, struct piece *head)
 	return false;
 }
 
+/* Code that nothing known leads to is a sign of a table in some form that was not recognised. */
+static bool may_lead_anywhere(const struct code *code, struct piece *head, enum jump_source source,
+			      enum frame_state state)
+{
+	bool unreached = head->flags & PIECE_HAS_UNREACHED;
+
+	if (source == FROM_SUM && (unreached || takes_own_label(code, head)))
+		return true;
+	if (source == FROM_POINTER || head->flags & PIECE_HAS_TABLE)
+		return false;
+	return unreached || (source != FROM_AFAR && state == FRAME_BUILT);
+}
+
 /* An indirect jump is a switch, a tail call, or something that only its destination will tell. */
 static const char *judge_indirect(struct code *code, struct piece *head, uint32_t index)
 {
@@ -116,11 +106,10 @@ static const char *judge_indirect(struct code *code, struct piece *head, uint32_
 	enum jump_source source;
 	struct x86_instruction jump;
 
-	if (!decode_fully(code, insn, &jump))
+	if (!insn_decode(code, insn, &jump))
 		return "it holds an instruction that cannot be decoded";
-	source = source_of(code, insn, &jump);
-	if ((source == FROM_SUM && takes_own_label(code, head)) ||
-	    (source != FROM_POINTER && !has_table && state == FRAME_BUILT))
+	source = source_of(code, insn, jump.operands);
+	if (may_lead_anywhere(code, head, source, state))
 		return "it jumps to a computed address";
 	if (state == FRAME_BUILT || (source == FROM_TABLE && has_table && !open) ||
 	    reads_own_table(code, head, jump.operands))
@@ -143,31 +132,74 @@ static bool is_reached(const struct insn *insn)
 	return insn->flags & INSN_PINNED || insn->branches != PLAN_NONE;
 }
 
-/* Marks the padding that never runs, and returns whether the code runs off its end. */
-static bool find_dead(struct code *code, const struct piece *piece)
+static bool never_returns(const struct code *code, const struct insn *call)
 {
-	bool live = true, returns = true;
+	enum import_habit habit = code_import_habit(code, call);
+	const struct piece *piece;
+	uint32_t target;
+
+	if (habit == HABIT_FATAL || habit == HABIT_NO_RETURN)
+		return true;
+	target = call->kind == INSN_CALL ? code_find(code, insn_target(code, call)) : PLAN_NONE;
+	piece = target == PLAN_NONE ? NULL : code_piece_of(code, target);
+	return piece && piece->flags & PIECE_NO_RETURN && target == piece->first;
+}
+
+/*
+ * Whether a call at the very end of a piece does not come back. Hand-written code may mean to run
+ * on into the next function, but could not do so with a frame still built.
+ */
+static bool is_final(const struct code *code, const struct insn *call)
+{
+	return never_returns(code, call) ||
+	       code_frame_state(code, call - code->insns) >= FRAME_BUILT;
+}
+
+/* @last is the last instruction so far, other than no-ops that nothing leads to. */
+static bool stops_at(const struct code *code, const struct insn *last)
+{
+	return last->kind == INSN_TRAP || (insn_is_call(last) && is_final(code, last));
+}
+
+/**
+ * struct course - what find_dead() sees of a function
+ * @runs_on:	the code runs off the end of a piece
+ * @unreached:	nothing known leads to some of it
+ * @only_pointed_at: only pointers do
+ */
+struct course {
+	bool runs_on, unreached, only_pointed_at;
+};
+
+/* Marks the padding that never runs. */
+static void find_dead(struct code *code, const struct piece *piece, struct course *course)
+{
+	const struct insn *last = &code->insns[piece->first];
+	bool live = piece == code_owner(code, piece);
 
 	for (uint32_t i = piece->first; i < piece->end; i++) {
 		struct insn *insn = &code->insns[i];
 
-		if (i == piece->padding)
-			live &= returns;
-		if (!live && !is_reached(insn) && is_padding(code, insn)) {
+		if (i == piece->padding && live) {
+			live = !stops_at(code, last);
+			if (live && (insn_is_call(insn - 1) || insn[-1].kind == INSN_SYSCALL))
+				insn->flags |= INSN_RETURN_TO;
+		}
+		if (!live && !is_reached(insn) && is_padding(code, insn) && i != piece->first) {
 			insn->flags |= INSN_DEAD;
 			insn[1].flags &= ~INSN_RETURN_TO;
 			continue;
 		}
-		/* Nothing known leads here, so leave room for what is not known. */
-		if (!live && !is_reached(insn))
-			insn->flags |= INSN_PINNED | (insn_is_call(insn - 1) ? 0 : INSN_TAKEN);
+		if (!live && insn->branches == PLAN_NONE && insn->kind != INSN_UNREACHED) {
+			course->unreached |= !(insn->flags & INSN_PINNED);
+			course->only_pointed_at |=
+				insn->flags & INSN_TAKEN && !is_padding(code, insn);
+		}
 		live = insn_goes_on(insn);
-
-		/* A call or a trap at the very end does not come back. */
 		if (insn->kind != INSN_NOP || is_reached(insn))
-			returns = !insn_is_call(insn) && insn->kind != INSN_TRAP;
+			last = insn;
 	}
-	return live && returns;
+	course->runs_on |= live && last->kind != INSN_TRAP && !insn_is_call(last);
 }
 
 static const char *mark_exits(struct code *code, struct piece *head, bool *any)
@@ -177,7 +209,9 @@ static const char *mark_exits(struct code *code, struct piece *head, bool *any)
 			struct insn *insn = &code->insns[i];
 			const char *refusal = NULL;
 
-			if (insn->kind == INSN_RETURN)
+			if (insn->kind == INSN_RETURN && code_returns_elsewhere(code, insn))
+				refusal = "it works with its return address";
+			else if (insn->kind == INSN_RETURN)
 				insn->flags |= INSN_EXIT;
 			else if (insn->kind == INSN_JUMP_INDIRECT)
 				refusal = judge_indirect(code, head, i);
@@ -212,12 +246,13 @@ static bool may_be_data(const struct piece *head)
 static const char *judge_function(struct code *code, struct piece *head, enum frame_state state)
 {
 	struct insn *entry = &code->insns[head->first];
-	bool runs_on = false, has_exit = false, calls = false;
+	bool has_exit = false, calls = false;
+	struct course course = {};
 	const char *refusal = NULL;
 
 	for_each_piece(piece, code, head) {
-		runs_on |= find_dead(code, piece);
-		head->flags |= piece->flags & (PIECE_UNSURE | PIECE_RED_ZONE);
+		find_dead(code, piece, &course);
+		head->flags |= piece->flags & (PIECE_UNSURE | PIECE_RED_ZONE | PIECE_INDIRECT);
 		refusal = refusal ?: piece->refusal;
 		for (uint32_t i = piece->first; i < piece->padding; i++) {
 			if (code->insns[i].flags & INSN_TAKEN && i != head->first)
@@ -237,9 +272,13 @@ static const char *judge_function(struct code *code, struct piece *head, enum fr
 		return "V8 copies and inspects its built-in code";
 	if ((head->flags & (PIECE_SETS_STACK | PIECE_HAS_FRAME)) == PIECE_SETS_STACK && !calls)
 		return "it switches stacks";
+	if (course.only_pointed_at && !(head->flags & PIECE_INDIRECT))
+		return POINTED_INTO;
 
+	if (course.unreached)
+		code_freeze_unreached(code, head);
 	refusal = mark_exits(code, head, &has_exit);
-	if (!refusal && runs_on && (state == FRAME_UNKNOWN || !has_exit))
+	if (!refusal && course.runs_on && (state == FRAME_UNKNOWN || !has_exit))
 		refusal = "it runs on into the next function";
 	entry += entry->kind == INSN_ENDBR;
 	if (!refusal && entry != &code->insns[head->first] && entry->flags & INSN_FIRST)
@@ -259,20 +298,7 @@ static bool has_way_out(const struct code *code, const struct piece *piece)
 		if (code->insns[i].kind == INSN_RETURN || code->insns[i].flags & INSN_EXIT)
 			return true;
 	}
-	return !insn_is_call(last) && last->kind != INSN_JUMP;
-}
-
-static bool never_returns(const struct code *code, const struct insn *call)
-{
-	enum import_habit habit = code_import_habit(code, call);
-	const struct piece *piece;
-	uint32_t target;
-
-	if (habit == HABIT_FATAL || habit == HABIT_NO_RETURN)
-		return true;
-	target = call->kind == INSN_CALL ? code_find(code, insn_target(code, call)) : PLAN_NONE;
-	piece = target == PLAN_NONE ? NULL : code_piece_of(code, target);
-	return piece && piece->flags & PIECE_NO_RETURN && target == piece->first;
+	return insn_is_call(last) ? !is_final(code, last) : last->kind != INSN_JUMP;
 }
 
 /* What follows such a call needs no door, which matters if it is a lone ret. */
@@ -309,8 +335,8 @@ void code_find_exits(struct code *code)
 		struct plan_function function = { .symbol = head->symbol };
 		enum frame_state state;
 
-		if (head->owner != i || !head->symbol || head->symbol->flags & SYMBOL_PLT ||
-		    head->flags & PIECE_FRAGMENT)
+		if (head->owner != i || !head->symbol ||
+		    head->flags & (PIECE_STUB | PIECE_FRAGMENT))
 			continue;
 		state = code_frame_state(code, head->first);
 		/*

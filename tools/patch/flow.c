@@ -2,9 +2,11 @@
 /* Joins pieces into functions, and follows every direct jump and call. */
 #include "tools/patch/code.h"
 
+#define MAX_FRAGMENT_CHAIN 256
+
 /**
  * struct dealings - one piece's jumps from and to others
- * @source:	the last piece that jumps to it, or PLAN_NONE
+ * @source:	the first piece that jumps to it, or PLAN_NONE
  * @shared:	others do too
  * @rejoins:	a piece into whose middle it jumps, or PLAN_NONE
  * @jumped_to:	its start is the destination of a jump
@@ -48,10 +50,11 @@ static void note_dealings(struct code *code, struct piece *piece, struct dealing
 			continue;
 		other = code_piece_of(code, target);
 		if (insn->kind == INSN_CALL) {
-			other->flags |= target == other->first ? PIECE_CALLED : 0;
+			other->flags |= target == other->first ? PIECE_CALLED : PIECE_CALLED_WITHIN;
 			continue;
 		}
-		if (piece->flags & PIECE_UNSURE || target >= other->padding)
+		if (piece->flags & PIECE_UNSURE || other->flags & PIECE_STUB ||
+		    target >= other->padding)
 			continue;
 		if (target != other->first)
 			all[self].rejoins = other - code->pieces;
@@ -59,7 +62,7 @@ static void note_dealings(struct code *code, struct piece *piece, struct dealing
 			continue;
 		dealings = &all[other - code->pieces];
 		dealings->shared |= dealings->source != PLAN_NONE && dealings->source != self;
-		dealings->source = self;
+		dealings->source = MIN(dealings->source, self);
 		dealings->jumped_to |= target == other->first;
 		dealings->not_by_tail |= target != other->first || insn->kind != INSN_JUMP ||
 					 code_frame_state(code, i) == FRAME_BUILT;
@@ -100,6 +103,17 @@ static uint32_t find_owner(struct code *code, struct piece *piece, const struct 
 	return owner ? (uint32_t)(owner - code->pieces) : PLAN_NONE;
 }
 
+/* A fragment may have dealings with other fragments alone. */
+static uint32_t find_head(const struct code *code, const uint32_t *owners, uint32_t piece)
+{
+	for (int steps = 0; steps < MAX_FRAGMENT_CHAIN; steps++) {
+		piece = owners[piece];
+		if (piece == PLAN_NONE || !(code->pieces[piece].flags & PIECE_FRAGMENT))
+			return piece;
+	}
+	return PLAN_NONE;
+}
+
 void code_join_pieces(struct code *code)
 {
 	g_autofree struct dealings *all = g_new(struct dealings, code->nr_pieces);
@@ -112,11 +126,12 @@ void code_join_pieces(struct code *code)
 	for (uint32_t i = 0; i < code->nr_pieces; i++)
 		owners[i] = find_owner(code, &code->pieces[i], &all[i]);
 	for (uint32_t i = 0; i < code->nr_pieces; i++) {
-		struct piece *head = owners[i] == PLAN_NONE ? NULL : &code->pieces[owners[i]];
+		uint32_t owner = find_head(code, owners, i);
+		struct piece *head = owner == PLAN_NONE ? NULL : &code->pieces[owner];
 
-		if (!head || !head->symbol || head->flags & PIECE_FRAGMENT)
+		if (!head || !head->symbol)
 			continue;
-		code->pieces[i].owner = owners[i];
+		code->pieces[i].owner = owner;
 		code->pieces[i].next = head->next;
 		head->next = i;
 	}
@@ -212,7 +227,7 @@ static void leave_by_jump(struct code *code, struct piece *piece, uint32_t from,
 	enum frame_state state = code_frame_state(code, from);
 	uint32_t target = code_find(code, insn_target(code, insn));
 	bool to_start = other && target == other->first && !(other->flags & PIECE_FRAGMENT);
-	bool to_unknown = other && (!other->symbol || other->symbol->flags & SYMBOL_PLT);
+	bool to_unknown = other && (!other->symbol || other->flags & PIECE_STUB);
 
 	pin_foreign(code, piece, insn);
 	if ((to_start || to_unknown) && state != FRAME_BUILT && insn->kind != INSN_ODD_BRANCH) {

@@ -118,7 +118,7 @@ static bool find_syscall(const struct plan *plan, const struct symbol *symbol, s
 
 static bool branches_into(const struct plan *plan, const struct symbol *symbol, struct span span)
 {
-	struct code code = { .plan = (struct plan *)plan };
+	struct code code = { .plan = (struct plan *)plan, .text = plan->text };
 	uint32_t at = symbol->address - plan->base, end = MIN(at + symbol->size, plan->size);
 
 	while (at < end) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Finds the slots and stubs through which a binary reaches functions of unprobed libraries. */
 #include "tools/patch/code.h"
+#include "tools/symbols/plt.h"
 #include "tools/util/intern.h"
 
 static void add_import(struct code *code, GHashTable *providers, const char *name, uint64_t slot)
@@ -30,32 +31,40 @@ static void read_slots(struct code *code, GHashTable *providers)
 	}
 }
 
+static uint32_t import_at(const struct code *code, uint64_t address)
+{
+	return GPOINTER_TO_UINT(g_hash_table_lookup(code->import_at, GSIZE_TO_POINTER(address))) -
+	       1;
+}
+
+static void add_stub(struct code *code, const struct plt_stub *stub)
+{
+	struct piece *piece = code_piece_at(code, stub->address);
+	uint32_t import = import_at(code, stub->slot);
+
+	if (piece)
+		piece->flags |= PIECE_STUB;
+	if (import == PLAN_NONE)
+		return;
+	g_hash_table_insert(code->import_at, GSIZE_TO_POINTER(stub->address),
+			    GUINT_TO_POINTER(import + 1));
+	if (!stub->only_jumps)
+		g_array_index(code->plan->imports, struct plan_import, import).stub = stub->address;
+}
+
 void code_find_imports(struct code *code, GHashTable *providers)
 {
-	read_slots(code, providers);
-	for (uint32_t i = 0; i < code->nr_pieces; i++) {
-		const struct piece *piece = &code->pieces[i];
-		const struct insn *insn = &code->insns[piece->first];
-		uint32_t import;
+	g_autoptr(GArray) stubs = plt_stubs(code->binary);
 
-		if (!piece->symbol || !(piece->symbol->flags & SYMBOL_PLT))
-			continue;
-		insn += insn->kind == INSN_ENDBR;
-		import = insn->kind == INSN_JUMP_INDIRECT ? code_import(code, insn) : PLAN_NONE;
-		if (import != PLAN_NONE)
-			g_hash_table_insert(code->import_at,
-					    GSIZE_TO_POINTER(piece->symbol->address),
-					    GUINT_TO_POINTER(import + 1));
-	}
+	if (providers)
+		read_slots(code, providers);
+	for (unsigned int i = 0; i < stubs->len; i++)
+		add_stub(code, &g_array_index(stubs, struct plt_stub, i));
 }
 
 uint32_t code_import(const struct code *code, const struct insn *insn)
 {
-	if (!insn->field)
-		return PLAN_NONE;
-	return GPOINTER_TO_UINT(g_hash_table_lookup(code->import_at,
-						    GSIZE_TO_POINTER(insn_target(code, insn)))) -
-	       1;
+	return insn->field ? import_at(code, insn_target(code, insn)) : PLAN_NONE;
 }
 
 enum import_habit code_import_habit(const struct code *code, const struct insn *insn)

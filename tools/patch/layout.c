@@ -66,7 +66,8 @@ static bool place_return(struct sites *sites, uint32_t index, enum effort utmost
 }
 
 /*
- * The call keeps its return address. Where that has no room for a probe, a wrapper makes the call.
+ * The call keeps its return address. Where that has no room for a probe, a wrapper makes the call
+ * if it may.
  */
 static void place_import(struct sites *sites, uint32_t index)
 {
@@ -77,11 +78,10 @@ static void place_import(struct sites *sites, uint32_t index)
 
 	sites->call = index;
 	if (habit != HABIT_NO_RETURN && call[1].flags & INSN_RETURN_TO &&
-	    !place_return(sites, index + 1,
-			  habit == HABIT_SELF_AWARE ? EFFORT_CALLS : EFFORT_EVICTIONS))
+	    !place_return(sites, index + 1, EFFORT_EVICTIONS) &&
+	    (code_can_wrap(sites->code, call) || !place_return(sites, index + 1, EFFORT_CALLS)))
 		flags |= INSN_WRAPPED;
-	if ((habit != HABIT_SELF_AWARE || flags == INSN_SHOWN) &&
-	    persist(site_aim, sites, index, EFFORT_CALLS))
+	if (persist(site_aim, sites, index, EFFORT_CALLS))
 		site_flag(sites, index, flags);
 	else
 		site_undo(sites, mark);

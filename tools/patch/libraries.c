@@ -21,7 +21,8 @@ static const char hidden_functions[] =
 	" setjmp _setjmp sigsetjmp __sigsetjmp vfork __vfork clone __clone getcontext setcontext"
 	" swapcontext mcount _mcount __fentry__ __monstartup __tls_get_addr __cyg_profile_*"
 	" __libc_start_main __cxa_finalize __gmon_start__ _Unwind_* __asan_*"
-	" __tsan_* __msan_* __hwasan_* __sanitizer_* __splitstack_* __morestack* ";
+	" __tsan_* __msan_* __hwasan_* __sanitizer_* __splitstack_* __morestack* __rust_probestack"
+	" __xray_* __x86_* __llvm_* __sse_* __avx_* _dl_mcount* ";
 
 static const char no_return_functions[] =
 	" exit _exit _Exit quick_exit abort __assert_fail pthread_exit thrd_exit longjmp _longjmp"
@@ -46,6 +47,11 @@ static const char plain_functions[] =
 	" __cxa_* __dynamic_cast _ZNSt7__cxx1112basic_string* _ZNKSt7__cxx1112basic_string*"
 	" _ZSt16__ostream_insert* _ZSt18_Rb_tree_* _ZSt29_Rb_tree_* _ZSt11_Hash_bytes* ";
 
+/* Those with a format are told by their names. open() and its like take only a few arguments. */
+static const char variadic_functions[] =
+	" execl execle execlp syslog __syslog_chk warn warnx error error_at_line makecontext strfmon*"
+	" argp_error argp_failure GOMP_doacross_* ";
+
 static bool is_listed(const char *list, const char *name)
 {
 	for (const char *word = list + 1; *word; word = strchr(word, ' ') + 1) {
@@ -60,6 +66,16 @@ static bool is_listed(const char *list, const char *name)
 	return false;
 }
 
+/* A "v" marks the forms that take a va_list, and a last "z" the ellipsis of C++. */
+static bool is_variadic(const char *linkage)
+{
+	if (g_str_has_prefix(linkage, "_Z"))
+		return g_str_has_suffix(linkage, "z");
+	if (strstr(linkage, "printf") || strstr(linkage, "scanf"))
+		return !strchr(linkage, 'v');
+	return is_listed(variadic_functions, linkage);
+}
+
 enum import_habit import_habit(const char *linkage)
 {
 	if (is_listed(" __stack_chk_fail _Unwind_Resume ", linkage))
@@ -70,6 +86,8 @@ enum import_habit import_habit(const char *linkage)
 		return HABIT_NO_RETURN;
 	if (is_listed(self_aware_functions, linkage))
 		return HABIT_SELF_AWARE;
+	if (is_variadic(linkage))
+		return HABIT_VARIADIC;
 	return is_listed(plain_functions, linkage) ? HABIT_PLAIN : HABIT_UNKNOWN;
 }
 
@@ -118,6 +136,24 @@ static void read_symbols(struct library *library, struct binary *binary)
 	}
 }
 
+static bool needs(const struct library *library, const char *name)
+{
+	return g_ptr_array_find_with_equal_func(library->needs, name, g_str_equal, NULL);
+}
+
+/* Its functions call this when their stack is about to run out. */
+static bool is_ocaml_5(const struct library *library, struct binary *binary)
+{
+	return needs(library, "caml_call_realloc_stack") ||
+	       binary_lookup(binary, "caml_call_realloc_stack");
+}
+
+/* The runtime cannot patch anything without mprotect(). */
+static bool has_xray_runtime(const struct library *library, struct binary *binary)
+{
+	return binary_section(binary, "xray_instr_map", NULL) && needs(library, "mprotect");
+}
+
 static void examine(struct library *library, struct binary *binary)
 {
 	GElf_Ehdr header;
@@ -147,6 +183,10 @@ static void examine(struct library *library, struct binary *binary)
 		library->refusal = "it is built with -fsplit-stack";
 	else if (library->role == ROLE_PROGRAM && binary_lookup(binary, "BORINGSSL_bcm_text_hash"))
 		library->refusal = "it checks its own code for changes";
+	else if (library->role <= ROLE_HOOKED && is_ocaml_5(library, binary))
+		library->refusal = "OCaml 5 runs on small stacks, with no room for a probe";
+	else if (library->role <= ROLE_HOOKED && has_xray_runtime(library, binary))
+		library->refusal = "XRay may rewrite its code";
 }
 
 const struct library *library_of(struct binary *binary)

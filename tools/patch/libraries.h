@@ -35,7 +35,8 @@ enum import_habit {
 	HABIT_NO_RETURN,
 	HABIT_SELF_AWARE, /* looks at its return address, so nothing may stand in for its caller */
 	HABIT_PLAIN,	  /* takes all its arguments in registers */
-	HABIT_UNKNOWN,
+	HABIT_VARIADIC,	  /* takes any number of them */
+	HABIT_UNKNOWN,	  /* may take a few on the stack */
 };
 
 enum import_habit import_habit(const char *linkage);

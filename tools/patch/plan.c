@@ -197,11 +197,14 @@ static void work_through(struct code *code, GHashTable *providers)
 {
 	code_decode(code);
 	code_find_imports(code, providers);
+	code_find_thunks(code);
 	code_pin_pointers(code);
 	code_pin_landing_pads(code);
 	code_join_pieces(code);
 	code_pin_tables(code);
 	code_follow_jumps(code);
+	code_find_return_tricks(code);
+	code_pin_unknown(code);
 	code_find_exits(code);
 
 	code->door_of = g_new(uint32_t, code->nr_insns);

@@ -66,6 +66,7 @@ struct plan_import {
 	const char *linkage;
 	const char *module;
 	uint64_t slot; /* in the global offset table */
+	uint64_t stub; /* the way there, if a jump through the slot will not do; or 0 */
 	enum import_habit habit;
 	uint32_t site; /* the offset of its struct percall_site in the area; 0 if never called */
 };

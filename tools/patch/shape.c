@@ -55,7 +55,18 @@ static enum insn_kind kind_of(const ZydisDecodedInstruction *found)
 	case ZYDIS_MNEMONIC_IRET:
 	case ZYDIS_MNEMONIC_IRETD:
 	case ZYDIS_MNEMONIC_IRETQ:
+	/* These are what the letters l to o of a text look like. */
+	case ZYDIS_MNEMONIC_INSB:
+	case ZYDIS_MNEMONIC_INSD:
+	case ZYDIS_MNEMONIC_OUTSB:
+	case ZYDIS_MNEMONIC_OUTSD:
 		return INSN_BAD;
+	case ZYDIS_MNEMONIC_ADD:
+		/* Two bytes of zeros add a part of %rax to what it points at. No code does that. */
+		return found->opcode || found->length != 2 || found->raw.modrm.mod ||
+				       found->raw.modrm.reg || found->raw.modrm.rm
+			       ? INSN_PLAIN
+			       : INSN_BAD;
 	case ZYDIS_MNEMONIC_ENDBR64:
 		return INSN_ENDBR;
 	case ZYDIS_MNEMONIC_SYSCALL:
@@ -102,6 +113,7 @@ static void describe_memory(struct shape *shape, const ZydisDecodedInstruction *
 	if (raw->disp.size && raw->modrm.rm == RSP && raw->sib.base == RSP && !raw->rex.B &&
 	    !shape->is_lea)
 		shape->stack_sign = raw->disp.offset + raw->disp.size / 8 - 1;
+	shape->uses_memory = raw->modrm.mod != 3 && !shape->is_lea && shape->kind != INSN_NOP;
 	shape->flags |= stack_use(found);
 }
 
@@ -122,6 +134,8 @@ static struct shape describe(const ZydisDecodedInstruction *found)
 		describe_memory(&shape, found);
 	if (shape.kind == INSN_JUMP_INDIRECT)
 		shape.flags |= PIECE_INDIRECT;
+	if (shape.kind == INSN_SYSCALL)
+		shape.flags |= PIECE_SYSCALL;
 	if (shape.kind == INSN_BAD)
 		shape.flags |= PIECE_UNSURE;
 	return shape;

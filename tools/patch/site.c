@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "tools/patch/site.h"
 
+#include "tools/patch/shape.h"
+
 #define JUMP_BYTES 5
 #define SHORT_BYTES 2
 #define REACH_BACK 128
@@ -266,6 +268,26 @@ static bool add_island(struct sites *sites, uint32_t change, enum effort effort)
 }
 
 /*
+ * A call door writes the word below the stack pointer a few instructions early. They may still want
+ * what is there, through a pointer, unless a push or an earlier call has just overwritten it.
+ */
+static bool may_read_below(const struct code *code, uint32_t first)
+{
+	const struct insn *start = &code->insns[first];
+
+	if (start->flags & INSN_RETURN_TO && insn_is_call(start - 1))
+		return false;
+	for (const struct insn *insn = start;
+	     insn->kind <= INSN_NOP && insn->at - start->at < JUMP_BYTES; insn++) {
+		if (insn_is_push(code, insn))
+			return false;
+		if (shape_of(insn_bytes(code, insn), insn->length).uses_memory)
+			return true;
+	}
+	return false;
+}
+
+/*
  * If a call comes within a jump's length, the door can be a call that ends where it did. The
  * trampoline then only has to jump, and the processor still sees a call for the return.
  */
@@ -285,7 +307,8 @@ static unsigned int clear_for_call(struct sites *sites, uint32_t first)
 	}
 	length = insns[call].at + insns[call].length - insns[first].at;
 	if (!insn_is_call(&insns[call]) || insns[call].at - insns[first].at >= JUMP_BYTES ||
-	    length < JUMP_BYTES || !clear_bytes(sites, first, length, EFFORT_CALLS))
+	    length < JUMP_BYTES || may_read_below(sites->code, first) ||
+	    !clear_bytes(sites, first, length, EFFORT_CALLS))
 		return 0;
 	return length;
 }

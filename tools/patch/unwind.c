@@ -8,19 +8,49 @@
 
 #define DWARF_RSP 7
 
-enum frame_state code_frame_state(const struct code *code, uint32_t insn)
+/* The rules that gcc gives for what follows a retpoline in line are wrong. */
+static Dwarf_Frame *frame_at(const struct code *code, uint32_t insn)
 {
-	enum frame_state state = FRAME_BUILT;
-	Dwarf_Op room[3], *steps;
 	Dwarf_Frame *frame;
-	size_t count;
 
 	if (!code->cfi ||
+	    (!(code->insns[insn].flags & INSN_FIRST) &&
+	     code_piece_of(code, insn)->flags & PIECE_RETPOLINE) ||
 	    dwarf_cfi_addrframe(code->cfi, insn_address(code, &code->insns[insn]), &frame))
+		return NULL;
+	return frame;
+}
+
+static uint64_t bytes_of(Dwarf_Frame *frame)
+{
+	Dwarf_Op *steps;
+	size_t count;
+
+	if (dwarf_frame_cfa(frame, &steps, &count) || count != 1 || steps->atom != DW_OP_bregx ||
+	    steps->number != DWARF_RSP)
+		return UINT64_MAX;
+	return steps->number2 - sizeof(uint64_t);
+}
+
+uint64_t code_frame_bytes(const struct code *code, uint32_t insn)
+{
+	Dwarf_Frame *frame = frame_at(code, insn);
+	uint64_t bytes = frame ? bytes_of(frame) : UINT64_MAX;
+
+	free(frame);
+	return bytes;
+}
+
+enum frame_state code_frame_state(const struct code *code, uint32_t insn)
+{
+	Dwarf_Frame *frame = frame_at(code, insn);
+	enum frame_state state;
+	Dwarf_Op room[3], *steps;
+	size_t count;
+
+	if (!frame)
 		return FRAME_UNKNOWN;
-	if (!dwarf_frame_cfa(frame, &steps, &count) && count == 1 && steps->atom == DW_OP_bregx &&
-	    steps->number == DWARF_RSP && steps->number2 == 8)
-		state = FRAME_EMPTY;
+	state = bytes_of(frame) ? FRAME_BUILT : FRAME_EMPTY;
 	if (!dwarf_frame_register(frame, dwarf_frame_info(frame, NULL, NULL, NULL), room, &steps,
 				  &count) &&
 	    !count)
@@ -56,6 +86,8 @@ static bool pin_from_table(struct code *code, struct eh_cursor *cursor, uint64_t
 		insn = code_find(code, base + pad);
 		if (insn == PLAN_NONE)
 			return false;
+		/* What looked like a pointer to a handler was a mere number. */
+		code->insns[insn].flags &= ~INSN_TAKEN;
 		code->insns[insn].flags |= INSN_PINNED;
 	}
 	return !cursor->failed;
