@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The percall command: picks the subcommand. */
 #include "tools/cmd/commands.h"
+#include "tools/session/standby.h"
+#include "tools/util/limits.h"
 #include "tools/util/message.h"
 
 #include <locale.h>
@@ -9,7 +11,7 @@
 static const struct command {
 	const char *name;
 	int (*run)(int argc, char **argv);
-	const char *summary;
+	const char *summary; /* NULL for one that only percall itself runs */
 } commands[] = {
 	{ "run", cmd_run, "profile a program and its children" },
 	{ "attach", cmd_attach, "profile a process that is already running" },
@@ -22,6 +24,7 @@ static const struct command {
 	{ "stat", cmd_stat, "count events for a command, a process or the machine" },
 	{ "list", cmd_list, "list the events that this machine can count" },
 	{ "doctor", cmd_doctor, "check the counters, and say what would give better ones" },
+	{ STANDBY_COMMAND, standby_main, NULL },
 	{},
 };
 
@@ -31,7 +34,8 @@ static void print_usage(FILE *out)
 	      "Tells what each call of each function costs.\n\n",
 	      out);
 	for (const struct command *command = commands; command->name; command++)
-		fprintf(out, "  %-10s%s\n", command->name, command->summary);
+		if (command->summary)
+			fprintf(out, "  %-10s%s\n", command->name, command->summary);
 	fputs("\nStart with: percall run -- PROGRAM\nOptions:    percall COMMAND --help\n", out);
 }
 
@@ -39,6 +43,7 @@ int main(int argc, char **argv)
 {
 	/* Only the character set follows the locale: numbers read the same everywhere. */
 	setlocale(LC_CTYPE, "");
+	limits_raise();
 
 	if (argc < 2) {
 		print_usage(stderr);
@@ -61,6 +66,8 @@ int main(int argc, char **argv)
 			g_autofree char *name = g_strconcat("percall ", command->name, NULL);
 
 			g_set_prgname(name);
+			if (command->run != standby_main)
+				standby_prepare();
 			return command->run(argc - 1, argv + 1);
 		}
 	}

@@ -51,6 +51,7 @@ copy_percall() {
 
 is_root() { [ "$(id -u)" = 0 ]; }
 has_ended() { ! grep -qs '^State:.[^ZX]' "/proc/$1/status"; }
+is_stopped() { grep -q '^State:.T' "/proc/$1/status"; }
 has_lines() { [ -e "$1" ] && [ "$(wc -l <"$1")" -ge "$2" ]; }
 
 # may_attach: whether a process may trace its sibling here.

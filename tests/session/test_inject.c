@@ -426,6 +426,28 @@ static void test_tool_killed_at_any_moment(G_GNUC_UNUSED void **state)
 	finish(pid);
 }
 
+static void test_tool_stopped_while_it_holds_threads(G_GNUC_UNUSED void **state)
+{
+	pid_t pid = start(spin_on_registers), tool = fork();
+
+	if (!tool) {
+		GArray *threads = inject_stop(pid, NULL);
+
+		/* A long hold, in which the tool has been told to continue more than once. */
+		g_usleep(500000);
+		raise(SIGSTOP);
+		shared->calls = 1;
+		inject_resume(threads);
+		_exit(0);
+	}
+	for (int i = 0; i < 3000 && proc_is_alive(tool); i++)
+		g_usleep(10000);
+	kill(tool, SIGKILL);
+	waitpid(tool, NULL, 0);
+	assert_int_equal(shared->calls, 1);
+	finish(pid);
+}
+
 static bool exec_when_told(void)
 {
 	doze();
@@ -493,6 +515,7 @@ int main(void)
 		cmocka_unit_test(test_timeout_is_kept),
 		cmocka_unit_test(test_main_thread_has_exited),
 		cmocka_unit_test(test_tool_killed_at_any_moment),
+		cmocka_unit_test(test_tool_stopped_while_it_holds_threads),
 		cmocka_unit_test(test_address_is_not_used_after_exec),
 		cmocka_unit_test(test_library_is_loaded),
 #endif

@@ -46,16 +46,17 @@ is "only the program's own tree is in the profile" "$(calls live in_child) $(cal
 if is_root && [ "$(uname -m)" = x86_64 ] && ! findmnt -no OPTIONS -T . | grep -q nosuid; then
 	build hooks promote
 	must install -o 65533 -m 4755 "$(type -P sleep)" privileged
-	public/percall run -q -o p -- "${AS_NOBODY[@]}" ./promote ./privileged 600 >out 2>said &
+	setsid public/percall run -q -o p -- "${AS_NOBODY[@]}" ./promote ./privileged 600 >out 2>said &
 	tool=$!
 	must wait_for 60 grep -q ready out
-	kill -STOP $tool && touch fork
+	deputy=$(pgrep -g $tool -x deputy) # which would continue the tool
+	kill -STOP "$deputy" $tool && touch fork
 	must wait_for 60 has_lines out 2
 	program=$(tail -n 1 out)
 	must wait_for 60 eval "grep -qs '^47 ' /proc/$program/task/*/syscall" # recvmsg
 	touch exec
 	must wait_for 60 grep -q '^Uid:.65534.65533' "/proc/$program/status"
-	touch end && kill -CONT $tool
+	touch end && kill -CONT "$deputy" $tool
 	wait $tool
 	like "a request from before a setuid exec gets nothing patched" "$(<said)" \
 		"$program is no longer the program"

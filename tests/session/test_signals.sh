@@ -48,9 +48,27 @@ kill -TERM $!
 wait $!
 is "a signal to its own group reaches the program once" "$(tail -n +2 log | xargs)" "USR1 TERM"
 
+# Real-time signals are queued, so a second copy cannot merge with the first.
+rm log
+setsid "$PERCALL" run -q -o p -- ./signals >log &
+must wait_for 60 has_lines log 1
+kill -s RTMIN+3 -- -$!
+kill -s RTMIN+4 $!
+must wait_for 60 grep -q RTMIN+4 log
+kill -TERM $!
+wait $!
+is "so does one to the group from outside" "$(tail -n +2 log | xargs)" "RTMIN+3 RTMIN+4 TERM"
+
+rm log
+setsid "$PERCALL" run -q -o p -- ./signals >log &
+must wait_for 60 has_lines log 1
+is "a search for percall finds one process" \
+	"$(pgrep -g $! percall) $(pgrep -g $! -f percall) $(pgrep -P $!)" "$! $! $(cat log)"
+kill -TERM $!
+wait $!
+
 terminal() { tmux -S "$SCRATCH/tmux" "$@"; }
 shows() { terminal capture-pane -p | grep -q "$1"; }
-is_stopped() { grep -q '^State:.T' "/proc/$1/status"; }
 runs() { ! is_stopped "$1"; }
 trap 'terminal kill-server 2>/dev/null; clean_up' EXIT
 

@@ -9,7 +9,6 @@
 #include "tools/util/output.h"
 
 #include <math.h>
-#include <signal.h>
 
 /* More would only wait for their turn at the sum. */
 #define MOST_READERS 4
@@ -88,7 +87,6 @@ int cmd_merge(int argc, char **argv)
 	};
 	g_autoptr(GError) error = NULL;
 
-	signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and is reported */
 	if (!options_parse(&usage, &argc, &argv, &error) ||
 	    !merge_files(argv, output, rate, &error))
 		return report_error(error);

@@ -2,6 +2,8 @@
 /* Runs a session to its end, and saves it as it goes. */
 #include "tools/cmd/recording.h"
 #include "tools/profile/file.h"
+#include "tools/session/way.h"
+#include "tools/util/limits.h"
 #include "tools/util/message.h"
 #include "tools/util/output.h"
 
@@ -80,6 +82,11 @@ static bool goes_on(struct recording *recording, struct progress *progress, stru
 
 	if (session_ended(session) || now_us >= progress->deadline_us)
 		return false;
+	if (limits_cpu_is_running_out()) {
+		session_warn(session, "Measuring ended early, since percall had used most of the "
+				      "CPU time that 'ulimit -t' allows it.");
+		return false;
+	}
 	if (!session_is_launched(session))
 		return !recording->signals.interrupted;
 	if (!session_status(session, &status))

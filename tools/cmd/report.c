@@ -11,7 +11,6 @@
 #include "tools/util/output.h"
 #include "tools/view/select.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 #define TERMINAL_ROWS 20
@@ -320,7 +319,6 @@ int cmd_report(int argc, char **argv)
 	};
 	g_autoptr(GError) error = NULL;
 
-	signal(SIGXFSZ, SIG_IGN); /* so that the write fails, and is reported */
 	if (!options_parse(&usage, &argc, &argv, &error))
 		return report_error(error);
 	if (argc > 1) {

@@ -3,6 +3,7 @@
 #include "tools/cmd/commands.h"
 #include "tools/cmd/recording.h"
 #include "tools/report/report.h"
+#include "tools/session/standby.h"
 #include "tools/util/message.h"
 #include "tools/util/options.h"
 #include "tools/util/output.h"
@@ -63,7 +64,7 @@ int cmd_run(int argc, char **argv)
 		.command = true,
 	};
 	g_autoptr(GError) error = NULL;
-	int null = open_null(), status = 0;
+	int null = open_null(), status;
 	struct session *session;
 	bool saved;
 
@@ -82,7 +83,7 @@ int cmd_run(int argc, char **argv)
 		let_go_of_descriptors(null);
 
 	saved = recording_run(&recording, session);
-	session_status(session, &status);
+	status = standby_wait(session, &recording.signals);
 	session_free(session);
 	return saved || status ? signals_mirror(status) : EXIT_TROUBLE;
 }

@@ -85,4 +85,7 @@ void inject_resume(GArray *threads);
 /* Lets go of any thread that stopped too late. Call now and then. */
 void inject_step(void);
 
+/* Lets go of the threads that the tool held when it exec'd. */
+void inject_let_go(void);
+
 #endif

@@ -10,6 +10,7 @@
 #include "tools/util/proc.h"
 
 #include <elf.h>
+#include <signal.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
@@ -21,6 +22,9 @@
 
 /* Another percall holds a thread for a moment only. */
 #define TRACER_TIMEOUT_US (G_USEC_PER_SEC / 4)
+
+/* The longest that a thread waits for a tool that has been stopped. */
+#define WAKE_NS 200000000
 
 #ifdef __x86_64__
 #define PC rip
@@ -35,8 +39,35 @@
 /* Threads that did not stop in time. ptrace cannot let go of one until it has. */
 static GArray *stragglers;
 
+/* The kernel does not repeat a timer whose signal is ignored. */
+static void on_sigcont(int)
+{
+}
+
+/* While the tool holds threads, a timer continues it should anybody stop it. */
+static void count_holds(int change)
+{
+	static const struct itimerspec period = { { .tv_nsec = WAKE_NS }, { .tv_nsec = WAKE_NS } };
+	struct sigevent event = { .sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT };
+	static bool armed;
+	static timer_t timer;
+	static int holds;
+
+	holds += change;
+	if (holds && !armed) {
+		signal(SIGCONT, on_sigcont);
+		armed = !timer_create(CLOCK_MONOTONIC, &event, &timer);
+		if (armed)
+			timer_settime(timer, 0, &period, NULL);
+	} else if (!holds && armed) {
+		timer_delete(timer);
+		armed = false;
+	}
+}
+
 static void add_straggler(pid_t tid)
 {
+	count_holds(1);
 	stragglers = stragglers ?: g_array_new(false, false, sizeof(pid_t));
 	g_array_append_val(stragglers, tid);
 }
@@ -166,16 +197,42 @@ static int wait_for_stop(struct stopped_thread *thread, int64_t deadline_us)
 
 int thread_stop(struct stopped_thread *thread, pid_t tid)
 {
+	int err;
+
 	*thread = (struct stopped_thread){ .tid = tid, .sleep = timeout_look(tid) };
 	inject_step();
-	return interrupt(tid) ?: wait_for_stop(thread, g_get_monotonic_time() + STOP_TIMEOUT_US);
+	count_holds(1);
+	err = interrupt(tid) ?: wait_for_stop(thread, g_get_monotonic_time() + STOP_TIMEOUT_US);
+	if (err)
+		count_holds(-1);
+	return err;
 }
 
-void thread_resume(const struct stopped_thread *thread)
+static void release(const struct stopped_thread *thread)
 {
 	/* It was killed while it stood, and is ours to collect once it has exited. */
 	if (ptrace(PTRACE_DETACH, thread->tid, 0, thread->signal))
 		add_straggler(thread->tid);
+}
+
+void thread_resume(const struct stopped_thread *thread)
+{
+	release(thread);
+	count_holds(-1);
+}
+
+void inject_let_go(void)
+{
+	siginfo_t change;
+
+	/* Without WSTOPPED and WEXITED, only the stops of tracees are reported. */
+	while (!waitid(P_ALL, 0, &change, WCONTINUED | WNOHANG | WNOWAIT | __WALL) &&
+	       change.si_pid && change.si_code == CLD_TRAPPED) {
+		struct stopped_thread thread = { .tid = change.si_pid };
+
+		if (check_stop(&thread) || ptrace(PTRACE_DETACH, thread.tid, 0, thread.signal))
+			return;
+	}
 }
 
 void inject_step(void)
@@ -184,8 +241,10 @@ void inject_step(void)
 		struct stopped_thread thread = { .tid = g_array_index(stragglers, pid_t, i) };
 		int err = check_stop(&thread);
 
-		if (!ptrace(PTRACE_DETACH, thread.tid, 0, thread.signal) || err == ESRCH)
+		if (!ptrace(PTRACE_DETACH, thread.tid, 0, thread.signal) || err == ESRCH) {
 			g_array_remove_index_fast(stragglers, i);
+			count_holds(-1);
+		}
 	}
 }
 
@@ -233,6 +292,7 @@ GArray *inject_stop(pid_t pid, GError **error)
 	int err;
 
 	inject_step();
+	count_holds(1);
 	/* Until a look finds no thread that was started meanwhile. */
 	do {
 		g_autoptr(GArray) tids = proc_threads(pid);
@@ -265,6 +325,7 @@ bool inject_set_pc(struct stopped_thread *thread, uint64_t pc)
 void inject_resume(GArray *threads)
 {
 	for (unsigned int i = 0; i < threads->len; i++)
-		thread_resume(&g_array_index(threads, struct stopped_thread, i));
+		release(&g_array_index(threads, struct stopped_thread, i));
+	count_holds(-1);
 	g_array_unref(threads);
 }

@@ -3,7 +3,9 @@
  * Waits for the launched program. The tool also adopts its orphans, so that having no children
  * left means that the whole tree has ended, daemons included.
  */
+#include "tools/session/deputy.h"
 #include "tools/session/internal.h"
+#include "tools/session/standby.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 
@@ -113,13 +115,16 @@ bool children_open(struct session *session, GError **error)
 	sigaddset(&set, SIGCHLD);
 	pthread_sigmask(SIG_UNBLOCK, &set, NULL);
 	session_on_readable(session, child_event, children_changed);
+	standby_set_session(session);
 	return true;
 }
 
 void children_close(struct session *session)
 {
+	deputy_stop();
 	if (!session->children)
 		return;
+	standby_set_session(NULL);
 	signal(SIGCHLD, SIG_DFL);
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
 	session_unwatch(session, child_event);

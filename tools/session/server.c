@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* The tool's end of the link: takes requests, and hands each to whoever answers it. */
 #include "lib/link/wire.h"
+#include "tools/session/deputy.h"
 #include "tools/session/internal.h"
 #include "tools/util/message.h"
 
 #include <fcntl.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -13,12 +15,14 @@
 #define MAX_STRANGERS 32
 
 #define MAX_WAIT_MS 10000
+#define DESCRIPTORS_FOR_ANSWER 5
 
 struct server {
 	int listener;
 	int file_listener, file; /* see struct percall_link_address */
 	int spare;		 /* given up to turn a connection away when no descriptor is left */
 	int misses;		 /* a memfd that holds a struct percall_link_misses */
+	int requests;		 /* an epoll of all its sockets, for the deputy to look at */
 	int waited_ms;		 /* since a descriptor could last be sent */
 	struct percall_link_address address;
 	char *variable;
@@ -94,6 +98,18 @@ static void send_answer(struct server *server, int fd, const struct msghdr *mess
 		server->waited_ms = 0;
 }
 
+/* A file that cannot be opened for want of a descriptor looks as if it were gone or unreadable. */
+static void check_descriptors(struct session *session)
+{
+	int lowest_free = fcntl(session->server->listener, F_DUPFD_CLOEXEC, 0);
+
+	if (lowest_free >= 0)
+		close(lowest_free);
+	if (lowest_free < 0 || lowest_free > getdtablesize() - DESCRIPTORS_FOR_ANSWER)
+		session_warn(session, "percall is short of descriptors, which may be why anything "
+				      "goes unmeasured; raise 'ulimit -n'");
+}
+
 static void answer(struct session *session, int fd, struct request *request)
 {
 	struct ucred peer = peer_of(fd);
@@ -132,12 +148,20 @@ static bool serve(struct session *session, int fd)
 	request.nr_fds = percall_link_get_fds(&message, request.fds);
 	if (size >= (ssize_t)sizeof(server->buffer.header) && token_matches(server)) {
 		request.size = size - sizeof(server->buffer.header);
+		check_descriptors(session);
 		answer(session, fd, &request);
 	}
 	for (unsigned int i = 0; i < request.nr_fds; i++)
 		if (request.fds[i] >= 0)
 			close(request.fds[i]);
 	return true;
+}
+
+static void watch(struct session *session, int fd, void (*ready)(struct session *session, int fd))
+{
+	epoll_ctl(session->server->requests, EPOLL_CTL_ADD, fd,
+		  &(struct epoll_event){ .events = EPOLLIN });
+	session_on_readable(session, fd, ready);
 }
 
 static void hang_up(struct session *session, int fd)
@@ -150,8 +174,10 @@ static void hang_up(struct session *session, int fd)
 
 static void connection_ready(struct session *session, int fd)
 {
+	deputy_set_busy(true);
 	if (serve(session, fd))
 		hang_up(session, fd);
+	deputy_set_busy(false);
 }
 
 static void turn_away(struct session *session, int listener)
@@ -168,7 +194,7 @@ static void turn_away(struct session *session, int listener)
 			      "raise 'ulimit -n'");
 }
 
-static void listener_ready(struct session *session, int listener)
+static void take_connection(struct session *session, int listener)
 {
 	struct server *server = session->server;
 	int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
@@ -182,7 +208,7 @@ static void listener_ready(struct session *session, int listener)
 		close(fd);
 		return;
 	}
-	session_on_readable(session, fd, connection_ready);
+	watch(session, fd, connection_ready);
 	g_queue_push_tail(peer_of(fd).uid == geteuid() ? &server->waiting : &server->strangers,
 			  GINT_TO_POINTER(fd));
 	if (server->strangers.length > MAX_STRANGERS) {
@@ -190,6 +216,13 @@ static void listener_ready(struct session *session, int listener)
 		serve(session, fd);
 		hang_up(session, fd);
 	}
+}
+
+static void listener_ready(struct session *session, int listener)
+{
+	deputy_set_busy(true);
+	take_connection(session, listener);
+	deputy_set_busy(false);
 }
 
 static int listen_at(struct session *session, const struct sockaddr_un *name, socklen_t size)
@@ -206,7 +239,7 @@ static int listen_at(struct session *session, const struct sockaddr_un *name, so
 		errno = err;
 		return -1;
 	}
-	session_on_readable(session, fd, listener_ready);
+	watch(session, fd, listener_ready);
 	return fd;
 }
 
@@ -242,6 +275,9 @@ void server_report_misses(struct session *session)
 {
 	struct percall_link_misses misses = {};
 
+	if (deputy_wakes())
+		session_note(session, "percall was stopped, and went on by itself when the program "
+				      "had to wait for it.");
 	if (!session->server || session->settings.mode == SESSION_SAMPLE ||
 	    pread(session->server->misses, &misses, sizeof(misses), 0) < 0)
 		return;
@@ -262,6 +298,7 @@ bool server_open(struct session *session, GError **error)
 
 	server->listener = server->file_listener = server->file = server->spare = -1;
 	server->misses = make_misses();
+	server->requests = epoll_create1(EPOLL_CLOEXEC);
 	server->libraries = follow_libraries(error);
 	if (!server->libraries)
 		return false;
@@ -282,6 +319,9 @@ bool server_open(struct session *session, GError **error)
 	if (server->listener < 0)
 		return fail(error, "cannot make a socket for the program: %s", g_strerror(errno));
 	server->spare = fcntl(server->listener, F_DUPFD_CLOEXEC, 0);
+	if (server->requests < 0 || !deputy_start(server->requests))
+		session_note(session, "percall could not start its helper process, so the program "
+				      "may have to wait while percall is stopped.");
 	return true;
 }
 
@@ -311,6 +351,8 @@ void server_close(struct session *session)
 		close(server->misses);
 	if (server->spare >= 0)
 		close(server->spare);
+	if (server->requests >= 0)
+		close(server->requests);
 	g_free(server->variable);
 	g_free(server->libraries);
 	g_clear_pointer(&session->server, g_free);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Passes signals to the launched program, and its stops and its death back to the shell. */
 #include "tools/session/signals.h"
+#include "tools/session/deputy.h"
 #include "tools/util/proc.h"
 
 #include <signal.h>
@@ -23,9 +24,8 @@ void signals_hold(struct signals *signals)
 	sigprocmask(SIG_BLOCK, &set, NULL);
 	*signals = (struct signals){ .fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK) };
 
-	/* These become failed writes, which are reported. */
+	/* This becomes a failed write, which is reported. */
 	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
 }
 
 static bool is_descendant(pid_t pid)
@@ -36,14 +36,16 @@ static bool is_descendant(pid_t pid)
 }
 
 /*
- * The terminal signals the whole process group, and so does a program with kill(0, ...). A second
- * copy would do harm: many servers take it as an order to exit without cleaning up. Only a hangup
- * goes to the session's leader alone.
+ * The terminal signals the whole process group, and so do "kill %1" and a program's kill(0, ...). A
+ * second copy would do harm: many servers take it as an order to exit without cleaning up. Only a
+ * hangup goes to the session's leader alone.
  */
 static bool program_has_it(const struct signalfd_siginfo *info, pid_t program)
 {
+	bool for_group = deputy_got(info->ssi_signo, info->ssi_pid);
+
 	if (info->ssi_code != SI_KERNEL)
-		return is_descendant(info->ssi_pid);
+		return (for_group && getpgid(program) == getpgrp()) || is_descendant(info->ssi_pid);
 	if (info->ssi_signo == SIGALRM || (info->ssi_signo == SIGHUP && getsid(0) == getpid()))
 		return false;
 	return getpgid(program) == getpgrp();
@@ -86,10 +88,31 @@ static void handle(struct signals *signals, struct session *session,
 		take_default_action(SIGTSTP);
 }
 
+static bool is_still_stopped(pid_t program)
+{
+	siginfo_t change = {};
+
+	return !waitid(P_PID, program, &change, WCONTINUED | WNOHANG) && !change.si_pid;
+}
+
+static void stop_with_program(struct signals *signals, struct session *session)
+{
+	unsigned int wakes = deputy_wakes();
+
+	if (is_still_stopped(session_pid(session))) {
+		take_default_action(signals->stop);
+		/* Some other process has a request. The tool answers, and then stops again. */
+		if (deputy_wakes() != wakes)
+			return;
+		if (is_still_stopped(session_pid(session)))
+			session_signal(session, SIGCONT);
+	}
+	signals->stop = 0;
+}
+
 void signals_step(struct signals *signals, struct session *session)
 {
 	struct signalfd_siginfo info;
-	siginfo_t change = {};
 	int stop;
 
 	while (read(signals->fd, &info, sizeof(info)) == sizeof(info))
@@ -97,12 +120,12 @@ void signals_step(struct signals *signals, struct session *session)
 
 	/* Whoever sends the program alone a SIGSTOP would not know to continue the tool. */
 	stop = session_take_stop(session);
-	if (!stop || (stop == SIGSTOP && !signals->suspending))
-		return;
-	signals->suspending = false;
-	take_default_action(stop);
-	if (!waitid(P_PID, session_pid(session), &change, WCONTINUED | WNOHANG) && !change.si_pid)
-		session_signal(session, SIGCONT);
+	if (stop && (stop != SIGSTOP || signals->suspending)) {
+		signals->suspending = false;
+		signals->stop = stop;
+	}
+	if (signals->stop)
+		stop_with_program(signals, session);
 }
 
 int signals_mirror(int status)

@@ -9,6 +9,7 @@ struct signals {
 	int fd;		  /* readable when signals_step() has work */
 	bool interrupted; /* the user has asked for an end */
 	bool suspending;
+	int stop; /* the signal that has stopped the program, and that the tool stops by too */
 };
 
 /* Call before the session starts, so that no thread of the tool takes a signal itself. */

@@ -16,7 +16,6 @@
 struct inheritance {
 	sigset_t mask;
 	struct sigaction on_child;
-	struct rlimit files;
 };
 
 /**
@@ -50,7 +49,6 @@ static G_NORETURN void become_command(char **command, const struct inheritance *
 
 	sigaction(SIGCHLD, &original->on_child, NULL);
 	sigprocmask(SIG_SETMASK, &original->mask, NULL);
-	setrlimit(RLIMIT_NOFILE, &original->files);
 	if (read(go_fd, &byte, 1) != 1)
 		_exit(EXIT_TROUBLE);
 	execvp(command[0], command);
@@ -263,7 +261,6 @@ static void take_over(struct run *run, struct inheritance *original)
 {
 	static const int endings[] = { SIGINT, SIGTERM, SIGHUP };
 	struct sigaction action = { .sa_handler = SIG_DFL };
-	struct rlimit files;
 
 	sigemptyset(&run->signals);
 	sigaddset(&run->signals, SIGCHLD);
@@ -273,11 +270,6 @@ static void take_over(struct run *run, struct inheritance *original)
 		    (!sigaction(SIGHUP, NULL, &action) && action.sa_handler != SIG_IGN))
 			sigaddset(&run->signals, endings[i]);
 	sigprocmask(SIG_BLOCK, &run->signals, &original->mask);
-
-	/* Each event takes a descriptor for each thread or CPU. */
-	getrlimit(RLIMIT_NOFILE, &original->files);
-	files = (struct rlimit){ original->files.rlim_max, original->files.rlim_max };
-	setrlimit(RLIMIT_NOFILE, &files);
 }
 
 bool stat_run(const struct stat_job *job, const struct stat_output *output, int *status,

@@ -1,12 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "tools/top/signals.h"
+#include "tools/session/deputy.h"
 
 #include <glib.h>
 #include <signal.h>
+#include <unistd.h>
+
+#define FOREGROUND_LOOK_MS 100
 
 static volatile sig_atomic_t received, stop_wanted;
 static void (*crash_hook)(void), (*before_stop)(void), (*after_stop)(void);
 static sigset_t deferred;
+static struct sigaction earlier[NSIG];
 
 static void note_signal(int number)
 {
@@ -19,6 +24,7 @@ static void note_signal(int number)
 static void crash(int number)
 {
 	crash_hook();
+	sigaction(number, &earlier[number], NULL);
 	raise(number);
 }
 
@@ -50,12 +56,13 @@ void signals_catch(void)
 
 void signals_on_crash(void (*hook)(void))
 {
-	static const int fatal[] = { SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS };
-	struct sigaction action = { .sa_handler = crash, .sa_flags = SA_RESETHAND };
+	static const int fatal[] = { SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
+				     SIGABRT, SIGTRAP, SIGSYS, SIGXCPU };
+	struct sigaction action = { .sa_handler = crash, .sa_flags = SA_RESETHAND | SA_ONSTACK };
 
 	crash_hook = hook;
 	for (size_t i = 0; i < G_N_ELEMENTS(fatal); i++)
-		sigaction(fatal[i], &action, NULL);
+		sigaction(fatal[i], &action, &earlier[fatal[i]]);
 }
 
 /* Left to itself, curses ignores Ctrl-Z for as long as it draws. */
@@ -79,16 +86,7 @@ static void act_by_default(int number)
 	pthread_sigmask(SIG_BLOCK, &one, NULL);
 }
 
-static void stop(void)
-{
-	stop_wanted = false;
-	before_stop();
-	act_by_default(SIGTSTP);
-	defer(SIGTSTP);
-	after_stop();
-}
-
-bool signals_poll(struct pollfd *fds, int count, int timeout_ms)
+static void take_deferred(struct pollfd *fds, int count, int timeout_ms)
 {
 	struct timespec timeout = { timeout_ms / 1000, timeout_ms % 1000 * 1000000L };
 	sigset_t mask;
@@ -101,6 +99,32 @@ bool signals_poll(struct pollfd *fds, int count, int timeout_ms)
 	/* ppoll() leaves signals pending when a descriptor is ready, which may be always. */
 	if (!received && ppoll(fds, count, timeout_ms < 0 ? NULL : &timeout, &mask) > 0)
 		ppoll(NULL, 0, &(struct timespec){}, &mask);
+}
+
+static bool is_in_background(void)
+{
+	pid_t foreground = tcgetpgrp(STDOUT_FILENO);
+
+	return foreground > 0 && foreground != getpgrp();
+}
+
+static void stop(void)
+{
+	unsigned int wakes = deputy_wakes();
+
+	stop_wanted = false;
+	before_stop();
+	act_by_default(SIGTSTP);
+	/* If it was continued for the program's sake, the terminal is still the shell's. */
+	while (deputy_wakes() != wakes && !received && is_in_background())
+		take_deferred(NULL, 0, FOREGROUND_LOOK_MS);
+	defer(SIGTSTP);
+	after_stop();
+}
+
+bool signals_poll(struct pollfd *fds, int count, int timeout_ms)
+{
+	take_deferred(fds, count, timeout_ms);
 	if (stop_wanted)
 		stop();
 	return !received;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Errors and notices for the user. */
 #include "tools/util/message.h"
+#include "tools/util/limits.h"
 
 #include <stdio.h>
 
@@ -51,14 +52,28 @@ void message(const char *format, ...)
 	}
 }
 
+/* The system's words for these errors do not say that a limit is behind them. */
+static char *limits_to_blame(const char *text)
+{
+	static const int codes[] = { EFBIG, EMFILE, ENOMEM };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(codes); i++)
+		if (g_str_has_suffix(text, g_strerror(codes[i])))
+			return limits_behind(codes[i]);
+	return NULL;
+}
+
 bool fail(GError **error, const char *format, ...)
 {
+	g_autofree char *text = NULL, *limits = NULL;
 	va_list args;
 
 	va_start(args, format);
-	g_propagate_error(
-		error, g_error_new_valist(g_quark_from_static_string("percall"), 0, format, args));
+	text = g_strdup_vprintf(format, args);
 	va_end(args);
+	limits = limits_to_blame(text);
+	g_set_error(error, g_quark_from_static_string("percall"), 0, "%s%s%s", text,
+		    limits ? ", under " : "", limits ?: "");
 	return false;
 }
 
