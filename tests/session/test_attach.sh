@@ -129,11 +129,12 @@ finish "a process that is only just starting"
 start ./steady
 strace -f -o /dev/null -p "$target" 2>traced &
 must wait_for 60 grep -qs attached traced
-refused "a debugger" "debugger has it \(strace, process $!\); detach" "$PERCALL" attach -p "$target" --for 1
+refused "a debugger" "debugger has it \(strace, process $!\); detach" \
+	"$PERCALL" attach --mode auto -p "$target" --for 1
 { kill $! && wait $!; } 2>/dev/null
 kill -STOP "$target"
 must wait_for 60 grep -q '^State:.T' "/proc/$target/status"
-refused "a stopped process" "is stopped; continue it" "$PERCALL" attach -p "$target" --for 1
+refused "a stopped process" "is stopped; continue it" "$PERCALL" attach --mode auto -p "$target" --for 1
 kill -CONT "$target"
 finish "refusals"
 
@@ -160,7 +161,8 @@ if grep -q '^Seccomp:.0' /proc/self/status; then
 	is "from the clock" "$(query p .source)" clock
 	finish "a filter that kills for perf_event_open"
 	start ./confine memfd ./steady
-	refused "a filter that kills for more" "seccomp.*memfd_create.*--mode sample" "$PERCALL" attach -p "$target" --for 1
+	refused "a filter that kills for more" "seccomp.*memfd_create.*--mode sample" \
+		"$PERCALL" attach --mode auto -p "$target" --for 1
 	finish "a filter that kills for more"
 else
 	skip "seccomp filters" "they cannot be read from inside a container"

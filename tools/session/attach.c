@@ -171,10 +171,12 @@ static bool attach(struct session *session, pid_t pid, GError **error)
 		note_children(session);
 	}
 	session->command = g_strdup(process ? process->command : "the whole machine");
-	if (!session_open(session, process ? &process->program : &(struct program){}, name,
-			  error) ||
-	    !attach_ways(session, process, error))
+	if (!session_open(session, process ? &process->program : &(struct program){}, name, error))
 		return false;
+	if (!attach_ways(session, process, error)) {
+		session->refused = session_mode_is_open(session) && proc_is_alive(pid);
+		return false;
+	}
 	session_start_clock(session);
 	if (session->joined_late)
 		session->baseline = session_snapshot(session);
@@ -193,18 +195,37 @@ static uint64_t wait_for_image(pid_t pid)
 	return image;
 }
 
+/* Takes @refused, which failed with @cause. */
+static struct session *sample_instead(struct session *refused, pid_t pid, const GError *cause,
+				      GError **error)
+{
+	struct session *session = session_new_sampling(refused, cause);
+
+	if (attach(session, pid, error))
+		return session;
+	session_add_cause(error, cause);
+	session_free(session);
+	return NULL;
+}
+
 struct session *session_attach(const struct session_settings *settings, pid_t pid, GError **error)
 {
 	/* A process that has just been started may exec under our hands, through a few wrappers. */
 	for (int tries = 1;; tries++) {
 		struct session *session = session_new(settings);
 		uint64_t image = wait_for_image(pid);
+		g_autoptr(GError) cause = NULL;
+		bool again;
 
-		if (attach(session, pid, error))
+		if (attach(session, pid, &cause))
 			return session;
+		again = tries < MAX_TRIES && proc_image(pid) != image && proc_is_alive(pid);
+		if (!again && session->refused)
+			return sample_instead(session, pid, cause, error);
 		session_free(session);
-		if (tries == MAX_TRIES || proc_image(pid) == image || !proc_is_alive(pid))
+		if (!again) {
+			g_propagate_error(error, g_steal_pointer(&cause));
 			return NULL;
-		g_clear_error(error);
+		}
 	}
 }

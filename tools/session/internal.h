@@ -13,9 +13,11 @@ struct session {
 	struct filter *filter;
 	void *states[MAX_WAYS]; /* NULL for a way that takes no part */
 	bool attached;
-	bool blind; /* the launched program cannot be measured at all */
-	bool over;  /* session_end() has been called */
-	bool ended; /* no process is left */
+	bool blind;	 /* the launched program cannot be measured at all */
+	bool own_probes; /* it needs no patching */
+	bool refused;	 /* probes cannot go in, and sampling is worth a try */
+	bool over;	 /* session_end() has been called */
+	bool ended;	 /* no process is left */
 
 	pid_t pid;
 	char *command;
@@ -51,6 +53,16 @@ struct session {
 
 /* session.c */
 struct session *session_new(const struct session_settings *settings);
+
+/* Whether the user has left it to percall to sample, and has asked for nothing that rules it out.
+ */
+bool session_mode_is_open(const struct session *session);
+
+/* Frees @refused, and returns a new session that samples because of @cause, and says so. */
+struct session *session_new_sampling(struct session *refused, const GError *cause);
+
+/* That session has failed too. Puts @cause before *@error, unless that is about the exec. */
+void session_add_cause(GError **error, const GError *cause);
 
 /* Settles the mode for @program, called @name; then opens the ways. */
 bool session_open(struct session *session, const struct program *program, const char *name,

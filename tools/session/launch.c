@@ -87,9 +87,12 @@ static bool open_gate(struct session *session, int gate, const char *name, GErro
 {
 	int err;
 
-	for_each_way(session, i, spawned)
-		if (!ways[i]->spawned(session->states[i], session->pid, error))
+	for_each_way(session, i, spawned) {
+		if (!ways[i]->spawned(session->states[i], session->pid, error)) {
+			session->refused = session_may_sample_instead(session);
 			return false;
+		}
+	}
 	session_start_clock(session);
 	send(gate, "", 1, MSG_NOSIGNAL);
 	if (TEMP_FAILURE_RETRY(read(gate, &err, sizeof(err))) == sizeof(err))
@@ -186,8 +189,18 @@ struct session *session_launch(const struct session_settings *settings, char *co
 			       const int stdio[3], GError **error)
 {
 	struct session *session = session_new(settings);
+	g_autoptr(GError) cause = NULL;
 
-	if (!launch(session, argv, stdio, error))
-		g_clear_pointer(&session, session_free);
-	return session;
+	if (launch(session, argv, stdio, &cause))
+		return session;
+	if (session->refused) {
+		session = session_new_sampling(session, cause);
+		if (launch(session, argv, stdio, error))
+			return session;
+		session_add_cause(error, cause);
+	} else {
+		g_propagate_error(error, g_steal_pointer(&cause));
+	}
+	session_free(session);
+	return NULL;
 }

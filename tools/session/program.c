@@ -81,6 +81,9 @@ static void examine_names(Elf_Scn *names, struct program *program)
 	program->sanitized |= holds(names, "__asan_init") || holds(names, "__tsan_init") ||
 			      holds(names, "__msan_init");
 	program->v8 |= holds(names, V8_SET_FLAGS);
+	program->own_probes |= holds(names, "__cyg_profile_func_enter") ||
+			       holds(names, "percall_site_enter") ||
+			       holds(names, "mono_profiler_create");
 }
 
 static void examine_elf(Elf *elf, struct program *program)
@@ -104,6 +107,8 @@ static void examine_elf(Elf *elf, struct program *program)
 			program->go = true;
 		else if (!strcmp(name, ".dynstr"))
 			examine_names(section, program);
+		else if (!strcmp(name, "percall_probes"))
+			program->own_probes = true;
 		else if (!strcmp(name, ".rodata"))
 			constants = section;
 	}

@@ -18,6 +18,7 @@ struct program {
 	bool java;	  /* a JDK's launcher */
 	bool new_java;	  /* of a release whose methods can be neither counted nor walked */
 	bool has_percall; /* static, with libpercall.a linked in */
+	bool own_probes;  /* built with hooks or macros, or holds Mono, which has an agent */
 	char runtime[64]; /* the soname of a sanitizer library that must be loaded first, or "" */
 };
 

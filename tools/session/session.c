@@ -46,6 +46,38 @@ struct session *session_new(const struct session_settings *settings)
 	return session;
 }
 
+bool session_mode_is_open(const struct session *session)
+{
+	const struct session_settings *settings = &session->settings;
+
+	return !settings->mode_given && !settings->trace && settings->mode != SESSION_SAMPLE;
+}
+
+bool session_may_sample_instead(const struct session *session)
+{
+	return session_mode_is_open(session) && !session->own_probes && !session->start_us;
+}
+
+struct session *session_new_sampling(struct session *refused, const GError *cause)
+{
+	struct session_settings settings = refused->settings;
+	struct session *session;
+
+	session_free(refused);
+	settings.mode = SESSION_SAMPLE;
+	session = session_new(&settings);
+	session_warn(session, "Calls are not counted, only sampled, since probes cannot go in: %s.",
+		     cause->message);
+	return session;
+}
+
+void session_add_cause(GError **error, const GError *cause)
+{
+	if (error && (*error)->domain != SESSION_EXEC_ERROR &&
+	    strcmp((*error)->message, cause->message) != 0)
+		g_prefix_error(error, "%s\nand sampling fails too: ", cause->message);
+}
+
 void session_on_readable(struct session *session, int fd, watch_fn *ready)
 {
 	struct epoll_event event = { .events = EPOLLIN, .data.fd = fd };
@@ -121,7 +153,8 @@ static void choose_mode(struct session *session, const struct program *program, 
 	struct session_settings *settings = &session->settings;
 	const char *obstacle = program_obstacle(program);
 
-	if (settings->mode_given || settings->trace || !program_can_be_sampled(program))
+	session->own_probes = program->own_probes || program->has_percall || program->java;
+	if (!session_mode_is_open(session) || !program_can_be_sampled(program))
 		return;
 	if (program->v8) {
 		settings->mode = SESSION_SAMPLE;

@@ -121,6 +121,12 @@ struct filter *session_filter(const struct session *session);
 /* Every struct process that has not ended. */
 const GPtrArray *session_processes(const struct session *session);
 
+/*
+ * Whether the program has no probes of its own, and would be sampled if @spawned or @attach failed
+ * now. The error should then name the cause and the cure.
+ */
+bool session_may_sample_instead(const struct session *session);
+
 /* Adds a sentence to the profile's notes, once. */
 void session_note(struct session *session, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
