@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* Maps areas for the tool, which is all that it cannot do from outside. */
-#include "lib/link/link.h"
 #include "lib/patch/internal.h"
 #include "lib/record/record.h"
 
@@ -14,17 +13,18 @@
 #define LOWEST (1UL << 20) /* so that a null pointer with an offset still faults */
 
 /* Programs and sanitizers interpose mmap(), and it may be too early to call them. */
-static uintptr_t map_at(uintptr_t address, size_t size)
+static uintptr_t map_at(uintptr_t address, size_t size, long protection, long flags)
 {
-	long result = syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
-			      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	long result = syscall(SYS_mmap, address, size, protection,
+			      MAP_PRIVATE | MAP_ANONYMOUS | flags, -1L, 0L);
 
 	return result == -1 ? 0 : result;
 }
 
+/* Executable from the start: under MemoryDenyWriteExecute no mapping may become so later. */
 static uintptr_t try_at(uintptr_t hint, size_t size, uintptr_t low, uintptr_t high)
 {
-	uintptr_t address = map_at(hint, size);
+	uintptr_t address = map_at(hint, size, PROT_READ | PROT_EXEC, 0);
 
 	if (address >= low && address <= high)
 		return address;
@@ -60,14 +60,15 @@ static uintptr_t reserve(const struct patch_order *order)
 	area = (struct patch_area *)map_near(order, size);
 	if (!area)
 		return 0;
+	if (!map_at((uintptr_t)area, PATCH_CODE_START, PROT_READ | PROT_WRITE, MAP_FIXED)) {
+		syscall(SYS_munmap, area, size);
+		return 0;
+	}
 	area->order = *order;
 	area->next = percall_patch_areas;
 	percall_patch_set_probes(area);
 	image_size = percall_patch_describe(area);
-	if (syscall(SYS_mprotect, area, size, PROT_READ | PROT_EXEC)) {
-		syscall(SYS_munmap, area, size);
-		return 0;
-	}
+	syscall(SYS_mprotect, area, (size_t)PATCH_CODE_START, PROT_READ);
 	percall_record_probe_range((uintptr_t)area, (uintptr_t)area + order->code_end);
 	percall_record_probe_origin(percall_patch_origin);
 	percall_patch_tell_debugger(area, image_size);
@@ -85,21 +86,4 @@ uintptr_t percall_patch_reserve(uint64_t identity, uint64_t module_start, uint64
 
 	errno = saved_errno;
 	return area;
-}
-
-void percall_patch_modules(void)
-{
-	struct patch_order order;
-	uint64_t area;
-	struct percall_link_message request = { .data = &area };
-
-	for (;; request.size = sizeof(area)) {
-		struct percall_link_message answer = { .data = &order, .size = sizeof(order) };
-
-		if (percall_link_request(PERCALL_LINK_PATCH, &request, &answer) < 0 ||
-		    answer.size != sizeof(order))
-			return;
-		area = percall_patch_reserve(order.identity, order.module_start, order.module_end,
-					     order.code_end, order.nr_rows);
-	}
 }

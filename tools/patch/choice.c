@@ -102,8 +102,56 @@ bool choice_switch(uint8_t *flags, bool on)
 	return true;
 }
 
+void choice_mark_partial(struct choice *choice)
+{
+	for (uint32_t i = 0; i < choice->plan->functions->len; i++)
+		if (choice->functions[i] & CHOICE_ON)
+			choice->functions[i] |= CHOICE_PARTIAL;
+}
+
+/* An edit may lie in a neighbour, or in the padding behind the function. */
+static bool touches(const struct plan *plan, const struct plan_function *function, uint64_t start,
+		    uint64_t end)
+{
+	for (uint32_t i = 0; i < function->spans.count; i++) {
+		const struct span *span =
+			&g_array_index(plan->spans, struct span, function->spans.first + i);
+
+		if (plan->base + span->start < end && plan->base + span->end > start)
+			return true;
+	}
+	for (uint32_t i = 0; i < function->edits.count; i++) {
+		const struct edit *edit =
+			&g_array_index(plan->edits, struct edit, function->edits.first + i);
+
+		if (plan->base + edit->at < end && plan->base + edit->at + edit->length > start)
+			return true;
+	}
+	return false;
+}
+
+bool choice_yield(struct choice *choice, uint64_t start, uint64_t end)
+{
+	bool any = false;
+
+	for (uint32_t i = 0; i < choice->plan->functions->len; i++) {
+		const struct plan_function *function = plan_function(choice->plan, i);
+
+		/* A hook has no spans, and stays: the program's safety may depend on it. */
+		if (!function->spans.count || !touches(choice->plan, function, start, end))
+			continue;
+		choice->functions[i] |= CHOICE_YIELDED;
+		if (choice->functions[i] & CHOICE_ON)
+			choice->functions[i] |= CHOICE_PARTIAL;
+		any = true;
+	}
+	return any;
+}
+
 static const char *refusal_of(const struct choice *choice, uint32_t index)
 {
+	if (choice->functions[index] & CHOICE_YIELDED)
+		return "the program has made its code writable";
 	if (choice->functions[index] & CHOICE_ALTERED)
 		return "its code in memory is not what the file holds";
 	if (choice->functions[index] & CHOICE_SHADOWED)
@@ -145,20 +193,33 @@ uint8_t *choice_find(const struct choice *choice, const struct profile *snapshot
 	return NULL;
 }
 
-static bool any_partial(const uint8_t *flags, size_t count)
-{
-	for (size_t i = 0; i < count; i++) {
-		if (flags[i] & CHOICE_PARTIAL)
-			return true;
-	}
-	return false;
-}
-
-void choice_report(const struct choice *choice, struct profile *profile)
+/*
+ * A library function is counted by probes in its callers, so its count is short once any of those
+ * has gone without. Returns whether anything in @choice is partial.
+ */
+static bool mark_imports(struct choice *choice)
 {
 	const struct plan *plan = choice->plan;
-	bool partial = any_partial(choice->functions, plan->functions->len) ||
-		       any_partial(choice->imports, plan->imports->len);
+	unsigned int all = 0;
+
+	for (uint32_t i = 0; i < plan->functions->len; i++) {
+		struct slice imports = plan_function(plan, i)->imports;
+
+		all |= choice->functions[i];
+		if (!(choice->functions[i] & (CHOICE_PARTIAL | CHOICE_ALTERED | CHOICE_SHADOWED)))
+			continue;
+		for (uint32_t j = 0; j < imports.count; j++)
+			choice->imports[plan_link(plan, imports, j)] |= CHOICE_PARTIAL;
+	}
+	for (uint32_t i = 0; i < plan->imports->len; i++)
+		all |= choice->imports[i];
+	return all & CHOICE_PARTIAL;
+}
+
+void choice_report(struct choice *choice, struct profile *profile)
+{
+	const struct plan *plan = choice->plan;
+	bool partial = mark_imports(choice);
 
 	for (uint32_t row = 0; partial && row < profile->nr_functions; row++) {
 		const uint8_t *flags = choice_find(choice, profile, row);

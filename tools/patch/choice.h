@@ -15,6 +15,7 @@ enum choice_flag {
 	CHOICE_ALTERED = 1 << 3,  /* in some process, its code is not what the file holds */
 	CHOICE_SHADOWED = 1 << 4, /* some process has a shadow stack, which it would upset */
 	CHOICE_INSISTED = 1 << 5, /* the user has put it back, whatever it costs */
+	CHOICE_YIELDED = 1 << 6,  /* some process has made its code writable */
 };
 
 /* @functions and @imports hold flags, by their indexes in the plan. */
@@ -30,8 +31,14 @@ void choice_free(struct choice *choice);
 /* Sets one of the flags above. Returns whether that changes anything. */
 bool choice_switch(uint8_t *flags, bool on);
 
+/* Some process has gone without these probes for a while. */
+void choice_mark_partial(struct choice *choice);
+
+/* Gives up the functions with code or edits from file address @start to @end. Returns if any. */
+bool choice_yield(struct choice *choice, uint64_t start, uint64_t end);
+
 /* Lists the functions that were left alone, and marks those that were counted for a while only. */
-void choice_report(const struct choice *choice, struct profile *profile);
+void choice_report(struct choice *choice, struct profile *profile);
 
 /*
  * The flags for function number @function of @snapshot; NULL if it is none of @choice's to switch.

@@ -78,12 +78,15 @@ static void identify(struct module *module, const struct maps *maps, pid_t pid, 
 	if (!mapping)
 		return;
 	memory_read_string(memory, module->name, name, sizeof(name));
+	module->name_hash = g_str_hash(name);
 	if (*name && *name != '/') {
 		link = g_strdup_printf("/proc/%d/cwd", pid);
 		folder = g_file_read_link(link, NULL);
 	}
-	path = folder ? g_strconcat(folder, "/", name, NULL) : g_strdup(name);
-	if (*path == '/' && mapping->inode && strcmp(path, mapping->path) != 0)
+	/* A library with no build id is told by its path alone, so that must be spelled as there.
+	 */
+	path = folder || *name == '/' ? g_canonicalize_filename(name, folder) : NULL;
+	if (path && mapping->inode && strcmp(path, mapping->path) != 0)
 		module->binary = binary_open_in(pid, path, mapping->inode, NULL);
 	module->binary = module->binary ?: mapping->binary;
 }
@@ -134,19 +137,37 @@ static bool read_fresh_maps(const GArray *modules, struct maps *maps, pid_t pid)
 	return maps_read_between(maps, pid, low, high);
 }
 
-bool modules_read(struct module_list *list, pid_t pid, int memory, GArray *gone)
+static void add_shown_maps(struct maps *maps, pid_t pid, char *text)
+{
+	struct region region;
+
+	while (proc_next_region(&text, &region))
+		if (region.executable)
+			maps_add(maps, pid,
+				 &(struct mapping){ .start = region.start,
+						    .end = region.end,
+						    .offset = region.offset,
+						    .inode = region.inode,
+						    .path = region.path });
+}
+
+bool modules_read(struct module_list *list, pid_t pid, int memory, char *shown, GArray *gone)
 {
 	g_autoptr(GArray) modules = g_array_new(false, false, sizeof(struct module));
 	pid_t thread = proc_live_thread(pid);
 	struct maps maps = {};
 	bool changed = false;
 
-	if (!list->debug && maps_read(&maps, thread))
+	add_shown_maps(&maps, thread, shown);
+	if (!list->debug && (maps.count || maps_read(&maps, thread)))
 		list->debug = find_debug(&maps);
-	if (list->debug && read_chain(modules, memory, list->debug))
-		changed = carry_over(modules, list->modules, gone)
-				  ? maps.count || read_fresh_maps(modules, &maps, thread)
-				  : gone->len;
+	list->hidden = !list->debug && !maps.count;
+	if (list->debug && read_chain(modules, memory, list->debug)) {
+		bool any_new = carry_over(modules, list->modules, gone);
+
+		list->hidden = any_new && !maps.count && !read_fresh_maps(modules, &maps, thread);
+		changed = any_new ? !list->hidden : gone->len;
+	}
 	if (changed) {
 		for (unsigned int i = 0; i < modules->len; i++) {
 			if (g_array_index(modules, struct module, i).fresh)
@@ -158,6 +179,35 @@ bool modules_read(struct module_list *list, pid_t pid, int memory, GArray *gone)
 	}
 	maps_clear(&maps);
 	return changed;
+}
+
+static bool is_among(const struct module *module, const GArray *modules)
+{
+	for (unsigned int i = 0; i < modules->len; i++)
+		if (same_module(module, &g_array_index(modules, struct module, i)))
+			return true;
+	return false;
+}
+
+bool modules_still_have(struct module_list *list, int memory, const struct binary *binary,
+			uint64_t bias)
+{
+	g_autoptr(GArray) now = g_array_new(false, false, sizeof(struct module));
+	char name[PATH_MAX];
+
+	if (!read_chain(now, memory, list->debug))
+		return false;
+	for (unsigned int i = 0; i < list->modules->len; i++) {
+		struct module *module = module_at(list, i);
+
+		if (module->binary != binary || module->bias != bias || !is_among(module, now))
+			continue;
+		memory_read_string(memory, module->name, name, sizeof(name));
+		if (g_str_hash(name) == module->name_hash)
+			return true;
+		module->name = 0;
+	}
+	return false;
 }
 
 void modules_clear(struct module_list *list)

@@ -11,20 +11,35 @@ struct module {
 	const char *path;
 	uint64_t bias;
 	uint64_t dynamic, name; /* addresses in the process */
+	unsigned int name_hash;
 	bool fresh;
 };
 
-/* Zeroed memory is a list that has yet to be read. */
+/**
+ * struct module_list - zeroed memory is one that has yet to be read
+ * @modules:	in the order in which the linker searches them
+ * @debug:	the address of its struct r_debug
+ * @hidden:	at the last look there were new modules, but the process's maps could not be read
+ */
 struct module_list {
-	GArray *modules; /* in the order in which the linker searches them */
-	uint64_t debug;	 /* the address of its struct r_debug */
+	GArray *modules;
+	uint64_t debug;
+	bool hidden;
 };
 
 /*
  * Returns whether @list changed. It does not while the linker is at work. Adds the modules that are
- * no longer there to @gone.
+ * no longer there to @gone. @shown is NULL, or the text of the process's maps, which gets used up.
  */
-bool modules_read(struct module_list *list, pid_t pid, int memory, GArray *gone);
+bool modules_read(struct module_list *list, pid_t pid, int memory, char *shown, GArray *gone);
+
+/*
+ * Whether the linker is at rest, and has that module of @list loaded at this moment. If another has
+ * taken its very place, the next modules_read() finds the one gone and the other new.
+ */
+bool modules_still_have(struct module_list *list, int memory, const struct binary *binary,
+			uint64_t bias);
+
 void modules_clear(struct module_list *list);
 
 static inline struct module *module_at(const struct module_list *list, unsigned int index)

@@ -92,10 +92,9 @@ static struct choice *choose_probes(struct session *session, struct binary *bina
 
 typedef struct plan *hook_fn(struct binary *binary);
 
-/* An attached process has no link to report its modules by. */
-static hook_fn *hook_for(const struct target *target, const struct library *library)
+static hook_fn *hook_for(const struct library *library)
 {
-	if (library->role == ROLE_LOADER && !target->process->attached)
+	if (library->role == ROLE_LOADER)
 		return plan_loader_hook;
 	if (!strcmp(library->soname, LIBC_SONAME))
 		return plan_libc_hook;
@@ -139,7 +138,7 @@ struct choice *patcher_choose(struct target *target, const struct module *module
 	if (role == ROLE_PROGRAM || (role == ROLE_HOOKED && !has_our_hooks(target)))
 		providers = find_providers(target, binary, key);
 	else
-		hook = hook_for(target, library_of(binary));
+		hook = hook_for(library_of(binary));
 	if (!providers && !hook)
 		return NULL;
 

@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "tools/inject/inject.h"
+#include "tools/patch/access.h"
 #include "tools/util/memory.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
@@ -17,9 +17,9 @@ struct known_area {
 
 struct target *target_new(struct patcher *patcher, struct process *process, GError **error)
 {
-
 	uint64_t image = proc_image(process->pid);
-	int memory = inject_open_memory(process->pid, error);
+	int memory = process->attached ? inject_open_memory(process->pid, error)
+				       : access_open_launched(process->pid, error);
 	struct target *target;
 
 	if (memory < 0)
@@ -55,11 +55,6 @@ void target_free(struct target *target)
 	g_array_unref(target->waiting);
 	g_array_unref(target->known_areas);
 	g_free(target);
-}
-
-static struct placement *placement_at(const GArray *placements, unsigned int index)
-{
-	return &g_array_index(placements, struct placement, index);
 }
 
 static struct patch_order order_for(const struct placement *placement)
@@ -104,21 +99,26 @@ static uint64_t find_area(const struct target *target, const struct placement *p
 	return 0;
 }
 
-static struct text_job job_for(const struct target *target)
+struct text_job target_job(const struct target *target)
 {
 	return (struct text_job){ .pid = target->process->pid,
 				  .image = target->image,
 				  .memory = target->memory,
 				  .running = true,
+				  .late = target->guest,
 				  .observe = target->guest,
 				  .shadow_stack = target->shadow_stack };
 }
 
-static void warn(const struct target *target, const struct placement *placement, const char *why)
+void target_give_up(const struct target *target, struct placement *placement, const char *why)
 {
-	if (proc_is_alive(target->process->pid))
-		session_warn(target->patcher->session, "%s has no probes: %s.",
-			     binary_name(placement->choice->plan->binary), why);
+	placement->failed = true;
+	if (!proc_is_alive(target->process->pid))
+		return;
+	/* Other processes may count the same functions. */
+	choice_mark_partial(placement->choice);
+	session_warn(target->patcher->session, "%s has no probes: %s.",
+		     binary_name(placement->choice->plan->binary), why);
 }
 
 /*
@@ -134,25 +134,48 @@ static bool may_be_running(const struct target *target, bool fresh_area)
 	return target->started || proc_status_number(target->process->pid, "Threads") != 1;
 }
 
-static void install(struct target *target, const struct placement *placement)
+/* Returns false, having done nothing, if the thread that asks must make the code writable first. */
+static bool install(struct target *target, struct placement *placement, bool writable)
 {
-	struct text_job job = job_for(target);
-	g_autoptr(GError) error = NULL;
-	bool fresh;
+	bool fresh = !text_has_area(placement, target->memory);
+	g_autoptr(GError) error = NULL, refusal = NULL;
+	struct text_job job = target_job(target);
 
-	if (text_load_area(placement, target->memory, &fresh, &error)) {
-		job.running = may_be_running(target, fresh);
+	job.running = may_be_running(target, fresh);
+	job.late |= !target->asker && target->late;
+	if ((fresh || !job.running) && !access_hold(target, &refusal) && target->asker && !writable)
+		return false;
+	if (!fresh || text_load_area(placement, target->memory, &error)) {
+		if (job.running)
+			access_release(target);
+		placement->failed = !text_update(placement, &job, &error);
 		g_array_append_vals(target->placements, placement, 1);
-		text_update(placement, &job, &error);
 	}
 	if (error)
-		warn(target, placement, error->message);
+		target_give_up(target, placement, (refusal ?: error)->message);
+	return true;
 }
 
-static void note_progress(struct target *target)
+const struct placement *target_install(struct target *target, bool writable)
 {
-	if (!target->waiting->len)
+	struct placement *blocked = NULL;
+
+	for (unsigned int i = 0; !blocked && i < target->waiting->len;) {
+		struct placement *placement = placement_at(target->waiting, i);
+
+		if (!placement->area) {
+			i++;
+		} else if (install(target, placement, writable)) {
+			g_array_remove_index(target->waiting, i);
+			writable = false;
+		} else {
+			blocked = placement;
+		}
+	}
+	access_release(target);
+	if (target->areas && !target->waiting->len)
 		target->started = target->scanned = true;
+	return blocked;
 }
 
 static bool find_library(struct target *target)
@@ -173,26 +196,43 @@ static bool find_library(struct target *target)
 	return target->areas;
 }
 
-static void drop_module(GArray *placements, const struct module *module)
+/* With @unwatched, the module could come and go again between two looks, so it is marked. */
+static void drop_module(GArray *placements, const struct module *module, bool unwatched)
 {
 	for (unsigned int i = placements->len; i--;) {
 		const struct placement *placement = placement_at(placements, i);
 
-		if (placement->choice->plan->binary == module->binary &&
-		    placement->bias == module->bias)
-			g_array_remove_index(placements, i);
+		if (placement->choice->plan->binary != module->binary ||
+		    placement->bias != module->bias)
+			continue;
+		if (unwatched)
+			choice_mark_partial(placement->choice);
+		g_array_remove_index(placements, i);
 	}
 }
 
-void target_scan(struct target *target)
+/* A process that has turned off core dumps shows no image. Its descriptor of memory is safe. */
+static bool has_execed(const struct target *target)
+{
+	uint64_t image = proc_image(target->process->pid);
+
+	return image != target->image && (image || !target->asker);
+}
+
+void target_find_modules(struct target *target, char *shown)
 {
 	g_autoptr(GArray) gone = g_array_new(false, false, sizeof(struct module));
 
-	if (!modules_read(&target->modules, target->process->pid, target->memory, gone) ||
-	    proc_image(target->process->pid) != target->image || !find_library(target))
+	if (!modules_read(&target->modules, target->process->pid, target->memory, shown, gone) ||
+	    has_execed(target) || !find_library(target))
 		return;
-	for (unsigned int i = 0; i < gone->len; i++)
-		drop_module(target->placements, &g_array_index(gone, struct module, i));
+	for (unsigned int i = 0; i < gone->len; i++) {
+		const struct module *module = &g_array_index(gone, struct module, i);
+
+		drop_module(target->placements, module,
+			    target->process->attached && !target->guest);
+		drop_module(target->waiting, module, true);
+	}
 	read_new_areas(target);
 	for (unsigned int i = 0; i < target->modules.modules->len; i++) {
 		const struct module *module = module_at(&target->modules, i);
@@ -203,35 +243,62 @@ void target_scan(struct target *target)
 		if (!placement.choice)
 			continue;
 		placement.area = find_area(target, &placement);
-		if (placement.area)
-			install(target, &placement);
-		else if (!target->guest)
+		if (placement.area || !target->guest)
 			g_array_append_val(target->waiting, placement);
 	}
-	note_progress(target);
 }
 
-bool target_order(const struct target *target, unsigned int index, struct patch_order *order)
+void target_scan(struct target *target)
 {
-	if (index < target->waiting->len)
-		*order = order_for(placement_at(target->waiting, index));
-	return index < target->waiting->len;
+	/* The process is in the middle of telling us. */
+	if (target->asker)
+		return;
+	target_find_modules(target, NULL);
+	target_install(target, false);
+}
+
+void target_warn_if_blind(const struct target *target)
+{
+	struct session *session = target->patcher->session;
+	char unused;
+
+	if (target->modules.hidden &&
+	    memory_read(target->memory, target->areas, &unused, sizeof(unused)))
+		session_warn(
+			session,
+			"Some libraries have no probes: they were loaded by a process that had "
+			"changed its user or turned off core dumps; run percall with sudo.");
+	else if (target->modules.modules && !target->areas && proc_is_alive(target->process->pid))
+		session_warn(session,
+			     "Some programs have no probes: the file of percall's library in "
+			     "them cannot be read.");
+}
+
+size_t target_orders(const struct target *target, struct patch_order *orders, size_t room)
+{
+	size_t count = 0;
+
+	for (unsigned int i = 0; i < target->waiting->len && count < room; i++)
+		if (!placement_at(target->waiting, i)->area)
+			orders[count++] = order_for(placement_at(target->waiting, i));
+	return count;
 }
 
 void target_place(struct target *target, uint64_t area)
 {
-	struct placement placement;
+	for (unsigned int i = 0; i < target->waiting->len; i++) {
+		struct placement *placement = placement_at(target->waiting, i);
 
-	if (!target->waiting->len)
+		if (placement->area)
+			continue;
+		placement->area = area;
+		if (!area) {
+			target_give_up(target, placement,
+				       "the process could not map executable memory near it");
+			g_array_remove_index(target->waiting, i);
+		}
 		return;
-	placement = *placement_at(target->waiting, 0);
-	g_array_remove_index(target->waiting, 0);
-	placement.area = area;
-	if (area)
-		install(target, &placement);
-	else
-		warn(target, &placement, "the process could not map executable memory near it");
-	note_progress(target);
+	}
 }
 
 static bool update_all(struct target *target, const struct choice *choice,
@@ -248,14 +315,14 @@ static bool update_all(struct target *target, const struct choice *choice,
 
 bool target_update(struct target *target, const struct choice *choice, GError **error)
 {
-	struct text_job job = job_for(target);
+	struct text_job job = target_job(target);
 
 	return update_all(target, choice, &job, error);
 }
 
 bool target_restore(struct target *target, GError **error)
 {
-	struct text_job job = job_for(target);
+	struct text_job job = target_job(target);
 
 	job.restore = true;
 	job.observe = false;

@@ -3,6 +3,8 @@
 #ifndef TOOLS_PATCH_TARGET_H
 #define TOOLS_PATCH_TARGET_H
 
+#include "lib/patch/requests.h"
+#include "tools/inject/inject.h"
 #include "tools/patch/modules.h"
 #include "tools/patch/text.h"
 #include "tools/session/way.h"
@@ -20,9 +22,13 @@ struct patcher {
  * struct target
  * @image:	of the program that @memory belongs to; see proc_image()
  * @placements:	struct placement, for the modules that are loaded and have an area
- * @waiting:	the same, for those that have yet to get one
+ * @waiting:	the same, for those that have yet to get one, or yet to be patched
  * @known_areas: those on its list, as far as that was read; the newest last
  * @areas, @reserve: the addresses of percall_patch_areas and percall_patch_reserve() in it
+ * @asker:	the thread that waits for its new modules to be patched, by its own id; or 0
+ * @held:	a thread that is stopped so that the kernel lets us write to code; its tid is 0 if
+ * none
+ * @late:	its modules run before they get their probes
  * @started:	it has had its first modules patched, or was forked from one that had
  * @scanned:	its modules have been looked at, so any others are new
  * @has_runtime: a JVM or Mono is among its modules, so those after it are left alone
@@ -37,21 +43,46 @@ struct target {
 	struct module_list modules;
 	GArray *placements, *waiting, *known_areas;
 	uint64_t areas, reserve;
-	bool started, scanned, shadow_stack, has_runtime, hands_off, guest;
+	pid_t asker;
+	struct stopped_thread held;
+	bool late, started, scanned, shadow_stack, has_runtime, hands_off, guest;
 	struct budget *budget;
 };
 
 struct target *target_new(struct patcher *patcher, struct process *process, GError **error);
 void target_free(struct target *target);
 
-/* Looks for new modules. Patches those whose areas exist; the others are left waiting. */
+static inline struct placement *placement_at(const GArray *placements, unsigned int index)
+{
+	return &g_array_index(placements, struct placement, index);
+}
+
+/* Adds the new modules to those that wait. For @shown, see modules_read(). */
+void target_find_modules(struct target *target, char *shown);
+
+/* Fills in up to @room @orders, for the waiting modules that have no area. Returns how many. */
+size_t target_orders(const struct target *target, struct patch_order *orders, size_t room);
+
+/* That of the first order is at @area, or could not be had if that is 0. */
+void target_place(struct target *target, uint64_t area);
+
+/*
+ * Patches the waiting modules that have an area. If only the @asker can make one's code writable,
+ * stops there and returns it. Call again with @writable once it has.
+ */
+const struct placement *target_install(struct target *target, bool writable);
+
+/* Looks for new modules, and patches those whose areas exist. */
 void target_scan(struct target *target);
 
-/* The area that waiting module number @index needs, if there are that many. */
-bool target_order(const struct target *target, unsigned int index, struct patch_order *order);
+/* Tells the user if the last look could not find the modules, or percall's library among them. */
+void target_warn_if_blind(const struct target *target);
 
-/* That of the first is at @area, or could not be had if that is 0. */
-void target_place(struct target *target, uint64_t area);
+/* How text_update() is to treat a module that may be running. */
+struct text_job target_job(const struct target *target);
+
+/* Tells the user that @placement has no probes, or not all, and marks its counts. */
+void target_give_up(const struct target *target, struct placement *placement, const char *why);
 
 /* Follows a change of @choice, or of any if that is NULL. */
 bool target_update(struct target *target, const struct choice *choice, GError **error);

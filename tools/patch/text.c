@@ -11,6 +11,7 @@
 /* Copying this many pages on write keeps the threads waiting for a few milliseconds. */
 #define PAGES_PER_STOP 256
 #define READ_AHEAD_PAGES 16
+#define BREAKPOINT 0xcc
 
 enum page_state {
 	PAGE_UNREAD,
@@ -31,17 +32,20 @@ struct update {
 };
 
 /* The last row is written last, and is never all zeros. */
-bool text_load_area(const struct placement *placement, int memory, bool *fresh, GError **error)
+bool text_has_area(const struct placement *placement, int memory)
 {
 	const struct plan *plan = placement->choice->plan;
 	uint64_t end = plan->area->len + plan->rows->len * sizeof(struct patch_row), last = 0;
-	g_autoptr(GBytes) bytes = NULL;
 
 	memory_read(memory, placement->area + end - sizeof(last), &last, sizeof(last));
-	*fresh = !last;
-	if (last)
-		return true;
-	bytes = plan_area(plan, placement->area, placement->area - placement->bias);
+	return last;
+}
+
+bool text_load_area(const struct placement *placement, int memory, GError **error)
+{
+	g_autoptr(GBytes) bytes = plan_area(placement->choice->plan, placement->area,
+					    placement->area - placement->bias);
+
 	if (!bytes)
 		return fail(error, "its data is too far away for trampolines to reach");
 	if (!memory_write(memory, placement->area + PATCH_CODE_START, g_bytes_get_data(bytes, NULL),
@@ -114,13 +118,23 @@ static void edit_bytes(const struct update *update, const struct edit *edit, uin
 			bytes);
 }
 
+static bool function_is_on(const struct choice *choice, uint32_t index)
+{
+	return (choice->functions[index] & (CHOICE_ON | CHOICE_YIELDED)) == CHOICE_ON;
+}
+
+/* Whether @edit belongs in its function, if that is on. */
+static bool edit_is_on(const struct choice *choice, const struct edit *edit)
+{
+	return edit->import == PLAN_NONE || choice->imports[edit->import] & CHOICE_ON;
+}
+
 static bool queue_edit(struct update *update, struct edit *edit, bool on)
 {
 	const uint8_t *now = update->image + edit->at;
 	uint8_t bytes[EDIT_MAX_BYTES];
 
-	if (edit->import != PLAN_NONE)
-		on &= !!(update->placement->choice->imports[edit->import] & CHOICE_ON);
+	on &= edit_is_on(update->placement->choice, edit);
 	if (!fetch(update, edit->at, edit->at + edit->length))
 		return false;
 	if (!memcmp(now, update->plan->text + edit->at, edit->length)) {
@@ -140,7 +154,8 @@ static bool queue_function(struct update *update, uint32_t index)
 	const struct plan_function *function = plan_function(update->plan, index);
 	uint8_t *flags = &update->placement->choice->functions[index];
 	unsigned int made = update->to_make->len, undone = update->to_undo->len;
-	bool on = *flags & CHOICE_ON && !update->job->restore, sound = true;
+	bool on = function_is_on(update->placement->choice, index) && !update->job->restore;
+	bool sound = true;
 
 	if (on && function->fakes_call && update->job->shadow_stack) {
 		*flags |= CHOICE_SHADOWED;
@@ -158,7 +173,7 @@ static bool queue_function(struct update *update, uint32_t index)
 
 	/* If it is gone altogether, the process has ended or has unloaded it. */
 	if (on && !memchr(update->pages, PAGE_GONE, update->nr_pages))
-		*flags |= CHOICE_ALTERED;
+		*flags |= CHOICE_ALTERED | (update->job->late ? CHOICE_PARTIAL : 0);
 	g_ptr_array_set_size(update->to_make, made);
 	g_ptr_array_set_size(update->to_undo, undone);
 	return false;
@@ -281,11 +296,53 @@ bool text_update(const struct placement *placement, const struct text_job *job, 
 
 		if (queue_function(&update, i))
 			g_array_append_val(pending, i);
-		for (; job->observe && first < to_make->len; first++)
+		for (; job->late && first < to_make->len; first++)
 			mark_missing(placement->choice, i, to_make->pdata[first]);
 	}
 	if (job->observe)
 		return true;
 	return job->running ? commit_in_stops(&update, pending, error)
 			    : commit(&update, NULL, error);
+}
+
+static enum text_state check_edit(const struct placement *placement, const struct edit *edit,
+				  int memory)
+{
+	const struct plan *plan = placement->choice->plan;
+	uint8_t ours[EDIT_MAX_BYTES], now[EDIT_MAX_BYTES];
+
+	if (!memory_read(memory, placement->bias + plan->base + edit->at, now, edit->length))
+		return TEXT_FOREIGN;
+	plan_edit_bytes(plan, edit, placement->area - placement->bias, ours);
+	if (!memcmp(now, ours, edit->length) ||
+	    (now[0] == BREAKPOINT && !memcmp(now + 1, ours + 1, edit->length - 1)))
+		return TEXT_PATCHED;
+	return memcmp(now, plan->text + edit->at, edit->length) ? TEXT_FOREIGN : TEXT_ORIGINAL;
+}
+
+enum text_state text_check(const struct placement *placement, int memory)
+{
+	const struct choice *choice = placement->choice;
+	const struct plan *plan = choice->plan;
+	g_autofree bool *seen = g_new0(bool, plan->size / PATCH_PAGE + 1);
+	enum text_state worst = TEXT_PATCHED;
+
+	for (uint32_t i = 0; i < plan->functions->len; i++) {
+		struct slice edits = plan_function(plan, i)->edits;
+
+		if (!function_is_on(choice, i) ||
+		    choice->functions[i] & (CHOICE_ALTERED | CHOICE_SHADOWED))
+			continue;
+		for (uint32_t j = edits.first; j < edits.first + edits.count; j++) {
+			const struct edit *edit = &g_array_index(plan->edits, struct edit, j);
+			enum text_state state;
+
+			if (seen[edit->at / PATCH_PAGE] || !edit_is_on(choice, edit))
+				continue;
+			seen[edit->at / PATCH_PAGE] = true;
+			state = check_edit(placement, edit, memory);
+			worst = MAX(worst, state);
+		}
+	}
+	return worst;
 }

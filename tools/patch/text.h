@@ -5,11 +5,17 @@
 
 #include "tools/patch/choice.h"
 
-/* A module in one process, and the address of its area. */
+/**
+ * struct placement - a module in one process
+ * @area:	the address of its area, or 0 while it has none
+ * @moving:	the program has put other pages in place of its code, and has yet to fill them
+ * @failed:	its code could not be written, so it is not expected to have its probes
+ */
 struct placement {
 	struct choice *choice;
 	uint64_t bias;
 	uint64_t area;
+	bool moving, failed;
 };
 
 /**
@@ -17,7 +23,8 @@ struct placement {
  * @memory:	a descriptor of /proc/@pid/mem, opened when proc_image() gave @image
  * @running:	threads may be in the module's code, so they must be stopped
  * @restore:	undo every edit, whatever the choice says
- * @observe:	another tool decides, so only mark what it has left out as partial
+ * @late:	the code may have run already, so mark whatever lacks its probes as partial
+ * @observe:	write nothing
  * @shadow_stack: the process has one
  */
 struct text_job {
@@ -26,12 +33,23 @@ struct text_job {
 	int memory;
 	bool running;
 	bool restore;
+	bool late;
 	bool observe;
 	bool shadow_stack;
 };
 
-/* Writes the trampolines, unless they are there. Sets *@fresh if they were not. */
-bool text_load_area(const struct placement *placement, int memory, bool *fresh, GError **error);
+enum text_state {
+	TEXT_PATCHED,
+	TEXT_ORIGINAL, /* some page is as the file has it */
+	TEXT_FOREIGN,  /* some page holds neither, or is gone */
+};
+
+/* Whether the trampolines are there; and writing them, for which see memory_needs_tracer(). */
+bool text_has_area(const struct placement *placement, int memory);
+bool text_load_area(const struct placement *placement, int memory, GError **error);
+
+/* Looks at one edit on each page that should have some. */
+enum text_state text_check(const struct placement *placement, int memory);
 
 /* Brings the module's code in line with its choice. */
 bool text_update(const struct placement *placement, const struct text_job *job, GError **error);

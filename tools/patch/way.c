@@ -6,7 +6,10 @@
 
 #include "tools/inject/inject.h"
 #include "tools/live/live.h"
+#include "tools/patch/access.h"
 #include "tools/patch/budget.h"
+#include "tools/patch/requests.h"
+#include "tools/patch/watch.h"
 #include "tools/profile/profile.h"
 #include "tools/runtime/detect.h"
 #include "tools/util/message.h"
@@ -15,6 +18,8 @@
 /* The time between two looks at the budget, which doubles while all is well. */
 #define BUDGET_SOON_US 4000
 #define BUDGET_LATE_US 20000
+/* Looking for lost probes takes at most one part in this many of a CPU. */
+#define CHECK_PACE 100
 #define UNPROBED_JUMP "[jump to unprobed code]"
 
 #ifdef __x86_64__
@@ -25,11 +30,16 @@
 
 extern const struct way patch_way;
 
-/* @timer paces --overhead, and is -1 without it. */
+/**
+ * struct state
+ * @timer:	paces --overhead, and is -1 without it
+ * @next_check:	the index of the process to look at next for lost probes, at @next_check_us
+ */
 struct state {
 	struct patcher patcher;
 	int timer;
-	int64_t budget_wait_us, next_scan_us;
+	int64_t budget_wait_us, next_scan_us, next_check_us;
+	unsigned int next_check;
 };
 
 static struct target *target_of(struct process *process)
@@ -92,6 +102,32 @@ static void patch_close(void *opened)
 	g_free(state);
 }
 
+static bool patch_spawned(void *opened, pid_t pid, GError **error)
+{
+	struct state *state = opened;
+
+	return !CAN_PATCH || !session_may_sample_instead(state->patcher.session) ||
+	       access_try(pid, error);
+}
+
+/*
+ * A debugger finds instructions by the file's tables, and a breakpoint that it puts in the middle
+ * of a jump sends the program astray. Tracers such as strace set none.
+ */
+static bool is_being_debugged(struct session *session, const struct process *process)
+{
+	long tracer = proc_status_number(process->pid, "TracerPid");
+	g_autofree char *name = tracer > 0 ? proc_read(tracer, "comm", NULL) : NULL;
+
+	if (!name || (!strstr(name, "gdb") && !strstr(name, "lldb")))
+		return false;
+	session_warn(session,
+		     "A program that runs under %s has no probes, since a breakpoint in one would "
+		     "crash it; --mode sample works.",
+		     g_strchomp(name));
+	return true;
+}
+
 static struct target *adopt(struct state *state, struct process *process, GError **error)
 {
 	struct target *target = target_new(&state->patcher, process, error);
@@ -99,7 +135,11 @@ static struct target *adopt(struct state *state, struct process *process, GError
 	if (!target)
 		return NULL;
 	/* A runtime's agent measures its methods, and its own code is full of surprises. */
-	target->hands_off = process->program.go || runtime_detect(process->pid) != RUNTIME_NONE;
+	target->hands_off =
+		process->program.go || runtime_detect(process->pid) != RUNTIME_NONE ||
+		(!process->forked_from && is_being_debugged(state->patcher.session, process));
+	/* A fork's modules should have their probes, and an exec after attaching is found late. */
+	target->late = process->forked_from || (process->attached && process->serial);
 	*process_data(process, &patch_way) = target;
 	return target;
 }
@@ -126,45 +166,50 @@ static void patch_started(void *opened, struct process *process)
 
 static int patch_request(void *opened, struct process *process, struct request *request)
 {
-	struct patch_order order;
 	struct target *target;
-	uint64_t area;
 
 	patch_started(opened, process);
 	target = target_of(process);
-	if (!target || target->hands_off)
-		return -EPERM;
-	if (request->size == sizeof(area)) {
-		memcpy(&area, request->data, sizeof(area));
-		target_place(target, area);
-	} else {
-		target_scan(target);
-	}
-	if (target_order(target, 0, &order))
-		g_byte_array_append(request->answer, (const uint8_t *)&order, sizeof(order));
-	return 0;
+	return target && !target->hands_off ? requests_answer(target, request) : -EPERM;
 }
 
+/* Has an attached process map the areas that its new modules need, and patches those. */
 static bool catch_up(struct target *target, GError **error)
 {
 	g_autofree struct inject_request *requests = NULL;
-	struct patch_order order;
+	g_autofree struct patch_order *orders = NULL;
 	size_t count, made;
 
 	target_scan(target);
+	target_warn_if_blind(target);
 	if (!target->waiting->len)
 		return true;
-	requests = g_new(struct inject_request, target->waiting->len);
-	for (count = 0; target_order(target, count, &order); count++)
-		requests[count] =
-			(struct inject_request){ .args = { order.identity, order.module_start,
-							   order.module_end, order.code_end,
-							   order.nr_rows } };
+	orders = g_new(struct patch_order, target->waiting->len);
+	count = target_orders(target, orders, target->waiting->len);
+	requests = g_new(struct inject_request, count);
+	for (size_t i = 0; i < count; i++)
+		requests[i] = (struct inject_request){
+			.args = { orders[i].identity, orders[i].module_start, orders[i].module_end,
+				  orders[i].code_end, orders[i].nr_rows }
+		};
 	made = inject_calls(target->process->pid, target->image, target->reserve, requests, count,
 			    error);
 	for (size_t i = 0; i < made; i++)
 		target_place(target, requests[i].result);
+	target_install(target, false);
 	return made == count;
+}
+
+/* An attached process cannot tell us what it loads, so a new module may have run by now. */
+static void find_late_modules(struct target *target)
+{
+	g_autoptr(GError) error = NULL;
+
+	target->late = true;
+	if (catch_up(target, &error) || proc_image(target->process->pid) != target->image)
+		return;
+	for (unsigned int i = 0; i < target->waiting->len; i++)
+		target_give_up(target, placement_at(target->waiting, i), error->message);
 }
 
 static bool was_launched_by_percall(const struct target *target)
@@ -186,11 +231,18 @@ static bool patch_attach(void *opened, struct process *process, GError **error)
 	if (target) {
 		target->guest =
 			was_launched_by_percall(target) || live_shared(process_live(process));
-		if (target->hands_off || catch_up(target, &cause))
+		if (target->hands_off)
 			return true;
+		if (catch_up(target, &cause)) {
+			/* A fork has had its probes all along, but they were idle until now. */
+			for (unsigned int i = 0; target->late && i < target->placements->len; i++)
+				choice_mark_partial(placement_at(target->placements, i)->choice);
+			return true;
+		}
 	}
 	/* Its own probes need no ptrace. */
-	if (target && target->placements->len) {
+	if ((target && target->placements->len) ||
+	    session_may_sample_instead(state->patcher.session)) {
 		g_propagate_error(error, g_steal_pointer(&cause));
 		return false;
 	}
@@ -244,6 +296,27 @@ static bool keep_budget(struct state *state, double percent)
 	return soon;
 }
 
+/* Most ways to lose probes are reported at once under "run". This finds the others. */
+static void check_some(struct state *state, int64_t start_us)
+{
+	const GPtrArray *processes = session_processes(state->patcher.session);
+	int64_t spent_us = 0;
+
+	for (unsigned int left = processes->len;
+	     left && spent_us < SESSION_STEP_MS * 1000 / CHECK_PACE; left--) {
+		struct target *target =
+			target_of(processes->pdata[state->next_check++ % processes->len]);
+
+		if (target && !target->hands_off && !target->asker) {
+			if (!target->scanned && target->started)
+				target_scan(target);
+			watch_check(target, true);
+		}
+		spent_us = g_get_monotonic_time() - start_us;
+	}
+	state->next_check_us = start_us + MAX(spent_us * CHECK_PACE, SESSION_STEP_MS * 1000 / 2);
+}
+
 static void patch_step(void *opened)
 {
 	struct state *state = opened;
@@ -262,12 +335,13 @@ static void patch_step(void *opened)
 			  CLAMP(2 * (clock() - before), state->budget_wait_us, G_USEC_PER_SEC));
 	}
 
-	/* An attached process cannot tell us what it loads. */
-	if (session_is_launched(state->patcher.session) || start_us < state->next_scan_us)
-		return;
-	state->next_scan_us = start_us + SESSION_STEP_MS * 1000;
-	for_each_target(target, state)
-		catch_up(target, NULL);
+	if (!session_is_launched(state->patcher.session) && start_us >= state->next_scan_us) {
+		state->next_scan_us = start_us + SESSION_STEP_MS * 1000;
+		for_each_target(target, state)
+			find_late_modules(target);
+	}
+	if (start_us >= state->next_check_us)
+		check_some(state, g_get_monotonic_time());
 }
 
 static void patch_snapshot(void *opened, struct profile *profile)
@@ -340,6 +414,7 @@ static void patch_ended(G_GNUC_UNUSED void *opened, struct process *process,
 
 	if (!target)
 		return;
+	watch_end(target);
 	budget_free(target->budget);
 	target_free(target);
 	*process_data(process, &patch_way) = NULL;
@@ -355,6 +430,7 @@ static void patch_detach(void *opened)
 
 		if (target->guest)
 			target_update(target, NULL, NULL);
+		watch_check(target, false);
 		if ((live && live_shared(live)) ||
 		    (target->guest && was_launched_by_percall(target)))
 			continue;
@@ -370,6 +446,7 @@ static void patch_detach(void *opened)
 const struct way patch_way = {
 	.requests = PERCALL_LINK_PATCH,
 	.open = patch_open,
+	.spawned = patch_spawned,
 	.appeared = patch_appeared,
 	.started = patch_started,
 	.request = patch_request,

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Keeps patched code sound while the program changes the pages that hold it. A function's edits
+ * may lie on several pages and depend on each other, so to lose some of them could be fatal. These
+ * are safe in a signal handler, and make no system call of their own for memory outside modules.
+ */
+#ifndef LIB_PATCH_PAGES_H
+#define LIB_PATCH_PAGES_H
+
+#include <stddef.h>
+
+typedef int advise_fn(void *start, size_t size, int advice);
+
+/* Stands in for madvise(), which is @advise. Patched code and trampolines are not discarded. */
+int percall_patch_advise(advise_fn *advise, void *start, size_t size, int advice);
+
+/* Call this before memory is made writable. The tool takes the probes out of any code there. */
+void percall_patch_will_write(const void *start, size_t size);
+
+/* Call this after memory was replaced or made executable. The tool looks for lost probes. */
+void percall_patch_remapped(const void *start, size_t size);
+
+#endif
