@@ -2,6 +2,7 @@
 /* Hides percall's variables from the program, and hands them on to its children. */
 #include "lib/preload/environment.h"
 #include "lib/link/wire.h"
+#include "lib/preload/erase.h"
 #include "lib/preload/orphan.h"
 #include "lib/preload/preload.h"
 
@@ -31,6 +32,11 @@ static char **find(char *const envp[], const char *prefix)
 	return found;
 }
 
+static bool is_on_stack(const void *pointer)
+{
+	return pointer > __builtin_frame_address(0);
+}
+
 /*
  * In the kernel's own array the auxiliary vector follows the final NULL, and some runtimes find it
  * that way, so that array shrinks from the front. One made by setenv() must keep its start.
@@ -39,7 +45,7 @@ static void hide(char **entry)
 {
 	char *hidden = *entry;
 
-	if ((void *)environ > __builtin_frame_address(0)) {
+	if (is_on_stack(environ)) {
 		memmove(environ + 1, environ, (entry - environ) * sizeof(*entry));
 		*environ++ = hidden;
 	} else {
@@ -51,12 +57,18 @@ static void hide(char **entry)
 static void hide_variables(void)
 {
 	char **entry = find(environ, PERCALL_LINK_VARIABLE);
+	char *link = entry ? *entry : NULL, *preload = NULL;
 
 	if (entry)
 		hide(entry);
 	entry = find(environ, PRELOAD_VARIABLE);
-	if (entry && strstr(*entry, own_path))
+	if (entry && strstr(*entry, own_path)) {
+		preload = *entry;
 		hide(entry);
+	}
+	/* The kernel's strings are on the stack. Any others are copies that a library has made. */
+	if (is_on_stack(link))
+		erase_variables(link, is_on_stack(preload) ? preload : NULL);
 }
 
 __attribute__((constructor(101))) static void start(void)

@@ -12,6 +12,13 @@ PASSWORD=swordfish "$PERCALL" run -q -o p -- sh -c './spawn fork; ./spawn popen'
 check "the report holds the command" grep -q 'spawn popen' report
 is "and no variable" "$(grep -c -e swordfish -e PERCALL_LINK -e LD_PRELOAD report)" 0
 
+# shellcheck disable=SC2016
+for command in 'cat /proc/self/environ' 'exec cat /proc/self/environ' 'cat /proc/$$/environ; :'; do
+	is "/proc shows the program's own environment: $command" \
+		"$(env -i A=1 LD_PRELOAD=libm.so.6 "$PERCALL" run -q -o p -- /bin/sh -c "$command" | tr '\0' '|')" \
+		"$(env -i A=1 LD_PRELOAD=libm.so.6 /bin/sh -c "$command" | tr '\0' '|')"
+done
+
 # Perl, like many servers, lets a long title run on over its environment.
 # shellcheck disable=SC2016
 env -i PASSWORD=swordfish "$PERCALL" run -q -o p -- perl -e '$0 = "title" x 20; fork ? wait : exit'
@@ -23,7 +30,10 @@ must wait_for 60 has_lines out 1
 program=$(cat out)
 
 # The address is the tool's own, with another token: the 32 digits after the first 16.
-link=$(tr '\0' '\n' <"/proc/$program/environ" | sed -n 's/^PERCALL_LINK=//p')
+link=$(grep -A 1 'rw-p.*libpercall\.so' "/proc/$program/maps" | while IFS='- ' read -r start end _; do
+	dd if="/proc/$program/mem" bs=4096 skip=$((0x$start / 4096)) count=$(((0x$end - 0x$start) / 4096)) status=none
+done | grep -ao 'PERCALL_LINK=[0-9a-f]\{56\}[/a-z0-9]*' | head -n 1 | cut -d = -f 2)
+is "the program knows the tool's address" ${#link} 80
 is "the token is in no list of sockets" "$(grep -c "${link:16:32}" /proc/net/unix)" 0
 is "a program with the wrong token runs on" "$(outcome env LD_PRELOAD="$BUILD/libpercall.so.0" \
 	PERCALL_LINK="${link:0:16}$(printf '%032d' 0)${link:48}" ./spawn child | tail -n 1)" "status 3"
