@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The percall command: picks the subcommand. */
 #include "tools/cmd/commands.h"
+#include "tools/cmd/trial.h"
 #include "tools/session/standby.h"
 #include "tools/util/limits.h"
 #include "tools/util/message.h"
@@ -23,7 +24,8 @@ static const struct command {
 	{ "serve", cmd_serve, "offer a process's profile to Prometheus and pprof" },
 	{ "stat", cmd_stat, "count events for a command, a process or the machine" },
 	{ "list", cmd_list, "list the events that this machine can count" },
-	{ "doctor", cmd_doctor, "check the counters, and say what would give better ones" },
+	{ "doctor", cmd_doctor, "check that counters and probes work, and say what would help" },
+	{ TRIAL_COMMAND, trial_main, NULL },
 	{ STANDBY_COMMAND, standby_main, NULL },
 	{},
 };

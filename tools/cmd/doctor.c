@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* percall doctor: which source is in use and why, what a read costs, and whether counts are true.
- */
+/* percall doctor: which source is in use and why, what a read costs, and whether probes work. */
 #include "lib/set/machine.h"
 #include "tools/cmd/commands.h"
+#include "tools/cmd/trial.h"
 #include "tools/doctor/selftest.h"
 #include "tools/events/events.h"
 #include "tools/events/probe.h"
@@ -24,6 +24,7 @@ static const struct usage usage = {
 	.summary =
 		"Says which source of counts is in use and why, and what would give a better one.\n"
 		"Then measures a read, and tests the counters on loops whose counts are known.\n"
+		"Without --source, also patches a small process and attaches to one.\n"
 		"Exits 1 if a test fails.",
 	.entries = entries,
 };
@@ -151,10 +152,45 @@ static int print_selftests(enum percall_source_id source)
 	return failed;
 }
 
+#ifdef __x86_64__
+static bool print_trial(const char *name, bool (*trial)(GError **error))
+{
+	g_autoptr(GError) error = NULL;
+	g_auto(GStrv) lines = NULL;
+
+	fflush(stdout);
+	if (trial(&error)) {
+		printf("  %-7s %-7s %d calls, all counted\n", "ok", name, TRIAL_CALLS);
+		return true;
+	}
+	lines = g_strsplit(error->message, "\n", -1);
+	for (char **line = lines; *line; line++)
+		printf("  %-7s %-7s %s\n", line == lines ? "FAILED" : "", line == lines ? name : "",
+		       *line);
+	return false;
+}
+#endif
+
+/* Returns how many failed. */
+static int print_trials(void)
+{
+	int failed = 0;
+
+	puts("\nProbes in an unmodified program");
+#ifdef __x86_64__
+	failed += !print_trial("run", trial_run);
+	failed += !print_trial("attach", trial_attach);
+#else
+	puts("  skipped: only x86-64 code is patched; use compiler hooks, macros or --mode sample");
+#endif
+	return failed;
+}
+
 int cmd_doctor(int argc, char **argv)
 {
 	g_autoptr(GError) error = NULL;
 	struct percall_plan plan;
+	int failed;
 
 	if (!options_parse(&usage, &argc, &argv, &error))
 		return report_error(error);
@@ -171,5 +207,8 @@ int cmd_doctor(int argc, char **argv)
 		print_source(source, &plan);
 	g_setenv("PERCALL_SOURCE", percall_source_name(plan.source), true);
 	print_costs(&plan);
-	return print_selftests(plan.source) > 0;
+	failed = print_selftests(plan.source);
+	if (!forced)
+		failed += print_trials();
+	return failed > 0;
 }
