@@ -10,14 +10,14 @@ MAKE_SANITIZED = $(MAKE_PARALLEL) B=$(SANITIZED) SANITIZE=1
 
 ifdef SANITIZE
 FUZZERS := $(FUZZ_SOURCES:%.c=$(B)/%)
-SANITIZING_CC := clang -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
+SANITIZING_CC := clang-22 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
 	-fno-omit-frame-pointer
 $(B)/percall $(B)/tools/% $(B)/tests/%: private CC := $(SANITIZING_CC)
 $(B)/tests/runtime/%.so: private CC := $(CC)
 
 # These enter copies of themselves, and percall borrows no thread in a module that defines malloc().
 $(B)/tests/session/test_inject $(B)/tests/patch/test_threads: private TOOL_LIBS += \
-	-shared-libasan -Wl,-rpath,$(shell clang -print-runtime-dir)
+	-shared-libasan -Wl,-rpath,$(shell clang-22 -print-runtime-dir)
 
 $(B)/percall: $(B)/tests/fuzz/leaks.o
 
