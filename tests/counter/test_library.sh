@@ -23,7 +23,8 @@ for source in perf clock; do
 done
 
 export PERCALL_SOURCE=' Clock '
-for compiler in 'gcc -std=c99' 'clang -std=c11' 'g++ -x c++ -std=c++11' 'clang++ -x c++ -std=c++20'; do
+for compiler in 'gcc -std=c99' 'clang -std=c11' 'gcc -std=c2x' 'g++ -x c++ -std=c++'{11,23} \
+	'clang++ -x c++ -std=c++20'; do
 	for level in -O0 -O2; do
 		# shellcheck disable=SC2086 # a command with its options
 		must $compiler $level -Wall -Wextra -Wshadow -Wconversion -Werror -finstrument-functions \
