@@ -123,6 +123,8 @@ static void put_jump_back(struct plan *plan, uint32_t at)
 
 void put_syscall_probe(struct plan *plan, uint32_t at, enum patch_caller caller)
 {
+	/* A thread that a signal handler sends to the system call must not miss the probe. */
+	put_row(plan, at, PATCH_ROW_PROBE | PATCH_ROW_MOVED);
 	put_probe(plan, at, PATCH_SYSCALL, caller);
 	put_jump_back(plan, at);
 	put_jump_back(plan, at + SYSCALL_BYTES);
