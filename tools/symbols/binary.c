@@ -92,17 +92,17 @@ const char *path_of_descriptor(int fd)
 	return intern_string(path ?: "");
 }
 
-static struct binary *binary_new(Elf *elf, const char *path)
+struct binary *binary_new(Elf *elf, char *copy, const char *path)
 {
 	struct binary *binary = g_new0(struct binary, 1);
 	size_t count = 0;
 	GElf_Phdr header;
 
 	binary->elf = elf;
+	binary->copy = copy;
 	binary->strings = g_string_chunk_new(1024);
 	binary->path = g_strdup(path);
 	binary->real_path = binary->path;
-	binary->build_id = elf_build_id(elf);
 	elf_getphdrnum(elf, &count);
 	for (size_t i = 0; i < count && gelf_getphdr(elf, i, &header); i++) {
 		if (header.p_type != PT_LOAD)
@@ -110,6 +110,8 @@ static struct binary *binary_new(Elf *elf, const char *path)
 		binary->loads = g_renew(GElf_Phdr, binary->loads, binary->load_count + 1);
 		binary->loads[binary->load_count++] = header;
 	}
+	sections_make_up(binary);
+	binary->build_id = elf_build_id(binary->elf);
 	go_table_find(binary);
 	return binary;
 }
@@ -135,8 +137,8 @@ struct binary *binary_cached(const struct stat *status, const char *path)
 
 struct binary *binary_open_fd(int fd, const char *path, pid_t pid, GError **error)
 {
-	g_autofree char *copy = NULL;
 	struct binary *binary;
+	char *copy = NULL;
 	struct stat status;
 	Elf *elf;
 
@@ -150,11 +152,11 @@ struct binary *binary_open_fd(int fd, const char *path, pid_t pid, GError **erro
 
 	elf = elf_load(fd, path, status.st_size, &copy);
 	if (!elf) {
+		g_free(copy);
 		fail(error, "%s is not an ELF file", path);
 		return NULL;
 	}
-	binary = binary_new(elf, path);
-	binary->copy = g_steal_pointer(&copy);
+	binary = binary_new(elf, copy, path);
 	binary->real_path = path_of_descriptor(fd);
 	if (pid)
 		debug_file_seek_in(binary, pid);
@@ -189,7 +191,7 @@ struct binary *binary_vdso(void)
 	elf_version(EV_CURRENT);
 	elf = elf_memory(g_memdup2(image, size), size);
 	if (elf)
-		vdso = binary_new(elf, "[vdso]");
+		vdso = binary_new(elf, NULL, "[vdso]");
 	return vdso;
 }
 

@@ -43,6 +43,12 @@ struct binary {
 	struct source_index *source;
 };
 
+/* Takes over @elf, and the @copy in memory that it reads, if any. */
+struct binary *binary_new(Elf *elf, char *copy, const char *path);
+
+/* If the image has no section headers, replaces it with a copy that has. */
+void sections_make_up(struct binary *binary);
+
 /* The binary that was opened as @path from a file with this @status; or NULL. */
 struct binary *binary_cached(const struct stat *status, const char *path);
 
