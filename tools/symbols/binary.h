@@ -5,6 +5,7 @@
 
 #include "tools/symbols/symbols.h"
 
+struct region;
 struct source_index;
 struct stat;
 
@@ -23,6 +24,8 @@ struct binary {
 	GStringChunk *strings; /* the symbols' names */
 	char *copy;	       /* of the file, if @elf reads that and not a mapping */
 	Elf *elf;
+	bool from_memory; /* only what the loader maps could be read */
+	bool altered;	  /* and its code there may differ from the file's */
 	GElf_Phdr *loads;
 	size_t load_count;
 	struct go_table go;
@@ -48,6 +51,18 @@ struct binary *binary_new(Elf *elf, char *copy, const char *path);
 
 /* If the image has no section headers, replaces it with a copy that has. */
 void sections_make_up(struct binary *binary);
+
+/* As binary_open_in(). See struct maps for @names_only. */
+struct binary *binary_open_loaded(pid_t pid, const char *path, uint64_t inode, bool names_only,
+				  GError **error);
+
+/* Reads the file whose start @pid has mapped at @head, and its code at @code, from there; or NULL.
+ */
+struct binary *image_read(pid_t pid, const char *path, const struct region *head,
+			  const struct region *code, bool even_altered);
+
+/* Whether what @pid has mapped at @code has the exported names and the functions of @binary. */
+bool image_matches(const struct binary *binary, pid_t pid, const struct region *code);
 
 /* The binary that was opened as @path from a file with this @status; or NULL. */
 struct binary *binary_cached(const struct stat *status, const char *path);

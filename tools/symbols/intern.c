@@ -10,7 +10,12 @@ uint32_t binary_intern_module(struct binary *binary, struct profile *profile)
 
 static void note_stripped(struct binary *binary, struct profile *profile)
 {
-	if (binary_is_stripped(binary) && binary != binary_vdso())
+	if (binary_is_stripped(binary) && binary->from_memory)
+		profile_note(
+			profile,
+			"%s was deleted or replaced, so only its exported functions have names. Root can read the others.",
+			binary->path);
+	else if (binary_is_stripped(binary) && binary != binary_vdso())
 		profile_note(
 			profile,
 			"A function shown as FILE+0x1a40 is in a file that is stripped. For its name, install the debug file or set DEBUGINFOD_URLS.");

@@ -7,7 +7,8 @@
 
 /**
  * struct mapping - one executable range of a process
- * @path:	as the process sees it; "[vdso]" and the like; "" for anonymous memory
+ * @path:	as the process sees it; "[vdso]" and the like; "" for anonymous memory, unless the
+ *		process has moved a file's code there
  * @inode:	0 if unknown
  * @binary:	NULL unless it maps an ELF file that could be opened
  * @bias:	run-time address minus file address, if there is a @binary
@@ -20,16 +21,21 @@ struct mapping {
 	uint64_t bias;
 };
 
-/* Sorted by address, with no overlaps. Zeroed memory is an empty set. */
+/*
+ * Sorted by address, with no overlaps. Zeroed memory is an empty set. With @names_only, a file that
+ * is gone is read from memory even if its code has been written to there, as by another's probes.
+ */
 struct maps {
 	struct mapping *mappings;
 	size_t count;
+	bool names_only;
 };
 
 /*
  * Opens @path as process @pid sees it: in its own root and mount namespace, and even if the file
- * was deleted or replaced since, where the kernel lets us. Once the process is gone, @path is taken
- * as our own. A file whose inode is not @inode is refused, unless that is 0.
+ * was deleted or replaced since; at worst it is read from memory. Once the process is gone, @path
+ * is taken as our own. A file whose inode is not @inode is refused. If that is 0, a file that the
+ * process was seen to load by this path comes before the one that is there now.
  */
 struct binary *binary_open_in(pid_t pid, const char *path, uint64_t inode, GError **error);
 

@@ -26,6 +26,7 @@ void space_init(struct space *space, pid_t pid, const struct space *parent)
 {
 	*space = (struct space){
 		.pid = pid,
+		.maps.names_only = true,
 		.jit = jit_new(pid, parent ? parent->jit : NULL),
 		.walker = runtime_walker_new(pid),
 		.methods = g_hash_table_new(NULL, NULL),

@@ -176,6 +176,13 @@ static enum cfi_result step_site(struct walk *walk, const struct site *site)
 	}
 }
 
+/* JITs also map memfds and other files without a name, but do not call them libraries. */
+static bool may_be_generated(const struct mapping *mapping)
+{
+	return !mapping->inode || (g_str_has_suffix(mapping->path, "(deleted)") &&
+				   !strstr(basename(mapping->path), ".so"));
+}
+
 static enum cfi_result step_generated(struct walk *walk, const struct mapping *mapping)
 {
 	struct cursor *cursor = &walk->cursor;
@@ -185,7 +192,7 @@ static enum cfi_result step_generated(struct walk *walk, const struct mapping *m
 
 	if (!code && !mapping)
 		return CFI_FAILED;
-	if (code || !mapping->inode || g_str_has_suffix(mapping->path, "(deleted)")) {
+	if (code || may_be_generated(mapping)) {
 		push(walk, FRAME_GENERATED | address);
 		walk->chain->generated = true;
 	} else {
