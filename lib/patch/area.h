@@ -32,7 +32,6 @@
 enum patch_probe {
 	PATCH_ENTER,	    /* the function */
 	PATCH_EXIT,	    /* jumped to in place of a ret, with nothing pushed */
-	PATCH_LEAVE,	    /* anything: ends the call, though the function goes on */
 	PATCH_TAIL,	    /* where the function is about to jump */
 	PATCH_JUMP,	    /* the same for an indirect jump, as a whole address */
 	PATCH_JUMP_OR_STAY, /* that, and the function's struct patch_bounds */

@@ -222,11 +222,6 @@ PROBE(percall_probe_exit(void))
 	leave((uintptr_t)&PUSHED->trampoline + PATCH_RED_ZONE);
 }
 
-PROBE(percall_probe_leave(void))
-{
-	leave(PROGRAM_SP(1));
-}
-
 PROBE(percall_probe_tail(void))
 {
 	jump(ADDRESS_ARGUMENT, PROGRAM_SP(1));

@@ -24,7 +24,7 @@
 #define STUB_DEPTH 104
 
 /* The slots are in the order of enum patch_probe, and these have one. */
-#define STUB_COUNT 12
+#define STUB_COUNT 11
 
 /* Each word of a copy of stack arguments is pushed by an instruction of this length. */
 #define WRAP_PUSH_BYTES 7

@@ -95,7 +95,6 @@ function percall_stub_exit
 	ret
 end percall_stub_exit
 	next_slot
-	stub	leave
 	stub	tail
 	stub	jump
 	stub	jump_or_stay, 2
