@@ -6,9 +6,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+uint64_t percall_patch_unloads;
 
 /* @size is that of @answer. */
 struct dialogue {
@@ -79,6 +82,7 @@ void percall_patch_modules(void)
 	struct dialogue dialogue = {};
 	int saved_errno = errno;
 
+	percall_patch_unloads += _r_debug.r_state == RT_DELETE;
 	/* This must come before another module can take the place of one that has gone. */
 	percall_record_unloaded();
 	if (percall_link_present() && !percall_link_closed())

@@ -45,4 +45,7 @@ union patch_answer {
 	struct patch_range ranges[2 * PATCH_BATCH]; /* whole pages, readable and executable */
 };
 
+/* How often the loader has begun to unload modules. An attached process can say no more. */
+extern uint64_t percall_patch_unloads;
+
 #endif

@@ -88,6 +88,19 @@ is "a library that takes another's place has its own counts, marked as late" \
 attached "a reload" ./puppet load=./one.so "${GATE[@]}" run=10 unload load=./one.so await-plugin run=20
 is "a library that comes back between two looks gets its probes again" "$(counts p one_work)" 30+
 
+flashes=()
+for _ in {1..20}; do flashes+=(load=./one.so unload); done
+attached "brief libraries" ./puppet "${GATE[@]}" "${flashes[@]}" load=./two.so await-plugin
+like "a library that comes and goes between two looks is mentioned" "$(notes p)" "too quick"
+
+attached "writable code" ./puppet unprotect "${GATE[@]}" work=20
+is "code that is writable already is left alone" "$(query p '.skipped[] | select(.name == "work").reason')" \
+	"the program has made its code writable"
+
+must gcc -O2 -o checksum "$PROGRAMS/checksum.c"
+is "a module that hashes its code is left alone" "$("$PERCALL" run -q -o p -- ./checksum 2>err)" "$(./checksum)"
+like "and the user is told" "$(<err)" "checks its own code"
+
 attached "a fork" ./puppet "${GATE[@]}" work=20 fork load=./one.so await-plugin
 is "a fork is found late, so the counts are marked" "$(counts p work)" 20+
 

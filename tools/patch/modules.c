@@ -162,7 +162,8 @@ bool modules_read(struct module_list *list, pid_t pid, int memory, char *shown, 
 	if (!list->debug && (maps.count || maps_read(&maps, thread)))
 		list->debug = find_debug(&maps);
 	list->hidden = !list->debug && !maps.count;
-	if (list->debug && read_chain(modules, memory, list->debug)) {
+	list->at_rest = list->debug && read_chain(modules, memory, list->debug);
+	if (list->at_rest) {
 		bool any_new = carry_over(modules, list->modules, gone);
 
 		list->hidden = any_new && !maps.count && !read_fresh_maps(modules, &maps, thread);

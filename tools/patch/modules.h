@@ -19,12 +19,13 @@ struct module {
  * struct module_list - zeroed memory is one that has yet to be read
  * @modules:	in the order in which the linker searches them
  * @debug:	the address of its struct r_debug
- * @hidden:	at the last look there were new modules, but the process's maps could not be read
+ * @at_rest:	the linker was not at work at the last look
+ * @hidden:	at that look there were new modules, but the process's maps could not be read
  */
 struct module_list {
 	GArray *modules;
 	uint64_t debug;
-	bool hidden;
+	bool at_rest, hidden;
 };
 
 /*

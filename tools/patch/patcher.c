@@ -2,6 +2,7 @@
 /* Decides what a module gets, and plans each binary once for a whole session. */
 #include "tools/patch/target.h"
 #include "tools/inject/inject.h"
+#include "tools/patch/integrity.h"
 #include "tools/runtime/detect.h"
 #include "tools/util/filter.h"
 
@@ -73,7 +74,8 @@ static GHashTable *find_providers(const struct target *target, struct binary *bi
 static struct choice *choose_probes(struct session *session, struct binary *binary,
 				    GHashTable *providers)
 {
-	const char *refusal = library_of(binary)->refusal;
+	const char *refusal = integrity_is_checked(binary) ? "it checks its own code for changes"
+							   : library_of(binary)->refusal;
 	g_autoptr(GError) error = NULL;
 	struct plan *plan = refusal ? NULL : plan_make(binary, providers, &error);
 

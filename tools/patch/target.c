@@ -190,6 +190,10 @@ static bool find_library(struct target *target)
 		if (!areas)
 			continue;
 		target->areas = module->bias + areas;
+		target->unloads =
+			module->bias + binary_lookup(module->binary, "percall_patch_unloads");
+		memory_read(target->memory, target->unloads, &target->unloads_seen,
+			    sizeof(target->unloads_seen));
 		target->reserve =
 			module->bias + binary_lookup(module->binary, "percall_patch_reserve");
 	}
@@ -219,6 +223,21 @@ static bool has_execed(const struct target *target)
 	return image != target->image && (image || !target->asker);
 }
 
+/* The program may write there at any time, with no call that would warn us. */
+static void yield_writable_code(const struct target *target)
+{
+	g_autofree char *maps = proc_maps(target->process->pid);
+	struct region region;
+
+	for (char *rest = maps; proc_next_region(&rest, &region);) {
+		if (!region.writable || !region.executable)
+			continue;
+		for (unsigned int i = 0; i < target->waiting->len; i++)
+			text_yield(placement_at(target->waiting, i),
+				   (struct patch_range){ region.start, region.end });
+	}
+}
+
 void target_find_modules(struct target *target, char *shown)
 {
 	g_autoptr(GArray) gone = g_array_new(false, false, sizeof(struct module));
@@ -233,6 +252,7 @@ void target_find_modules(struct target *target, char *shown)
 			    target->process->attached && !target->guest);
 		drop_module(target->waiting, module, true);
 	}
+	target->unloads_seen += gone->len;
 	read_new_areas(target);
 	for (unsigned int i = 0; i < target->modules.modules->len; i++) {
 		const struct module *module = module_at(&target->modules, i);
@@ -246,6 +266,8 @@ void target_find_modules(struct target *target, char *shown)
 		if (placement.area || !target->guest)
 			g_array_append_val(target->waiting, placement);
 	}
+	if (target->process->attached && target->waiting->len)
+		yield_writable_code(target);
 }
 
 void target_scan(struct target *target)

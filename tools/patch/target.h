@@ -3,7 +3,6 @@
 #ifndef TOOLS_PATCH_TARGET_H
 #define TOOLS_PATCH_TARGET_H
 
-#include "lib/patch/requests.h"
 #include "tools/inject/inject.h"
 #include "tools/patch/modules.h"
 #include "tools/patch/text.h"
@@ -25,6 +24,7 @@ struct patcher {
  * @waiting:	the same, for those that have yet to get one, or yet to be patched
  * @known_areas: those on its list, as far as that was read; the newest last
  * @areas, @reserve: the addresses of percall_patch_areas and percall_patch_reserve() in it
+ * @unloads:	that of percall_patch_unloads, of which @unloads_seen are accounted for
  * @asker:	the thread that waits for its new modules to be patched, by its own id; or 0
  * @held:	a thread that is stopped so that the kernel lets us write to code; its tid is 0 if
  * none
@@ -42,7 +42,7 @@ struct target {
 	int memory;
 	struct module_list modules;
 	GArray *placements, *waiting, *known_areas;
-	uint64_t areas, reserve;
+	uint64_t areas, reserve, unloads, unloads_seen;
 	pid_t asker;
 	struct stopped_thread held;
 	bool late, started, scanned, shadow_stack, has_runtime, hands_off, guest;

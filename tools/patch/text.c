@@ -346,3 +346,18 @@ enum text_state text_check(const struct placement *placement, int memory)
 	}
 	return worst;
 }
+
+bool text_overlaps(const struct placement *placement, struct patch_range range)
+{
+	const struct plan *plan = placement->choice->plan;
+
+	return range.start < placement->bias + plan->base + plan->size &&
+	       range.end > placement->bias + plan->base;
+}
+
+bool text_yield(const struct placement *placement, struct patch_range range)
+{
+	return text_overlaps(placement, range) &&
+	       choice_yield(placement->choice, MAX(range.start, placement->bias) - placement->bias,
+			    range.end - placement->bias);
+}

@@ -3,6 +3,7 @@
 #ifndef TOOLS_PATCH_TEXT_H
 #define TOOLS_PATCH_TEXT_H
 
+#include "lib/patch/requests.h"
 #include "tools/patch/choice.h"
 
 /**
@@ -50,6 +51,11 @@ bool text_load_area(const struct placement *placement, int memory, GError **erro
 
 /* Looks at one edit on each page that should have some. */
 enum text_state text_check(const struct placement *placement, int memory);
+
+bool text_overlaps(const struct placement *placement, struct patch_range range);
+
+/* Has the choice give up the functions in @range, ahead of text_update(). Returns if any. */
+bool text_yield(const struct placement *placement, struct patch_range range);
 
 /* Brings the module's code in line with its choice. */
 bool text_update(const struct placement *placement, const struct text_job *job, GError **error);

@@ -44,14 +44,6 @@ void watch_check(struct target *target, bool repair)
 	}
 }
 
-static bool has_code_in(const struct placement *placement, struct patch_range range)
-{
-	const struct plan *plan = placement->choice->plan;
-
-	return range.start < placement->bias + plan->base + plan->size &&
-	       range.end > placement->bias + plan->base;
-}
-
 /*
  * To move its code to huge pages, a program maps empty memory over it and then fills that, from a
  * copy that has the probes or from the file. Which it is shows only afterwards.
@@ -62,7 +54,7 @@ void watch_remapped(struct target *target, struct patch_range range)
 		struct placement *placement = placement_at(target->placements, i);
 		enum text_state state;
 
-		if (placement->failed || !has_code_in(placement, range))
+		if (placement->failed || !text_overlaps(placement, range))
 			continue;
 		state = text_check(placement, target->memory);
 		placement->moving = state == TEXT_FOREIGN;
@@ -81,10 +73,7 @@ bool watch_will_write(struct target *target, struct patch_range range)
 		g_autoptr(GError) error = NULL;
 
 		/* A copy with all its edits may be about to come back, and needs the others too. */
-		if (placement->moving || !has_code_in(placement, range) ||
-		    !choice_yield(placement->choice,
-				  MAX(range.start, placement->bias) - placement->bias,
-				  range.end - placement->bias))
+		if (placement->moving || !text_yield(placement, range))
 			continue;
 		any = true;
 		if (target_update(target, placement->choice, &error))

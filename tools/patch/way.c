@@ -12,6 +12,7 @@
 #include "tools/patch/watch.h"
 #include "tools/profile/profile.h"
 #include "tools/runtime/detect.h"
+#include "tools/util/memory.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 
@@ -204,11 +205,20 @@ static bool catch_up(struct target *target, GError **error)
 static void find_late_modules(struct target *target)
 {
 	g_autoptr(GError) error = NULL;
+	uint64_t unloads = 0;
 
+	/* This is read first, so the list that is read next shows the outcome of each. */
+	memory_read(target->memory, target->unloads, &unloads, sizeof(unloads));
 	target->late = true;
-	if (catch_up(target, &error) || proc_image(target->process->pid) != target->image)
+	catch_up(target, &error);
+	if (proc_image(target->process->pid) != target->image)
 		return;
-	for (unsigned int i = 0; i < target->waiting->len; i++)
+	if (unloads > target->unloads_seen && target->modules.at_rest && !target->modules.hidden)
+		session_note(
+			target->patcher->session,
+			"A library was loaded and unloaded within 0.1 s, which is too quick for "
+			"attach to count its calls.");
+	for (unsigned int i = 0; error && i < target->waiting->len; i++)
 		target_give_up(target, placement_at(target->waiting, i), error->message);
 }
 

@@ -256,6 +256,7 @@ bool proc_next_region(char **maps, struct region *region)
 	region->start = strtoull(line, &at, 16);
 	region->end = strtoull(at + 1, &at, 16);
 	region->readable = at[1] == 'r';
+	region->writable = at[2] == 'w';
 	region->executable = at[3] == 'x';
 	region->shared = at[4] == 's';
 	region->offset = strtoull(at + 5, &at, 16);

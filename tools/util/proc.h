@@ -57,7 +57,7 @@ bool proc_belongs_to(pid_t pid, uid_t user);
 /* One line of /proc/PID/maps. @path is "" if it has none. */
 struct region {
 	uint64_t start, end, offset, inode;
-	bool readable, executable, shared;
+	bool readable, writable, executable, shared;
 	const char *path;
 };
 

@@ -65,6 +65,19 @@ static void drop_code(void)
 		errx(1, "madvise: %ld", result);
 }
 
+static void load(const char *path)
+{
+	plugin = dlopen(path, RTLD_NOW);
+	if (!plugin)
+		errx(1, "%s", dlerror());
+}
+
+static __attribute__((noipa)) void unprotect(void *code)
+{
+	if (mprotect((void *)((uintptr_t)code & -PAGE), PAGE, PROT_READ | PROT_WRITE | PROT_EXEC))
+		err(1, "mprotect");
+}
+
 static void obey_with_value(const char *order, const char *value)
 {
 	long count = strtol(value, NULL, 10);
@@ -75,8 +88,8 @@ static void obey_with_value(const char *order, const char *value)
 	else if (!strcmp(order, "hot"))
 		while (count--)
 			hot(count + 1);
-	else if (!strcmp(order, "load") && !(plugin = dlopen(value, RTLD_NOW)))
-		errx(1, "%s", dlerror());
+	else if (!strcmp(order, "load"))
+		load(value);
 	else if (!strcmp(order, "run"))
 		((int (*)(int))dlsym(plugin, "run"))((int)count);
 	else if (!strcmp(order, "touch"))
@@ -114,6 +127,8 @@ static void *obey(void *orders)
 			await_probe(dlsym(plugin, "run"), 1);
 		} else if (!strcmp(*order, "drop")) {
 			drop_code();
+		} else if (!strcmp(*order, "unprotect")) {
+			unprotect((void *)work);
 		} else if (!strcmp(*order, "undumpable")) {
 			prctl(PR_SET_DUMPABLE, 0);
 		} else if (!strcmp(*order, "traceable")) {
