@@ -155,7 +155,7 @@ bool options_process(char *const *pids, char *const *operands, bool whole_machin
 			    "name either a process with -p PID, or the whole machine with -a");
 	if (!options_whole("-p", text, NULL, 1, INT_MAX, &number, NULL))
 		return fail(error, "-p takes the number of one process, not '%s'%s", text,
-			    strpbrk(text, ", \n") ? "; " SEVERAL : "");
+			    text && strpbrk(text, ", \n") ? "; " SEVERAL : "");
 	*pid = number;
 	return true;
 }
