@@ -110,10 +110,18 @@ struct text_job target_job(const struct target *target)
 				  .shadow_stack = target->shadow_stack };
 }
 
+/* A process loses its memory at an exec, and some time before /proc shows that it has ended. */
+static bool is_there(const struct target *target)
+{
+	char unused;
+
+	return memory_read(target->memory, target->modules.debug, &unused, sizeof(unused));
+}
+
 void target_give_up(const struct target *target, struct placement *placement, const char *why)
 {
 	placement->failed = true;
-	if (!proc_is_alive(target->process->pid))
+	if (!is_there(target))
 		return;
 	/* Other processes may count the same functions. */
 	choice_mark_partial(placement->choice);
@@ -282,15 +290,13 @@ void target_scan(struct target *target)
 void target_warn_if_blind(const struct target *target)
 {
 	struct session *session = target->patcher->session;
-	char unused;
 
-	if (target->modules.hidden &&
-	    memory_read(target->memory, target->areas, &unused, sizeof(unused)))
+	if (target->modules.hidden && is_there(target))
 		session_warn(
 			session,
 			"Some libraries have no probes: they were loaded by a process that had "
 			"changed its user or turned off core dumps; run percall with sudo.");
-	else if (target->modules.modules && !target->areas && proc_is_alive(target->process->pid))
+	else if (target->modules.modules && !target->areas && is_there(target))
 		session_warn(session,
 			     "Some programs have no probes: the file of percall's library in "
 			     "them cannot be read.");
