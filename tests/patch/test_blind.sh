@@ -104,6 +104,9 @@ like "and the user is told" "$(<err)" "checks its own code"
 attached "a fork" ./puppet "${GATE[@]}" work=20 fork load=./one.so await-plugin
 is "a fork is found late, so the counts are marked" "$(counts p work)" 20+
 
+attached "a brief fork" ./puppet "${GATE[@]}" fork work=30
+like "a fork that is too brief to be found is mentioned" "$(notes p)" "forked. Counts lack"
+
 # The second breakpoint is on an instruction that a probe's jump would cover.
 must "$PERCALL" run -q -o p --only '*@pages' -- gdb -batch -nx -iex 'set debuginfod enabled off' -ex 'break main' -ex run \
 	-ex 'break *inside + 1' -ex continue -ex delete -ex continue --args ./pages none >out 2>&1

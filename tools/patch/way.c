@@ -354,6 +354,17 @@ static void patch_step(void *opened)
 		check_some(state, g_get_monotonic_time());
 }
 
+/* A child that is found has its counts marked. Of one that ends sooner, this is the only trace. */
+static void note_forks(struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->nr_functions; i++)
+		if (!strcmp(profile->functions[i].name, "fork"))
+			profile_note(
+				profile,
+				"The process forked. Counts lack the calls that a child made in "
+				"its first 0.2 s, before attach could find it.");
+}
+
 static void patch_snapshot(void *opened, struct profile *profile)
 {
 	struct state *state = opened;
@@ -369,6 +380,8 @@ static void patch_snapshot(void *opened, struct profile *profile)
 		if (choice)
 			choice_report(choice, profile);
 	}
+	if (!session_is_launched(state->patcher.session))
+		note_forks(profile);
 	if (!CAN_PATCH && !profile->nr_paths)
 		profile_note(
 			profile,
