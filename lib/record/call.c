@@ -97,7 +97,7 @@ static void add_span(struct record_thread *thread, const struct record_frame *fr
 	    thread->tree->flags & TREE_HIDDEN)
 		return;
 	hold_clocks(thread);
-	if (!percall_memory_once(&header->spans, SEGMENT_SPANS * sizeof(*span)))
+	if (!percall_memory_once(header, &header->spans, SEGMENT_SPANS * sizeof(*span)))
 		return;
 	span = segment_at(thread, header->spans);
 	span += __atomic_fetch_add(&header->nr_spans, 1, __ATOMIC_RELAXED) % SEGMENT_SPANS;

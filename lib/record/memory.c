@@ -1,45 +1,76 @@
 // SPDX-License-Identifier: MIT
 /* Hands out the segment's memory. */
 #include "lib/record/memory.h"
-#include "lib/counter/sys.h"
+#include "lib/counter/space.h"
 #include "lib/record/process.h"
-
-#include <sys/mman.h>
-#include <sys/syscall.h>
 
 #define BLOCK_HEAD_BYTES 8
 #define MAX_STRING_BYTES (SEGMENT_BLOCK_BYTES - BLOCK_HEAD_BYTES - 8)
 
-/* The rest of the segment stays inaccessible, so that mlockall() does not fill it. */
-#define WRITABLE_STEP (1U << 20)
+/* The mapping grows by this part of itself, so that growing is rare and little lies unused. */
+#define GROWTH_SHARE 8
+#define LEAST_GROWTH_BYTES (128U << 10)
 
-static bool make_writable(struct record_process *process, uint64_t end)
+static bool fits(const struct segment_header *header, uint64_t end, enum memory_use use)
 {
-	uint32_t from = __atomic_load_n(&process->writable, __ATOMIC_ACQUIRE);
-
-	if (end <= from)
-		return true;
-	end = (end + WRITABLE_STEP - 1) & -(uint64_t)WRITABLE_STEP;
-	if (end > process->bytes)
-		end = process->bytes;
-	if (percall_syscall(SYS_mprotect, (char *)process->header + from, end - from,
-			    PROT_READ | PROT_WRITE))
-		return false;
-	/* A thread that loses this race stores less than is true, and the work is done again. */
-	__atomic_store_n(&process->writable, end, __ATOMIC_RELEASE);
-	return true;
+	return end <= header->room / 16ULL * use;
 }
 
-uint32_t percall_memory_shared(uint32_t bytes, enum memory_use use)
+struct growth {
+	struct segment_header *header;
+	uint64_t end;
+	enum memory_use use;
+};
+
+/* The program may have set itself a limit at any time, so each step asks what is left of that. */
+static void widen(const struct growth *growth)
 {
-	struct record_process *process = percall_process;
-	struct segment_header *header = process->header;
+	struct segment_header *header = growth->header;
+	uint64_t most = (header->mapped + percall_space_shared_left()) & -(uint64_t)SEGMENT_HEADER_BYTES;
+	uint64_t bytes = header->mapped + header->mapped / GROWTH_SHARE + LEAST_GROWTH_BYTES;
+
+	if (most < header->room)
+		header->room = most;
+	if (!fits(header, growth->end, growth->use))
+		return;
+	bytes = bytes > growth->end ? bytes : growth->end;
+	bytes = (bytes + SEGMENT_HEADER_BYTES - 1) & -(uint64_t)SEGMENT_HEADER_BYTES;
+	bytes = bytes < header->room ? bytes : header->room;
+	if (percall_space_widen(header, header->mapped, bytes))
+		__atomic_store_n(&header->mapped, bytes, __ATOMIC_RELEASE);
+	else
+		header->room = header->mapped;
+}
+
+static void grow(void *context)
+{
+	const struct growth *growth = context;
+
+	if (!percall_process_owns(growth->header))
+		return;
+	percall_process_lock(&percall_process->growing);
+	if (growth->end > growth->header->mapped)
+		widen(growth);
+	percall_process_unlock(&percall_process->growing);
+}
+
+static bool reach(struct segment_header *header, uint64_t end, enum memory_use use)
+{
+	if (!fits(header, end, use))
+		return false;
+	if (end > __atomic_load_n(&header->mapped, __ATOMIC_ACQUIRE))
+		percall_shield(grow, &(struct growth){ header, end, use });
+	return end <= __atomic_load_n(&header->mapped, __ATOMIC_ACQUIRE);
+}
+
+uint32_t percall_memory_shared(struct segment_header *header, uint32_t bytes, enum memory_use use)
+{
 	uint32_t used = __atomic_load_n(&header->used, __ATOMIC_RELAXED);
 	uint64_t end;
 
 	do {
 		end = used + ((bytes + 63ULL) & -64ULL);
-		if (end > process->bytes / 16ULL * use || !make_writable(process, end)) {
+		if (!reach(header, end, use)) {
 			__atomic_fetch_or(&header->troubles, SEGMENT_FULL, __ATOMIC_RELAXED);
 			return 0;
 		}
@@ -57,7 +88,7 @@ uint32_t percall_memory_block(struct record_thread *thread, enum memory_use use)
 		thread->spare_blocks = *block;
 		memory_zero(block, SEGMENT_BLOCK_BYTES);
 	} else {
-		offset = percall_memory_shared(SEGMENT_BLOCK_BYTES, use);
+		offset = percall_memory_shared(thread->header, SEGMENT_BLOCK_BYTES, use);
 		if (!offset)
 			return 0;
 		block = segment_at(thread, offset);
@@ -108,14 +139,14 @@ void percall_memory_recycle(struct record_thread *thread)
 	thread->free_at = thread->free_end = 0;
 }
 
-bool percall_memory_once(uint32_t *offset, uint32_t bytes)
+bool percall_memory_once(struct segment_header *header, uint32_t *offset, uint32_t bytes)
 {
 	uint32_t none = 0;
 
 	/* A thread that loses the race wastes addresses, but no page. */
 	if (!__atomic_load_n(offset, __ATOMIC_ACQUIRE))
 		__atomic_compare_exchange_n(offset, &none,
-					    percall_memory_shared(bytes, MEMORY_PATHS), false,
+					    percall_memory_shared(header, bytes, MEMORY_PATHS), false,
 					    __ATOMIC_RELEASE, __ATOMIC_ACQUIRE);
 	return *offset;
 }

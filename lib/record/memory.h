@@ -14,15 +14,18 @@ enum memory_use {
 
 #pragma GCC visibility push(hidden)
 
-/* Private pages, which a forked child finds zeroed; or NULL. */
+/* Private pages, or NULL. */
 void *percall_memory_map(size_t bytes);
 void percall_memory_unmap(void *pages, size_t bytes);
 
+/* The same for good. A forked child finds these zeroed, however it was made. */
+void *percall_memory_map_wiped(size_t bytes);
+
 /* These return an offset in the segment, or 0. This one is for good, and 64-byte aligned. */
-uint32_t percall_memory_shared(uint32_t bytes, enum memory_use use);
+uint32_t percall_memory_shared(struct segment_header *header, uint32_t bytes, enum memory_use use);
 
 /* Sets *@offset to such memory, unless some thread has. Returns whether it is there now. */
-bool percall_memory_once(uint32_t *offset, uint32_t bytes);
+bool percall_memory_once(struct segment_header *header, uint32_t *offset, uint32_t bytes);
 
 /* A block, or part of one, that belongs to @thread's tree. */
 uint32_t percall_memory_block(struct record_thread *thread, enum memory_use use);

@@ -117,7 +117,7 @@ static void add_module(struct segment_header *header, struct segment_module *fou
 
 	if (header->nr_modules == SEGMENT_MAX_MODULES)
 		return;
-	offset = percall_memory_shared(bytes, MEMORY_COUNTS);
+	offset = percall_memory_shared(header, bytes, MEMORY_COUNTS);
 	if (!offset)
 		return;
 	memcpy((char *)header + offset, found, bytes);

@@ -4,6 +4,7 @@
  * mappings, and one for each thread and fiber would take them from the program. There is no lock:
  * a signal handler may come in at any point.
  */
+#include "lib/counter/space.h"
 #include "lib/counter/sys.h"
 #include "lib/record/memory.h"
 
@@ -11,37 +12,40 @@
 
 #define UNIT 4096UL
 #define CLASSES 5 /* of 1, 2, 4... pages */
-#define FIRST_UNITS 32
+#define FIRST_UNITS 8
 #define MOST_UNITS 2048
+
+/* A mapping that is made ahead of need takes at most this part of what percall may still have. */
+#define AHEAD_SHARE 8
 
 /* A list's head counts its changes above the address, so that a stale one never compares equal. */
 #define ADDRESS_MASK ((1UL << 48) - 1)
 
 /**
- * struct pool - zeroed in a forked child, like all that it has handed out
+ * struct pool - where small pieces come from
  * @rest:	the address of what is left of the newest mapping, plus its size in units
+ * @wiped:	a forked child finds the pieces zeroed
  */
 struct pool {
 	uintptr_t rest;
 	size_t units;
-	uintptr_t free[CLASSES];
+	bool wiped;
 };
 
-static struct pool *pool;
+static struct pool kept_pool, wiped_pool = { .wiped = true };
 
-static void *map_pages(size_t bytes)
+/* Pieces of @kept_pool that were given back. */
+static uintptr_t free_lists[CLASSES];
+
+static void *map_pages(size_t bytes, bool wiped)
 {
-	long pages = percall_syscall(SYS_mmap, NULL, bytes, PROT_READ | PROT_WRITE,
-				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *pages = percall_space_map(bytes);
 
-	if (pages < 0)
-		return NULL;
-	if (percall_syscall(SYS_madvise, pages, bytes, MADV_WIPEONFORK)) {
-		percall_syscall(SYS_munmap, pages, bytes);
+	if (pages && wiped && percall_syscall(SYS_madvise, pages, bytes, MADV_WIPEONFORK)) {
+		percall_space_unmap(pages, bytes);
 		return NULL;
 	}
-	percall_syscall(SYS_madvise, pages, bytes, MADV_NOHUGEPAGE);
-	return (void *)pages;
+	return pages;
 }
 
 static bool replace(uintptr_t *word, uintptr_t *old, uintptr_t value)
@@ -61,34 +65,35 @@ static unsigned int class_of(size_t bytes)
 
 static void *reuse(unsigned int class)
 {
-	uintptr_t head = __atomic_load_n(&pool->free[class], __ATOMIC_ACQUIRE), *piece;
+	uintptr_t head = __atomic_load_n(&free_lists[class], __ATOMIC_ACQUIRE), *piece;
 
 	do
 		piece = (uintptr_t *)(head & ADDRESS_MASK);
-	while (piece && !replace(&pool->free[class], &head,
+	while (piece && !replace(&free_lists[class], &head,
 				 (head | ADDRESS_MASK) + 1 + (*piece & ADDRESS_MASK)));
 	if (piece)
 		*piece = 0;
 	return piece;
 }
 
-static void *cut(size_t bytes)
+static void *cut(struct pool *pool, size_t bytes)
 {
 	uintptr_t rest = __atomic_load_n(&pool->rest, __ATOMIC_ACQUIRE);
-	size_t units = pool->units < MOST_UNITS ? 2 * pool->units + FIRST_UNITS : pool->units;
+	size_t ahead = 2 * pool->units + FIRST_UNITS, most;
 	char *fresh;
 
 	while (rest % UNIT >= bytes / UNIT)
 		if (replace(&pool->rest, &rest, rest + bytes - bytes / UNIT))
 			return (void *)(rest & -UNIT);
 
-	units = (units < MOST_UNITS ? units : MOST_UNITS) + bytes / UNIT;
-	fresh = map_pages(units * UNIT);
+	most = percall_space_private_left() / AHEAD_SHARE / UNIT;
+	most = most < MOST_UNITS ? most : MOST_UNITS;
+	ahead = (ahead < most ? ahead : most) & -(percall_page_size() / UNIT);
+	fresh = map_pages(bytes + ahead * UNIT, pool->wiped);
 	if (!fresh)
 		return NULL;
-	pool->units = units - bytes / UNIT;
-	__atomic_store_n(&pool->rest, (uintptr_t)fresh + bytes + units - bytes / UNIT,
-			 __ATOMIC_RELEASE);
+	pool->units = ahead;
+	__atomic_store_n(&pool->rest, (uintptr_t)fresh + bytes + ahead, __ATOMIC_RELEASE);
 	return fresh;
 }
 
@@ -97,12 +102,13 @@ void *percall_memory_map(size_t bytes)
 	unsigned int class = class_of(bytes);
 
 	if (class == CLASSES)
-		return map_pages(bytes);
-	if (!__atomic_load_n(&pool, __ATOMIC_ACQUIRE))
-		replace((uintptr_t *)&pool, &(uintptr_t){ 0 }, (uintptr_t)map_pages(sizeof(*pool)));
-	if (!pool)
-		return NULL;
-	return reuse(class) ?: cut(percall_page_size() << class);
+		return map_pages(bytes, false);
+	return reuse(class) ?: cut(&kept_pool, percall_page_size() << class);
+}
+
+void *percall_memory_map_wiped(size_t bytes)
+{
+	return cut(&wiped_pool, (bytes + percall_page_size() - 1) & -percall_page_size());
 }
 
 void percall_memory_unmap(void *pages, size_t bytes)
@@ -113,14 +119,14 @@ void percall_memory_unmap(void *pages, size_t bytes)
 	if (!pages)
 		return;
 	if (class == CLASSES) {
-		percall_syscall(SYS_munmap, pages, bytes);
+		percall_space_unmap(pages, bytes);
 		return;
 	}
 	/* Locked pages cannot be dropped. */
 	if (percall_syscall(SYS_madvise, pages, bytes, MADV_DONTNEED))
 		memory_zero(pages, bytes);
-	head = __atomic_load_n(&pool->free[class], __ATOMIC_ACQUIRE);
+	head = __atomic_load_n(&free_lists[class], __ATOMIC_ACQUIRE);
 	do
 		*(uintptr_t *)pages = head & ADDRESS_MASK;
-	while (!replace(&pool->free[class], &head, (head | ADDRESS_MASK) + 1 + (uintptr_t)pages));
+	while (!replace(&free_lists[class], &head, (head | ADDRESS_MASK) + 1 + (uintptr_t)pages));
 }

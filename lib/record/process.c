@@ -4,6 +4,7 @@
  * Otherwise it makes an idle one at load, and keeps the descriptor for a viewer to find in /proc.
  */
 #include "lib/record/process.h"
+#include "lib/counter/space.h"
 #include "lib/link/link.h"
 #include "lib/record/forward.h"
 #include "lib/record/memory.h"
@@ -26,6 +27,9 @@
 
 /* To set a later key, glibc calls the program's allocator, which the probe may be inside. */
 #define KEYS_IN_PLACE 32
+
+/* How much of the segment is mapped at first: enough for a few hundred functions. */
+#define FIRST_BYTES (256U << 10)
 
 static const uint32_t always = 1, never;
 
@@ -58,16 +62,9 @@ void percall_process_unlock(bool *lock)
 	__atomic_clear(lock, __ATOMIC_RELEASE);
 }
 
-static uint64_t limit_of(int resource)
-{
-	struct rlimit limit;
-
-	return getrlimit(resource, &limit) ? RLIM_INFINITY : limit.rlim_cur;
-}
-
 static void make_idle_segment(void)
 {
-	uint64_t files = limit_of(RLIMIT_NOFILE);
+	uint64_t files = percall_space_limit(RLIMIT_NOFILE);
 	struct segment_header *header;
 	struct stat status;
 	int fd;
@@ -75,7 +72,7 @@ static void make_idle_segment(void)
 	percall_recording = &never;
 	idle.header = NULL;
 	/* Growing a file past the limit would raise SIGXFSZ. The viewer grows it the rest. */
-	if (limit_of(RLIMIT_FSIZE) < SEGMENT_HEADER_BYTES)
+	if (percall_space_limit(RLIMIT_FSIZE) < SEGMENT_HEADER_BYTES)
 		return;
 	fd = memfd_create(SEGMENT_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (fd < 0)
@@ -91,6 +88,7 @@ static void make_idle_segment(void)
 	if (header == MAP_FAILED)
 		goto err_close;
 
+	madvise(header, SEGMENT_HEADER_BYTES, MADV_DONTDUMP);
 	header->version = SEGMENT_VERSION;
 	header->magic = SEGMENT_MAGIC;
 	idle.header = header;
@@ -162,33 +160,22 @@ static struct segment_header *header_from_tool(void)
 	return header == MAP_FAILED ? NULL : header;
 }
 
-/* Maps the whole of what @first is the start of. No descriptor is needed for that. */
+/* Maps the segment that @first is the header of, where it can grow. */
 static bool map_segment(struct record_process *process, struct segment_header *first)
 {
-	uint64_t bytes = first->settings.bytes, share = limit_of(RLIMIT_AS) / 16;
+	uint32_t room = first->settings.bytes, bytes = room < FIRST_BYTES ? room : FIRST_BYTES;
 	struct segment_header *header;
 
-	if (first->magic != SEGMENT_MAGIC || first->version != SEGMENT_VERSION)
+	if (first->magic != SEGMENT_MAGIC || first->version != SEGMENT_VERSION ||
+	    room <= SEGMENT_HEADER_BYTES)
 		return false;
-	bytes = (bytes < share ? bytes : share) & -(uint64_t)SEGMENT_HEADER_BYTES;
-	if (bytes <= SEGMENT_HEADER_BYTES)
+	header = percall_space_window(first, bytes);
+	if (!header)
 		return false;
-
-	/* The copy takes after a page that is neither locked nor accessible, and so stays empty. */
-	header = mremap(first, 0, SEGMENT_HEADER_BYTES, MREMAP_MAYMOVE);
-	if (header == MAP_FAILED)
-		return false;
-	munlock(header, SEGMENT_HEADER_BYTES);
-	mprotect(header, SEGMENT_HEADER_BYTES, PROT_NONE);
-	madvise(header, SEGMENT_HEADER_BYTES, MADV_DONTFORK);
-	madvise(header, SEGMENT_HEADER_BYTES, MADV_DONTDUMP);
-	header = mremap(header, SEGMENT_HEADER_BYTES, bytes, MREMAP_MAYMOVE);
-	if (header == MAP_FAILED || mprotect(header, SEGMENT_HEADER_BYTES, PROT_READ | PROT_WRITE))
-		return false;
-
-	header->used = process->writable = SEGMENT_HEADER_BYTES;
+	header->used = SEGMENT_HEADER_BYTES;
+	header->mapped = bytes;
+	header->room = room;
 	header->base = (uintptr_t)header;
-	process->bytes = bytes;
 	__atomic_store_n(&process->header, header, __ATOMIC_RELEASE);
 	return true;
 }
@@ -198,6 +185,7 @@ static void find_segment(struct record_process *process)
 	bool linked = percall_link_present();
 	struct segment_header *first = linked ? header_from_tool() : idle.header;
 
+	percall_space_reset();
 	/* A child of raw clone() still has its parent's idle segment. */
 	if (!first || (!linked && idle.owner != getpid()) || !map_segment(process, first)) {
 		process->refused = true;
@@ -207,6 +195,14 @@ static void find_segment(struct record_process *process)
 	}
 	if (first && linked)
 		munmap(first, SEGMENT_HEADER_BYTES);
+}
+
+void percall_process_trouble(enum segment_trouble trouble)
+{
+	struct segment_header *header = percall_process ? percall_process->header : NULL;
+
+	if (header)
+		__atomic_fetch_or(&header->troubles, trouble, __ATOMIC_RELAXED);
 }
 
 void percall_record_confined(void)
@@ -229,15 +225,14 @@ struct record_process *percall_process_open(void)
 	if (!percall_link_present() && !idle.header)
 		return NULL;
 	if (!process) {
-		struct record_process *fresh = percall_memory_map(sizeof(*fresh));
+		struct record_process *fresh = percall_memory_map_wiped(sizeof(*fresh));
 
 		if (!fresh)
 			return NULL;
+		/* A thread that loses the race wastes a page. */
 		if (__atomic_compare_exchange_n(&percall_process, &process, fresh, false,
 						__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
 			process = fresh;
-		else
-			percall_memory_unmap(fresh, sizeof(*fresh));
 	}
 	pthread_once(&hooks_once, add_hooks);
 	percall_process_lock(&process->lock);

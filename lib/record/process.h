@@ -7,7 +7,7 @@
 
 /**
  * struct record_process - zeroed in a forked child, however it was made
- * @bytes:	how much of the segment is mapped, and @writable how much of that may be used yet
+ * @growing:	the lock for growing the segment's mapping
  * @ended:	the recorders of threads that ended in generation @ended_in; @unused, earlier ones
  * @unwatched:	those of threads that will end without a word, looked over when there are @reap_at
  * @rehearser:	the recorder for calibration, guarded by @calibrating
@@ -15,9 +15,8 @@
  */
 struct record_process {
 	struct segment_header *header;
-	uint32_t bytes, writable;
 	bool refused;
-	bool lock;
+	bool lock, growing;
 	struct record_thread *ended, *unused;
 	uint32_t nr_ended, ended_in;
 	struct record_thread *unwatched;
@@ -39,6 +38,9 @@ extern bool percall_process_confined;
 /* Maps the segment if need be. NULL if there is none to be had. Call it shielded. */
 struct record_process *percall_process_open(void);
 
+/* Tells the tool of @trouble, if the process has a segment. */
+void percall_process_trouble(enum segment_trouble trouble);
+
 /* Has percall_thread_end() called when this thread ends, if it can. Call it shielded. */
 bool percall_process_watch_thread(void);
 
@@ -53,5 +55,11 @@ void percall_process_unlock(bool *lock);
 bool percall_shield(void (*work)(void *context), void *context);
 
 #pragma GCC visibility pop
+
+/* Whether @header is this process's segment, and not what a forked child has left of its parent's. */
+static inline bool percall_process_owns(const struct segment_header *header)
+{
+	return percall_process->header == header;
+}
 
 #endif

@@ -285,7 +285,7 @@ PERCALL_INLINE void record_burn(unsigned long steps)
 /* Put the code of probes here: a sample that hits it counts as overhead. */
 #define RECORD_PROBE __attribute__((section("percall_probes")))
 
-/* The same for probes elsewhere, such as trampolines. Up to 1,024 ranges, for good. */
+/* The same for probes elsewhere, such as trampolines. One at a time, and for good. */
 void percall_record_probe_range(uintptr_t start, uintptr_t end);
 
 /*

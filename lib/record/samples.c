@@ -2,30 +2,45 @@
 #include "lib/record/samples.h"
 #include "lib/record/call.h"
 #include "lib/record/memory.h"
+#include "lib/record/process.h"
 #include "lib/record/sampler.h"
 #include "lib/record/tree.h"
 
-#define MAX_PROBE_RANGES 1024
+#define RANGES_PER_LINK 255 /* with its head, one page */
 #define MARKED_FRAMES 256
 #define PC_TRIES 8
 
 extern const char __start_percall_timing[] __attribute__((visibility("hidden")));
 extern const char __stop_percall_timing[] __attribute__((visibility("hidden")));
 
-static struct {
-	uintptr_t start, end;
-} probe_ranges[MAX_PROBE_RANGES];
-static unsigned int nr_probe_ranges;
+/* The ranges of probes, in a chain that only grows. One thread at a time adds to it. */
+static struct probe_ranges {
+	struct probe_ranges *next;
+	size_t count;
+	struct {
+		uintptr_t start, end;
+	} ranges[RANGES_PER_LINK];
+} probe_ranges;
+
 static uintptr_t (*origin_of)(uintptr_t address);
 
 void percall_record_probe_range(uintptr_t start, uintptr_t end)
 {
-	unsigned int i = __atomic_fetch_add(&nr_probe_ranges, 1, __ATOMIC_RELAXED);
+	struct probe_ranges *link = &probe_ranges;
 
-	if (i >= MAX_PROBE_RANGES)
+	while (link && link->count == RANGES_PER_LINK) {
+		if (!link->next)
+			__atomic_store_n(&link->next, percall_memory_map(sizeof(*link)),
+					 __ATOMIC_RELEASE);
+		link = link->next;
+	}
+	if (!link) {
+		percall_process_trouble(SEGMENT_UNKNOWN_PROBES);
 		return;
-	probe_ranges[i].start = start;
-	__atomic_store_n(&probe_ranges[i].end, end, __ATOMIC_RELEASE);
+	}
+	link->ranges[link->count].start = start;
+	link->ranges[link->count].end = end;
+	__atomic_store_n(&link->count, link->count + 1, __ATOMIC_RELEASE);
 }
 
 void percall_record_probe_origin(uintptr_t (*origin)(uintptr_t address))
@@ -40,9 +55,10 @@ static bool within(uintptr_t address, uintptr_t start, uintptr_t end)
 
 static bool is_probe(uintptr_t address)
 {
-	for (unsigned int i = 0; i < nr_probe_ranges && i < MAX_PROBE_RANGES; i++)
-		if (within(address, probe_ranges[i].start, probe_ranges[i].end))
-			return true;
+	for (const struct probe_ranges *link = &probe_ranges; link; link = link->next)
+		for (size_t i = __atomic_load_n(&link->count, __ATOMIC_ACQUIRE); i--;)
+			if (within(address, link->ranges[i].start, link->ranges[i].end))
+				return true;
 	return within(address, (uintptr_t)__start_percall_probes, (uintptr_t)__stop_percall_probes);
 }
 
@@ -73,16 +89,13 @@ static bool is_stub_of_probe(const struct segment_module *module, uintptr_t addr
 #endif
 }
 
-static void add_pc(struct record_thread *thread, uint32_t module, uintptr_t address)
+/* Counts a sample in a table of @size entries, unless it is too crowded. */
+static bool try_pc(struct segment_pc *table, uint32_t size, uint32_t module, uintptr_t address)
 {
-	struct segment_header *header = thread->header;
-	struct segment_pc *table;
+	uint32_t hash = address * 0x9e3779b97f4a7c15 >> 32;
 
-	if (!percall_memory_once(&header->pcs, SEGMENT_PCS * sizeof(*table)))
-		return;
-	table = segment_at(thread, header->pcs);
 	for (unsigned int try = 0; try < PC_TRIES; try++) {
-		struct segment_pc *pc = &table[(address / 4 + try * try * 67UL) % SEGMENT_PCS];
+		struct segment_pc *pc = &table[(hash + try) & (size - 1)];
 		uint64_t there = 0;
 
 		if (__atomic_compare_exchange_n(&pc->address, &there, address, false,
@@ -91,8 +104,24 @@ static void add_pc(struct record_thread *thread, uint32_t module, uintptr_t addr
 		else if (there != address || pc->module != module)
 			continue;
 		__atomic_fetch_add(&pc->samples, 1, __ATOMIC_RELAXED);
-		return;
+		return true;
 	}
+	return false;
+}
+
+static void add_pc(struct record_thread *thread, uint32_t module, uintptr_t address)
+{
+	struct segment_header *header = thread->header;
+
+	for (unsigned int i = 0; i < SEGMENT_PC_TABLES; i++) {
+		uint32_t size = segment_pcs(i);
+
+		if (!percall_memory_once(header, &header->pcs[i], size * sizeof(struct segment_pc)))
+			break;
+		if (try_pc(segment_at(thread, header->pcs[i]), size, module, address))
+			return;
+	}
+	__atomic_fetch_add(&header->lost_samples, 1, __ATOMIC_RELAXED);
 }
 
 /* Counts samples once for each function that is open, for percall_policy_correct(). */

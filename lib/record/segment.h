@@ -16,14 +16,14 @@
 
 #define SEGMENT_NAME "percall"
 #define SEGMENT_MAGIC 0x6c6c6163726570ULL
-#define SEGMENT_VERSION 1
+#define SEGMENT_VERSION 2
 #define SEGMENT_HEADER_BYTES 65536U /* a whole number of pages on every machine */
 #define SEGMENT_BLOCK_BYTES 4096U
 #define SEGMENT_MAX_BYTES 0xffff0000U
 
 #define SEGMENT_DEFAULT_PATHS 1000000U
 #define SEGMENT_MAX_MODULES 8192
-#define SEGMENT_PCS 32768U
+#define SEGMENT_PC_TABLES 8
 #define SEGMENT_SPANS 262144U
 #define SEGMENT_SLOW_CALLS 4
 #define SEGMENT_CAUSES 3
@@ -51,6 +51,7 @@ enum segment_trouble {
 	SEGMENT_EVICTED = 1 << 4,    /* a hardware counter was taken away for a while */
 	SEGMENT_CONFINED = 1 << 5,   /* recording ended at a seccomp filter */
 	SEGMENT_PREEMPTED = 1 << 6,  /* a thread left off when a signal handler switched stacks */
+	SEGMENT_UNKNOWN_PROBES = 1 << 7, /* samples in some trampolines count as the program's */
 };
 
 /**
@@ -82,13 +83,14 @@ struct segment_unbalanced {
  * @epoch:	odd while recording. When it changes, threads forget the calls that are open.
  * @generation:	when it changes, threads start new trees, with new @settings
  * @start_timer: when this generation began
- * @used:	bytes handed out so far
+ * @used:	bytes handed out so far, of the @mapped ones; the mapping can grow to @room
  * @paths:	nodes in the trees of this generation
  * @trees:	the newest tree
- * @pcs:	SEGMENT_PCS of struct segment_pc, a hash table
+ * @pcs:	hash tables of segment_pcs() struct segment_pc; one is added when the others are crowded
  * @spans:	SEGMENT_SPANS of struct segment_span, a ring in which @nr_spans were written
  * @lost_threads: threads that could not record at all
- * @lost_calls:	calls that found no room even among the merged paths
+ * @lost_calls:	calls that were not counted
+ * @lost_samples: samples whose address found no room in @pcs
  */
 struct segment_header {
 	uint64_t magic;
@@ -101,15 +103,16 @@ struct segment_header {
 
 	/* Written by the process. */
 	uint64_t base;
-	uint32_t used;
+	uint32_t used, mapped, room;
 	uint32_t paths;
 	uint32_t trees;
-	uint32_t pcs;
+	uint32_t pcs[SEGMENT_PC_TABLES];
 	uint32_t spans;
 	uint32_t troubles;
 	uint64_t nr_spans;
 	uint64_t lost_threads;
 	uint64_t lost_calls;
+	uint64_t lost_samples;
 	uint32_t unloads;
 	uint32_t nr_modules;
 	uint32_t modules[SEGMENT_MAX_MODULES];
@@ -327,6 +330,12 @@ struct segment_span {
 	uint64_t depth;
 	uint64_t start, end; /* timer */
 };
+
+/* The number of entries in the header's @pcs[@table]. */
+static inline uint32_t segment_pcs(unsigned int table)
+{
+	return 1024U << 2 * table;
+}
 
 static inline unsigned int segment_slots(const struct percall_plan *plan)
 {

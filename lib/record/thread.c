@@ -124,13 +124,11 @@ bool percall_thread_catch_up(struct record_thread *thread)
 static struct record_thread *new_recorder(struct record_process *process, uint32_t flags)
 {
 	struct segment_header *header = process->header;
-	struct record_thread *thread = percall_memory_map(sizeof(*thread));
-	uint32_t offset = thread ? percall_memory_shared(sizeof(*thread->tree), MEMORY_COUNTS) : 0;
+	uint32_t offset = percall_memory_shared(header, sizeof(struct segment_tree), MEMORY_COUNTS);
+	struct record_thread *thread = offset ? percall_memory_map_wiped(sizeof(*thread)) : NULL;
 
-	if (!offset) {
-		percall_memory_unmap(thread, sizeof(*thread));
+	if (!thread)
 		return NULL;
-	}
 	__atomic_fetch_add(&process->recorders, 1, __ATOMIC_RELAXED);
 	thread->header = header;
 	thread->epoch_now = &header->epoch;

@@ -8,7 +8,7 @@ static const struct {
 	const char *text;
 } troubles[] = {
 	{ SEGMENT_FULL,
-	  "The memory to record in filled up. Later paths were merged, and some per-call figures are missing." },
+	  "The memory to record in filled up, or reached its share of ulimit -v. Later paths were merged, and some per-call figures are missing." },
 	{ SEGMENT_NO_MEMORY,
 	  "A process ran out of memory to record in (see ulimit -v and -d), so some of its calls are missing or were not timed." },
 	{ SEGMENT_TOO_DEEP,
@@ -19,6 +19,8 @@ static const struct {
 	  "A process gave itself a seccomp filter that could kill it for what probes do, so its recording ended there. --mode sample can go on." },
 	{ SEGMENT_PREEMPTED,
 	  "A thread switches stacks in a signal handler, which probes cannot follow, so its recording ended there. --mode sample can go on." },
+	{ SEGMENT_UNKNOWN_PROBES,
+	  "A process had no memory to keep track of all its probes, so some of their time counts as the program's." },
 	{ SEGMENT_EVICTED,
 	  "Another user of the PMU took a counter away for a while, so hardware counts are too low." },
 };

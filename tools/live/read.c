@@ -132,11 +132,13 @@ static uint32_t add_thread(struct reading *reading, uint32_t process, GHashTable
 	return thread;
 }
 
-static void add_pcs(struct live *live, struct profile *profile)
+static void add_pcs(struct live *live, unsigned int table, struct profile *profile)
 {
-	const struct segment_pc *pcs = live_at(live, live->header->pcs, SEGMENT_PCS * sizeof(*pcs));
+	uint32_t count = segment_pcs(table);
+	const struct segment_pc *pcs =
+		live_at(live, live->header->pcs[table], count * sizeof(*pcs));
 
-	for (uint32_t i = 0; pcs && i < SEGMENT_PCS; i++) {
+	for (uint32_t i = 0; pcs && i < count; i++) {
 		struct segment_pc pc = pcs[i];
 		const struct live_module *module = pc.samples ? live_module(live, pc.module) : NULL;
 		uint64_t address = module ? pc.address - module->bias : 0;
@@ -218,7 +220,9 @@ void live_read(struct live *live, struct profile *profile, uint32_t process)
 		add_tree(&reading);
 		g_array_append_val(readings, reading);
 	}
-	add_pcs(live, profile);
+	for (unsigned int i = 0; i < SEGMENT_PC_TABLES; i++)
+		add_pcs(live, i, profile);
+	profile->samples_lost += live_count(live->header->lost_samples);
 	if (readings->len)
 		live_add_calls((struct reading *)readings->data, readings->len);
 	add_overhead(live, estimates, profile);

@@ -64,15 +64,17 @@ static bool switch_on(int fd, struct segment_header *header, const struct live_o
 	if (fstat(fd, &status) ||
 	    (status.st_size < settings.bytes && ftruncate(fd, settings.bytes)))
 		return fail(error, "cannot get memory to record in: %s", g_strerror(errno));
-	if (header->pcs)
-		fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, header->pcs,
-			  SEGMENT_PCS * sizeof(struct segment_pc));
+	for (unsigned int i = 0; i < SEGMENT_PC_TABLES; i++)
+		if (header->pcs[i])
+			fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, header->pcs[i],
+				  segment_pcs(i) * sizeof(struct segment_pc));
 
 	header->settings = settings;
 	header->start_timer = live_timer(&settings);
 	header->paths = 0;
+	header->room = settings.bytes; /* a limit of the process's may be gone by now */
 	header->troubles &= SEGMENT_CONFINED; /* which is for good */
-	header->nr_spans = header->lost_threads = header->lost_calls = 0;
+	header->nr_spans = header->lost_threads = header->lost_calls = header->lost_samples = 0;
 	memset(header->unbalanced, 0, sizeof(header->unbalanced));
 	header->generation++;
 	__atomic_fetch_or(&header->epoch, 1, __ATOMIC_RELEASE);

@@ -1,0 +1,153 @@
+// SPDX-License-Identifier: MIT
+#include "lib/counter/space.h"
+#include "lib/counter/sys.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+/* Under a limit percall takes this part of it, but no less than it needs for a small program. */
+#define LIMIT_SHARE 64
+#define LEAST_SHARE_BYTES (1L << 20)
+
+#define WINDOW_BYTES (1UL << 32)
+#define WINDOW_TRIES 4
+
+/* The first try for a window is this part of the way down from the mappings to address 0. */
+#define WINDOW_DISTANCE_SHARE 16
+
+static long private_bytes, shared_bytes;
+
+/* A forked child inherits the count, and so keeps clear of its parent's windows. */
+static unsigned long nr_windows;
+
+uint64_t percall_space_limit(int resource)
+{
+	struct rlimit limit;
+
+	return percall_syscall(SYS_prlimit64, 0, resource, NULL, &limit) ? UINT64_MAX
+									 : limit.rlim_cur;
+}
+
+static size_t left_under(int resource, long taken)
+{
+	long share = percall_space_limit(resource) / LIMIT_SHARE;
+
+	if (share < LEAST_SHARE_BYTES)
+		share = LEAST_SHARE_BYTES;
+	return share > taken ? share - taken : 0;
+}
+
+size_t percall_space_shared_left(void)
+{
+	return left_under(RLIMIT_AS, private_bytes + shared_bytes);
+}
+
+size_t percall_space_private_left(void)
+{
+	size_t any = percall_space_shared_left(), data = left_under(RLIMIT_DATA, private_bytes);
+
+	return data < any ? data : any;
+}
+
+void percall_space_reset(void)
+{
+	private_bytes = shared_bytes = 0;
+}
+
+static long map_page(uintptr_t hint, int protection)
+{
+	return percall_syscall(SYS_mmap, hint, percall_page_size(), protection,
+			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+void *percall_space_map(size_t bytes)
+{
+	size_t page = percall_page_size();
+	long seed, pages;
+
+	if (bytes > percall_space_private_left())
+		return NULL;
+	/* After mlockall(MCL_FUTURE) a new mapping is locked, but what grows out of it need not be. */
+	seed = map_page(0, PROT_READ | PROT_WRITE);
+	if (seed < 0)
+		return NULL;
+	percall_syscall(SYS_munlock, seed, page);
+	pages = percall_syscall(SYS_mremap, seed, page, bytes, MREMAP_MAYMOVE);
+	if (pages < 0) {
+		percall_syscall(SYS_munmap, seed, page);
+		return NULL;
+	}
+	percall_syscall(SYS_madvise, pages, bytes, MADV_NOHUGEPAGE);
+	percall_syscall(SYS_madvise, pages, bytes, MADV_DONTDUMP);
+	__atomic_fetch_add(&private_bytes, bytes, __ATOMIC_RELAXED);
+	return (void *)pages;
+}
+
+void percall_space_unmap(void *pages, size_t bytes)
+{
+	percall_syscall(SYS_munmap, pages, bytes);
+	__atomic_fetch_sub(&private_bytes, bytes, __ATOMIC_RELAXED);
+}
+
+static bool try_place(uintptr_t place)
+{
+	long page = map_page(place, PROT_NONE);
+
+	if (page >= 0 && (uintptr_t)page != place)
+		percall_syscall(SYS_munmap, page, percall_page_size());
+	return (uintptr_t)page == place;
+}
+
+/*
+ * Maps a page where the kernel is unlikely ever to put anything, or returns 0. That is terabytes
+ * below the mappings that it places itself, such as @near, and far above the heap. Sanitizers take
+ * up most addresses, so if that fails the next tries are closer.
+ */
+static uintptr_t find_place(uintptr_t near)
+{
+	for (uintptr_t distance = near / WINDOW_DISTANCE_SHARE; distance >= WINDOW_BYTES;
+	     distance /= 2) {
+		for (int try = 0; try < WINDOW_TRIES; try++) {
+			uintptr_t skipped = __atomic_fetch_add(&nr_windows, 1, __ATOMIC_RELAXED);
+			uintptr_t place = ((near - distance) & -WINDOW_BYTES) -
+					  skipped * WINDOW_BYTES % (distance & -WINDOW_BYTES);
+
+			if (try_place(place))
+				return place;
+		}
+	}
+	return 0;
+}
+
+void *percall_space_window(void *mapping, size_t bytes)
+{
+	size_t page = percall_page_size();
+	uintptr_t place = find_place((uintptr_t)mapping);
+	long window;
+
+	/* With an old size of 0 this makes a copy, which would take after a locked original. */
+	percall_syscall(SYS_munlock, mapping, page);
+	window = percall_syscall(SYS_mremap, mapping, 0, place ? page : bytes,
+				 MREMAP_MAYMOVE | (place ? MREMAP_FIXED : 0), place);
+	if (window < 0 || (place && percall_syscall(SYS_mremap, window, page, bytes, 0) < 0)) {
+		if (place)
+			percall_syscall(SYS_munmap, place, page);
+		return NULL;
+	}
+	percall_syscall(SYS_madvise, window, bytes, MADV_DONTFORK);
+	percall_syscall(SYS_madvise, window, bytes, MADV_DONTDUMP);
+	__atomic_fetch_add(&shared_bytes, bytes, __ATOMIC_RELAXED);
+	return (void *)window;
+}
+
+bool percall_space_widen(void *window, size_t bytes, size_t new_bytes)
+{
+	if (new_bytes - bytes > percall_space_shared_left())
+		return false;
+	/* The program may have locked all of its memory since, and needs its quota for itself. */
+	percall_syscall(SYS_munlock, window, bytes);
+	if (percall_syscall(SYS_mremap, window, bytes, new_bytes, 0) < 0)
+		return false;
+	__atomic_fetch_add(&shared_bytes, new_bytes - bytes, __ATOMIC_RELAXED);
+	return true;
+}
