@@ -73,6 +73,13 @@ int percall_counters_turn(struct percall_counters *counters, unsigned int turn);
  */
 int percall_counters_read(struct percall_counters *counters, uint64_t *values, uint64_t *timer);
 
+/*
+ * For a read that a forked child is in the middle of. These map empty pages where the parent has
+ * those of @counters, or a perf ring with one page of data.
+ */
+void percall_counters_stand_in(const struct percall_counters *counters);
+void percall_stand_in_ring(const volatile void *place);
+
 #pragma GCC visibility pop
 
 /*

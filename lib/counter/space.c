@@ -5,12 +5,17 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-/* Under a limit percall takes this part of it, but no less than it needs for a small program. */
-#define LIMIT_SHARE 64
+/*
+ * The part of a limit that percall may take. One that the program sets after recording has begun is
+ * likely to be cut to what it needs. A small program's recording fits the least share.
+ */
+#define SHARE 16
+#define LOWERED_SHARE 64
 #define LEAST_SHARE_BYTES (1L << 20)
 
 #define WINDOW_BYTES (1UL << 32)
 #define WINDOW_TRIES 4
+#define KNOWN_WINDOWS 32
 
 /* The first try for a window is this part of the way down from the mappings to address 0. */
 #define WINDOW_DISTANCE_SHARE 16
@@ -18,7 +23,11 @@
 static long private_bytes, shared_bytes;
 
 /* A forked child inherits the count, and so keeps clear of its parent's windows. */
-static unsigned long nr_windows;
+static unsigned long nr_tries;
+
+/* The latest windows. A process makes up to three, and inherits those of its ancestors. */
+static uintptr_t windows[KNOWN_WINDOWS];
+static unsigned int nr_windows;
 
 uint64_t percall_space_limit(int resource)
 {
@@ -28,10 +37,15 @@ uint64_t percall_space_limit(int resource)
 									 : limit.rlim_cur;
 }
 
-static size_t left_under(int resource, long taken)
+/* *@first is that limit as it was when percall first took any memory. */
+static size_t left_under(int resource, uint64_t *first, long taken)
 {
-	long share = percall_space_limit(resource) / LIMIT_SHARE;
+	uint64_t limit = percall_space_limit(resource);
+	long share;
 
+	if (!*first)
+		*first = limit;
+	share = limit / (limit < *first ? LOWERED_SHARE : SHARE);
 	if (share < LEAST_SHARE_BYTES)
 		share = LEAST_SHARE_BYTES;
 	return share > taken ? share - taken : 0;
@@ -39,12 +53,16 @@ static size_t left_under(int resource, long taken)
 
 size_t percall_space_shared_left(void)
 {
-	return left_under(RLIMIT_AS, private_bytes + shared_bytes);
+	static uint64_t first;
+
+	return left_under(RLIMIT_AS, &first, private_bytes + shared_bytes);
 }
 
 size_t percall_space_private_left(void)
 {
-	size_t any = percall_space_shared_left(), data = left_under(RLIMIT_DATA, private_bytes);
+	static uint64_t first;
+	size_t any = percall_space_shared_left();
+	size_t data = left_under(RLIMIT_DATA, &first, private_bytes);
 
 	return data < any ? data : any;
 }
@@ -54,10 +72,67 @@ void percall_space_reset(void)
 	private_bytes = shared_bytes = 0;
 }
 
-static long map_page(uintptr_t hint, int protection)
+bool percall_space_fill(const volatile void *place, size_t bytes, int protection)
 {
-	return percall_syscall(SYS_mmap, hint, percall_page_size(), protection,
-			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	long pages = percall_syscall(SYS_mmap, place, bytes, protection,
+				     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (pages >= 0 && pages != (long)place)
+		percall_syscall(SYS_munmap, pages, bytes);
+	return pages == (long)place;
+}
+
+/*
+ * Maps a page where the kernel is unlikely ever to put anything, or returns 0. That is terabytes
+ * below the mappings that it places itself, and far above the heap. Sanitizers take up most
+ * addresses, so if that fails the next tries are closer.
+ */
+static uintptr_t find_place(void)
+{
+	size_t page = percall_page_size();
+	long near = percall_syscall(SYS_mmap, NULL, page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
+				    -1, 0);
+
+	if (near < 0)
+		return 0;
+	percall_syscall(SYS_munmap, near, page);
+	for (uintptr_t distance = near / WINDOW_DISTANCE_SHARE; distance >= WINDOW_BYTES;
+	     distance /= 2) {
+		for (int try = 0; try < WINDOW_TRIES; try++) {
+			uintptr_t skipped = __atomic_fetch_add(&nr_tries, 1, __ATOMIC_RELAXED);
+			uintptr_t place = ((near - distance) & -WINDOW_BYTES) -
+					  skipped * WINDOW_BYTES % (distance & -WINDOW_BYTES);
+
+			if (!percall_space_fill((void *)place, page, PROT_NONE))
+				continue;
+			windows[__atomic_fetch_add(&nr_windows, 1, __ATOMIC_RELAXED) %
+				KNOWN_WINDOWS] = place;
+			return place;
+		}
+	}
+	return 0;
+}
+
+bool percall_space_holds(uintptr_t address)
+{
+	for (int i = 0; i < KNOWN_WINDOWS; i++)
+		if (windows[i] && address - windows[i] < WINDOW_BYTES)
+			return true;
+	return false;
+}
+
+/* A likely place for @bytes of private pages, or 0. They follow each other round one window. */
+static uintptr_t next_private_place(size_t bytes)
+{
+	static uintptr_t window, next;
+
+	/* A thread that loses this race leaves a window unused. */
+	if (!window)
+		window = find_place();
+	return window ? window + (__atomic_fetch_add(&next, bytes, __ATOMIC_RELAXED) +
+				  percall_page_size()) %
+					 WINDOW_BYTES
+		      : 0;
 }
 
 void *percall_space_map(size_t bytes)
@@ -67,8 +142,10 @@ void *percall_space_map(size_t bytes)
 
 	if (bytes > percall_space_private_left())
 		return NULL;
-	/* After mlockall(MCL_FUTURE) a new mapping is locked, but what grows out of it need not be. */
-	seed = map_page(0, PROT_READ | PROT_WRITE);
+	/* After mlockall(MCL_FUTURE) a new mapping is locked, but what grows out of it need not be.
+	 */
+	seed = percall_syscall(SYS_mmap, next_private_place((bytes + page - 1) & -page), page,
+			       PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (seed < 0)
 		return NULL;
 	percall_syscall(SYS_munlock, seed, page);
@@ -89,40 +166,16 @@ void percall_space_unmap(void *pages, size_t bytes)
 	__atomic_fetch_sub(&private_bytes, bytes, __ATOMIC_RELAXED);
 }
 
-static bool try_place(uintptr_t place)
+void percall_space_keep_out(void *window, size_t bytes)
 {
-	long page = map_page(place, PROT_NONE);
-
-	if (page >= 0 && (uintptr_t)page != place)
-		percall_syscall(SYS_munmap, page, percall_page_size());
-	return (uintptr_t)page == place;
-}
-
-/*
- * Maps a page where the kernel is unlikely ever to put anything, or returns 0. That is terabytes
- * below the mappings that it places itself, such as @near, and far above the heap. Sanitizers take
- * up most addresses, so if that fails the next tries are closer.
- */
-static uintptr_t find_place(uintptr_t near)
-{
-	for (uintptr_t distance = near / WINDOW_DISTANCE_SHARE; distance >= WINDOW_BYTES;
-	     distance /= 2) {
-		for (int try = 0; try < WINDOW_TRIES; try++) {
-			uintptr_t skipped = __atomic_fetch_add(&nr_windows, 1, __ATOMIC_RELAXED);
-			uintptr_t place = ((near - distance) & -WINDOW_BYTES) -
-					  skipped * WINDOW_BYTES % (distance & -WINDOW_BYTES);
-
-			if (try_place(place))
-				return place;
-		}
-	}
-	return 0;
+	percall_syscall(SYS_madvise, window, bytes, MADV_DONTFORK);
+	percall_syscall(SYS_madvise, window, bytes, MADV_DONTDUMP);
 }
 
 void *percall_space_window(void *mapping, size_t bytes)
 {
 	size_t page = percall_page_size();
-	uintptr_t place = find_place((uintptr_t)mapping);
+	uintptr_t place = find_place();
 	long window;
 
 	/* With an old size of 0 this makes a copy, which would take after a locked original. */
@@ -134,8 +187,7 @@ void *percall_space_window(void *mapping, size_t bytes)
 			percall_syscall(SYS_munmap, place, page);
 		return NULL;
 	}
-	percall_syscall(SYS_madvise, window, bytes, MADV_DONTFORK);
-	percall_syscall(SYS_madvise, window, bytes, MADV_DONTDUMP);
+	percall_space_keep_out((void *)window, bytes);
 	__atomic_fetch_add(&shared_bytes, bytes, __ATOMIC_RELAXED);
 	return (void *)window;
 }

@@ -24,6 +24,12 @@ size_t percall_space_private_left(void);
 /* Starts the shares afresh: a forked child has a share of its own. */
 void percall_space_reset(void);
 
+/* Whether @address is in the memory that these functions map. */
+bool percall_space_holds(uintptr_t address);
+
+/* Maps zeros at @place, unless something is there. They are no part of any share. */
+bool percall_space_fill(const volatile void *place, size_t bytes, int protection);
+
 /* Zeroed private pages, or NULL. */
 void *percall_space_map(size_t bytes);
 void percall_space_unmap(void *pages, size_t bytes);
@@ -33,6 +39,9 @@ void percall_space_unmap(void *pages, size_t bytes);
  * NULL. @mapping shares the file from its start, so no descriptor is needed. A fork leaves it out.
  */
 void *percall_space_window(void *mapping, size_t bytes);
+
+/* Keeps what has been mapped over a window out of forks and core dumps too. */
+void percall_space_keep_out(void *window, size_t bytes);
 
 /* Grows a window in place. One thread at a time may do so. */
 bool percall_space_widen(void *window, size_t bytes, size_t new_bytes);

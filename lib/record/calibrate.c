@@ -313,7 +313,8 @@ void percall_calibrate(struct record_thread *thread, struct record_way *way)
 {
 	/* The rehearsal of one way may run a probe of another. */
 	if (!(thread->tree->flags & TREE_HIDDEN))
-		percall_shield(calibrate_shielded, &(struct request){ thread, way });
+		percall_shield_for(thread->header, calibrate_shielded,
+				   &(struct request){ thread, way });
 }
 
 static void scale_cost(struct record_cost *cost, int64_t now, int64_t before)

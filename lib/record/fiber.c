@@ -27,13 +27,19 @@ struct record_parking {
 	struct record_stack *buckets[BUCKETS];
 };
 
+/* False for a probe that a forked child has returned into; see interrupted.c. */
+static bool is_own(const struct record_thread *thread)
+{
+	return __atomic_load_n(&percall_process->header, __ATOMIC_ACQUIRE) == thread->header;
+}
+
 /* Signals stay unblocked here, for speed. Handlers use nested recorders, which never park. */
 static struct record_parking *lock(struct record_thread *thread)
 {
 	struct record_parking *parking =
 		__atomic_load_n(&percall_process->parking, __ATOMIC_ACQUIRE);
 
-	if (!parking) {
+	if (!parking && is_own(thread)) {
 		struct record_parking *fresh = percall_memory_map(sizeof(*fresh));
 
 		if (!fresh)
@@ -44,7 +50,7 @@ static struct record_parking *lock(struct record_thread *thread)
 		else
 			percall_memory_unmap(fresh, sizeof(*fresh));
 	}
-	for (int tries = 0;; tries++) {
+	for (int tries = 0; is_own(thread); tries++) {
 		struct record_thread *nobody = NULL;
 
 		if (__atomic_compare_exchange_n(&parking->holder, &nobody, thread, false,
@@ -54,6 +60,7 @@ static struct record_parking *lock(struct record_thread *thread)
 			percall_syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = 20000 },
 					NULL);
 	}
+	return NULL;
 }
 
 static void unlock(struct record_parking *parking)
@@ -225,9 +232,8 @@ bool percall_fiber_switch(struct record_thread *thread, uintptr_t sp, uintptr_t 
 	struct record_stack **best = NULL, *stack = NULL;
 	uintptr_t least = UINTPTR_MAX;
 
-	if (thread->outer || !parking || !parking->findable)
+	if (thread->outer || !parking || !parking->findable || !lock(thread))
 		return false;
-	lock(thread);
 	for (uint64_t place = low >> PLACE_SHIFT; place <= high >> PLACE_SHIFT; place++) {
 		struct record_stack **link = find(parking, place);
 		uintptr_t top = *link && (*link)->findable ? frame_sp((*link)->top) : 0;

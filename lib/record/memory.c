@@ -11,31 +11,29 @@
 #define GROWTH_SHARE 8
 #define LEAST_GROWTH_BYTES (128U << 10)
 
-static bool fits(const struct segment_header *header, uint64_t end, enum memory_use use)
-{
-	return end <= header->room / 16ULL * use;
-}
+/* Under a limit, the segment leaves this part of what percall may still have to private pages. */
+#define PRIVATE_SHARE 4
 
 struct growth {
 	struct segment_header *header;
-	uint64_t end;
-	enum memory_use use;
+	uint64_t bytes;
 };
 
-/* The program may have set itself a limit at any time, so each step asks what is left of that. */
-static void widen(const struct growth *growth)
+static uint64_t least(uint64_t a, uint64_t b)
 {
-	struct segment_header *header = growth->header;
-	uint64_t most = (header->mapped + percall_space_shared_left()) & -(uint64_t)SEGMENT_HEADER_BYTES;
-	uint64_t bytes = header->mapped + header->mapped / GROWTH_SHARE + LEAST_GROWTH_BYTES;
+	return a < b ? a : b;
+}
 
-	if (most < header->room)
-		header->room = most;
-	if (!fits(header, growth->end, growth->use))
+/* The program may have set itself a limit at any time, so each step asks what is left of that. */
+static void widen(struct segment_header *header, uint64_t needed)
+{
+	uint64_t left = percall_space_shared_left(), step = SEGMENT_HEADER_BYTES;
+	uint64_t bytes = needed + header->mapped / GROWTH_SHARE + LEAST_GROWTH_BYTES;
+
+	header->room = least(header->room, (header->mapped + left - left / PRIVATE_SHARE) & -step);
+	bytes = least(bytes & -step, header->room);
+	if (needed > bytes)
 		return;
-	bytes = bytes > growth->end ? bytes : growth->end;
-	bytes = (bytes + SEGMENT_HEADER_BYTES - 1) & -(uint64_t)SEGMENT_HEADER_BYTES;
-	bytes = bytes < header->room ? bytes : header->room;
 	if (percall_space_widen(header, header->mapped, bytes))
 		__atomic_store_n(&header->mapped, bytes, __ATOMIC_RELEASE);
 	else
@@ -46,21 +44,20 @@ static void grow(void *context)
 {
 	const struct growth *growth = context;
 
-	if (!percall_process_owns(growth->header))
-		return;
 	percall_process_lock(&percall_process->growing);
-	if (growth->end > growth->header->mapped)
-		widen(growth);
+	if (growth->bytes > growth->header->mapped)
+		widen(growth->header, growth->bytes);
 	percall_process_unlock(&percall_process->growing);
 }
 
+/* The part that is kept for more urgent uses is always mapped, since any growth may be the last. */
 static bool reach(struct segment_header *header, uint64_t end, enum memory_use use)
 {
-	if (!fits(header, end, use))
-		return false;
-	if (end > __atomic_load_n(&header->mapped, __ATOMIC_ACQUIRE))
-		percall_shield(grow, &(struct growth){ header, end, use });
-	return end <= __atomic_load_n(&header->mapped, __ATOMIC_ACQUIRE);
+	uint64_t bytes = end * MEMORY_COUNTS / use;
+
+	if (bytes > __atomic_load_n(&header->mapped, __ATOMIC_ACQUIRE) && bytes <= header->room)
+		percall_shield_for(header, grow, &(struct growth){ header, bytes });
+	return bytes <= __atomic_load_n(&header->mapped, __ATOMIC_ACQUIRE);
 }
 
 uint32_t percall_memory_shared(struct segment_header *header, uint32_t bytes, enum memory_use use)
@@ -98,9 +95,19 @@ uint32_t percall_memory_block(struct record_thread *thread, enum memory_use use)
 	return offset;
 }
 
+bool percall_memory_allows(struct record_thread *thread, uint32_t offset, enum memory_use use)
+{
+	if (use == MEMORY_COUNTS || reach(thread->header, offset, use))
+		return true;
+	record_trouble(thread, SEGMENT_FULL);
+	return false;
+}
+
 uint32_t percall_memory_take(struct record_thread *thread, uint32_t bytes, enum memory_use use)
 {
 	bytes = (bytes + 7) & -8U;
+	if (!percall_memory_allows(thread, thread->free_at + bytes, use))
+		return 0;
 	if (thread->free_at + bytes > thread->free_end) {
 		uint32_t block = percall_memory_block(thread, use);
 
@@ -146,7 +153,7 @@ bool percall_memory_once(struct segment_header *header, uint32_t *offset, uint32
 	/* A thread that loses the race wastes addresses, but no page. */
 	if (!__atomic_load_n(offset, __ATOMIC_ACQUIRE))
 		__atomic_compare_exchange_n(offset, &none,
-					    percall_memory_shared(header, bytes, MEMORY_PATHS), false,
-					    __ATOMIC_RELEASE, __ATOMIC_ACQUIRE);
+					    percall_memory_shared(header, bytes, MEMORY_PATHS),
+					    false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE);
 	return *offset;
 }

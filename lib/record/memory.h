@@ -32,6 +32,10 @@ uint32_t percall_memory_block(struct record_thread *thread, enum memory_use use)
 uint32_t percall_memory_take(struct record_thread *thread, uint32_t bytes, enum memory_use use);
 uint32_t percall_memory_string(struct record_thread *thread, const char *text);
 
+/* Whether @use may have what is left at @offset, in a block that a more urgent use may have taken.
+ */
+bool percall_memory_allows(struct record_thread *thread, uint32_t offset, enum memory_use use);
+
 /* Makes all of @thread's blocks free for it to use again. */
 void percall_memory_recycle(struct record_thread *thread);
 

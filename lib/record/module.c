@@ -20,10 +20,8 @@ static struct segment_module *module_number(struct segment_header *header, uint3
 	return (void *)((char *)header + header->modules[number]);
 }
 
-static uint32_t known_module(uintptr_t address)
+static uint32_t known_module(struct segment_header *header, uintptr_t address)
 {
-	struct segment_header *header = percall_process->header;
-
 	for (uint32_t i = __atomic_load_n(&header->nr_modules, __ATOMIC_ACQUIRE); i--;) {
 		const struct segment_module *module = module_number(header, i);
 
@@ -153,20 +151,21 @@ static void look_up_module(void *context)
 	read_headers(found, &object);
 
 	percall_process_lock(&process->lock);
-	if (!known_module(request->address))
+	if (!known_module(process->header, request->address))
 		add_module(process->header, found);
 	percall_process_unlock(&process->lock);
 	percall_memory_unmap(found, sizeof(*found) + PATH_MAX);
 }
 
-uint32_t percall_module_at(uintptr_t address, const struct record_way *way)
+uint32_t percall_module_at(const struct record_thread *thread, uintptr_t address)
 {
-	uint32_t module = known_module(address);
+	uint32_t module = known_module(thread->header, address);
 
 	if (module)
 		return module;
-	percall_shield(look_up_module, &(struct request){ address, way });
-	return known_module(address);
+	percall_shield_for(thread->header, look_up_module,
+			   &(struct request){ address, thread->way });
+	return known_module(thread->header, address);
 }
 
 void percall_record_unloaded(void)

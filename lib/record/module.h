@@ -5,8 +5,12 @@
 
 #include "lib/record/thread.h"
 
-/* The offset of the struct segment_module that holds @address, or 0. @way meets it if it is new. */
-__attribute__((visibility("hidden"))) uint32_t percall_module_at(uintptr_t address,
-								 const struct record_way *way);
+#pragma GCC visibility push(hidden)
+
+/* The offset of the struct segment_module that holds @address, or 0. A new one is met by the way.
+ */
+uint32_t percall_module_at(const struct record_thread *thread, uintptr_t address);
+
+#pragma GCC visibility pop
 
 #endif

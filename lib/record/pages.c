@@ -130,3 +130,8 @@ void percall_memory_unmap(void *pages, size_t bytes)
 		*(uintptr_t *)pages = head & ADDRESS_MASK;
 	while (!replace(&free_lists[class], &head, (head | ADDRESS_MASK) + 1 + (uintptr_t)pages));
 }
+
+bool percall_record_holds(uintptr_t address)
+{
+	return percall_space_holds(address);
+}

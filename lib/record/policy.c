@@ -248,14 +248,14 @@ void percall_policy_review(struct record_thread *thread)
 		pace->calm_reviews = calm ? pace->calm_reviews + 1 : 0;
 		if (pace->calm_reviews == CALM_REVIEWS) {
 			pace->credit = FULL_CREDIT / 4;
-			percall_shield(stop_sampler, thread);
+			percall_shield_for(thread->header, stop_sampler, thread);
 			percall_sampler_start(thread, QUIET_HZ);
 		} else if (passed > thread->counters->plan->tick_hz / REVIEW_HZ &&
 			   percall_sampler_outdated(thread, wanted_hz(thread))) {
 			start_sampler(thread);
 		}
 	} else if (thread->sampler.period && pace->switches > QUIET_SWITCHES) {
-		percall_shield(stop_sampler, thread);
+		percall_shield_for(thread->header, stop_sampler, thread);
 	}
 	pace->switches = 0;
 	memory_copy(thread->first_values, thread->last_values, sizeof(thread->first_values));

@@ -1,29 +1,23 @@
 // SPDX-License-Identifier: MIT
 /*
  * How a process comes by its segment. Under "percall run" it asks the tool, at its first probe.
- * Otherwise it makes an idle one at load, and keeps the descriptor for a viewer to find in /proc.
+ * Otherwise it takes the idle one that a viewer has switched on.
  */
 #include "lib/record/process.h"
 #include "lib/counter/space.h"
 #include "lib/link/link.h"
 #include "lib/record/forward.h"
+#include "lib/record/idle.h"
 #include "lib/record/memory.h"
 #include "lib/sample/timer.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
-
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-/* Out of the program's way, and below what select() can take, so the table stays small. */
-#define IDLE_DESCRIPTOR 1000
 
 /* To set a later key, glibc calls the program's allocator, which the probe may be inside. */
 #define KEYS_IN_PLACE 32
@@ -31,20 +25,14 @@
 /* How much of the segment is mapped at first: enough for a few hundred functions. */
 #define FIRST_BYTES (256U << 10)
 
-static const uint32_t always = 1, never;
+static const uint32_t always = 1;
 
 /* Probes that run before the constructor try their luck. */
 const volatile uint32_t *percall_recording = &always;
 struct record_process *percall_process;
 bool percall_process_confined;
 
-static struct {
-	struct segment_header *header;
-	int fd;
-	ino_t inode;
-	pid_t owner;
-} idle;
-
+static bool lost_early_calls;
 static pthread_key_t exit_key;
 static pthread_once_t hooks_once = PTHREAD_ONCE_INIT;
 static bool have_exit_key;
@@ -62,64 +50,36 @@ void percall_process_unlock(bool *lock)
 	__atomic_clear(lock, __ATOMIC_RELEASE);
 }
 
-static void make_idle_segment(void)
+struct shielded_work {
+	const struct segment_header *header;
+	void (*work)(void *context);
+	void *context;
+};
+
+/* The test is made with signals blocked, so that no handler can fork between it and the work. */
+static void work_if_own(void *context)
 {
-	uint64_t files = percall_space_limit(RLIMIT_NOFILE);
-	struct segment_header *header;
-	struct stat status;
-	int fd;
+	const struct shielded_work *shielded = context;
 
-	percall_recording = &never;
-	idle.header = NULL;
-	/* Growing a file past the limit would raise SIGXFSZ. The viewer grows it the rest. */
-	if (percall_space_limit(RLIMIT_FSIZE) < SEGMENT_HEADER_BYTES)
-		return;
-	fd = memfd_create(SEGMENT_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
-	if (fd < 0)
-		return;
-	idle.fd = fcntl(fd, F_DUPFD_CLOEXEC, files > IDLE_DESCRIPTOR ? IDLE_DESCRIPTOR : files - 1);
-	close(fd);
-	if (idle.fd < 0)
-		return;
-	if (fchmod(idle.fd, 0600) || ftruncate(idle.fd, SEGMENT_HEADER_BYTES) ||
-	    fcntl(idle.fd, F_ADD_SEALS, F_SEAL_SHRINK) || fstat(idle.fd, &status))
-		goto err_close;
-	header = mmap(NULL, SEGMENT_HEADER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED, idle.fd, 0);
-	if (header == MAP_FAILED)
-		goto err_close;
-
-	madvise(header, SEGMENT_HEADER_BYTES, MADV_DONTDUMP);
-	header->version = SEGMENT_VERSION;
-	header->magic = SEGMENT_MAGIC;
-	idle.header = header;
-	idle.inode = status.st_ino;
-	idle.owner = getpid();
-	percall_recording = &header->epoch;
-	return;
-
-err_close:
-	close(idle.fd);
+	if (percall_process->header == shielded->header)
+		shielded->work(shielded->context);
 }
 
-static void close_idle_descriptor(void)
+bool percall_shield_for(const struct segment_header *header, void (*work)(void *context),
+			void *context)
 {
-	struct stat status;
-
-	/* The program may have closed it, and be using the number. */
-	if (!fstat(idle.fd, &status) && status.st_ino == idle.inode && !status.st_nlink)
-		close(idle.fd);
+	return percall_shield(work_if_own, &(struct shielded_work){ header, work, context });
 }
 
 static void start_forked_child(void)
 {
-	if (percall_link_present() && !percall_process_confined)
-		percall_recording = &always;
-	if (!idle.header || percall_process_confined)
+	if (percall_process_confined)
 		return;
-	percall_recording = &never;
-	munmap(idle.header, SEGMENT_HEADER_BYTES);
-	close_idle_descriptor();
-	make_idle_segment();
+	lost_early_calls = false;
+	if (percall_link_present())
+		percall_recording = &always;
+	else
+		percall_idle_forked();
 }
 
 static void end_thread(void *value)
@@ -136,6 +96,8 @@ static void end_thread(void *value)
 static void add_hooks(void)
 {
 	have_exit_key = !pthread_key_create(&exit_key, end_thread);
+	pthread_atfork(percall_record_before_fork, percall_record_after_fork,
+		       percall_record_in_child);
 	pthread_atfork(percall_thread_before_fork, percall_thread_after_fork, start_forked_child);
 }
 
@@ -175,6 +137,7 @@ static bool map_segment(struct record_process *process, struct segment_header *f
 	header->used = SEGMENT_HEADER_BYTES;
 	header->mapped = bytes;
 	header->room = room;
+	header->lost_calls += lost_early_calls;
 	header->base = (uintptr_t)header;
 	__atomic_store_n(&process->header, header, __ATOMIC_RELEASE);
 	return true;
@@ -183,52 +146,81 @@ static bool map_segment(struct record_process *process, struct segment_header *f
 static void find_segment(struct record_process *process)
 {
 	bool linked = percall_link_present();
-	struct segment_header *first = linked ? header_from_tool() : idle.header;
+	struct segment_header *first = linked ? header_from_tool() : percall_idle_header();
 
-	percall_space_reset();
 	/* A child of raw clone() still has its parent's idle segment. */
-	if (!first || (!linked && idle.owner != getpid()) || !map_segment(process, first)) {
+	if (!linked && first->owner != getpid())
+		first = NULL;
+	percall_space_reset();
+	if (!first || !map_segment(process, first)) {
 		process->refused = true;
-		percall_recording = &never;
-		if (first && (linked || idle.owner == getpid()))
+		percall_recording = &percall_never;
+		if (first)
 			first->troubles |= SEGMENT_NO_MEMORY;
 	}
 	if (first && linked)
 		munmap(first, SEGMENT_HEADER_BYTES);
 }
 
+/* The header that a tool is reading, if any. */
+static struct segment_header *watched_header(void)
+{
+	return percall_process && percall_process->header ? percall_process->header
+							  : percall_idle_header();
+}
+
 void percall_process_trouble(enum segment_trouble trouble)
 {
-	struct segment_header *header = percall_process ? percall_process->header : NULL;
+	struct segment_header *header = watched_header();
 
 	if (header)
 		__atomic_fetch_or(&header->troubles, trouble, __ATOMIC_RELAXED);
 }
 
+void percall_process_lose_call(void)
+{
+	struct segment_header *header = watched_header();
+
+	if (header)
+		__atomic_fetch_add(&header->lost_calls, 1, __ATOMIC_RELAXED);
+	else
+		lost_early_calls = true;
+}
+
 void percall_record_confined(void)
 {
 	struct segment_header *header = percall_process ? percall_process->header : NULL;
+
+	if (percall_process_confined)
+		return;
 	percall_thread_end(false);
+	/* A viewer may be waiting for the first probe. */
+	if (header || (percall_idle_header() && *percall_recording & 1))
+		percall_process_trouble(SEGMENT_CONFINED);
 	percall_process_confined = true;
-	percall_recording = &never;
+	percall_recording = &percall_never;
 	if (!header)
 		return;
-	header->troubles |= SEGMENT_CONFINED;
 	if (header->epoch & 1)
 		__atomic_fetch_add(&header->epoch, 1, __ATOMIC_RELEASE);
+	/* Their signals would go on coming, each with a system call to return by. */
+	if (percall_sample_timers())
+		percall_process_release();
 }
 
 struct record_process *percall_process_open(void)
 {
 	struct record_process *process = __atomic_load_n(&percall_process, __ATOMIC_ACQUIRE);
 
-	if (!percall_link_present() && !idle.header)
+	if (!percall_link_present() && !percall_idle_header())
 		return NULL;
 	if (!process) {
 		struct record_process *fresh = percall_memory_map_wiped(sizeof(*fresh));
 
-		if (!fresh)
+		if (!fresh) {
+			percall_process_lose_call();
 			return NULL;
+		}
 		/* A thread that loses the race wastes a page. */
 		if (__atomic_compare_exchange_n(&percall_process, &process, fresh, false,
 						__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
@@ -249,7 +241,7 @@ __attribute__((constructor(101))) static void start_process(void)
 	if (!percall_forward_start()) {
 		pthread_once(&hooks_once, add_hooks);
 		if (!percall_link_present())
-			make_idle_segment();
+			percall_idle_start();
 	}
 	errno = saved_errno;
 }
@@ -267,12 +259,5 @@ __attribute__((destructor(101))) static void end_process(void)
 		pthread_key_delete(exit_key);
 	have_exit_key = false;
 	percall_sample_listen(NULL);
-	if (!idle.header)
-		return;
-	percall_recording = &never;
-	close_idle_descriptor();
-	/* At exit, other threads may still be about to test the word. */
-	if (mmap(idle.header, SEGMENT_HEADER_BYTES, PROT_READ,
-		 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
-		idle.header = NULL;
+	percall_idle_end();
 }

@@ -9,7 +9,8 @@
  * struct record_process - zeroed in a forked child, however it was made
  * @growing:	the lock for growing the segment's mapping
  * @ended:	the recorders of threads that ended in generation @ended_in; @unused, earlier ones
- * @unwatched:	those of threads that will end without a word, looked over when there are @reap_at
+ * @newest:	the outermost recorder that was made last; the list only grows
+ * @nr_unwatched: those of threads that end without a word, looked over when there are @reap_at
  * @rehearser:	the recorder for calibration, guarded by @calibrating
  * @parking:	see fiber.c
  */
@@ -19,7 +20,7 @@ struct record_process {
 	bool lock, growing;
 	struct record_thread *ended, *unused;
 	uint32_t nr_ended, ended_in;
-	struct record_thread *unwatched;
+	struct record_thread *newest;
 	uint32_t nr_unwatched, reap_at;
 	uint32_t recorders;
 	bool calibrating;
@@ -41,6 +42,12 @@ struct record_process *percall_process_open(void);
 /* Tells the tool of @trouble, if the process has a segment. */
 void percall_process_trouble(enum segment_trouble trouble);
 
+/* Tells the tool that a call went uncounted; later, if there is no segment yet. */
+void percall_process_lose_call(void);
+
+/* percall_record_release(), even in a process that is about to be confined. */
+unsigned int percall_process_release(void);
+
 /* Has percall_thread_end() called when this thread ends, if it can. Call it shielded. */
 bool percall_process_watch_thread(void);
 
@@ -54,12 +61,13 @@ void percall_process_unlock(bool *lock);
  */
 bool percall_shield(void (*work)(void *context), void *context);
 
-#pragma GCC visibility pop
+/*
+ * The same for work on behalf of a probe that records in @header. It is not done if that probe is
+ * what a forked child has left of its parent's; see interrupted.c.
+ */
+bool percall_shield_for(const struct segment_header *header, void (*work)(void *context),
+			void *context);
 
-/* Whether @header is this process's segment, and not what a forked child has left of its parent's. */
-static inline bool percall_process_owns(const struct segment_header *header)
-{
-	return percall_process->header == header;
-}
+#pragma GCC visibility pop
 
 #endif

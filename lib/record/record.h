@@ -34,6 +34,9 @@
 #define RECORD_TAIL 1ULL
 #define RECORD_TIMED (1ULL << 63)
 
+/* In the frame of a call that has ended, at a jump in a loop. */
+#define RECORD_LOOPED 2ULL
+
 /* A subset of calls is timed. The lower half is the alarm's value while all is calm. */
 #define SEEN_CALM (1LL << 32)
 
@@ -234,6 +237,7 @@ PERCALL_INLINE uint64_t record_exit_timer(void)
 /*
  * The call at @sp is about to jump to another function. It stays open: the next entry at @sp is its
  * callee, and one exit at @sp closes both. So an exit must come, or percall_record_unwind().
+ * Only in a loop of such jumps does the call end here.
  */
 PERCALL_INLINE bool record_try_tail(uintptr_t sp)
 {
@@ -241,7 +245,14 @@ PERCALL_INLINE bool record_try_tail(uintptr_t sp)
 
 	if (__builtin_expect(!record_calm(hot) || (hot->top->sp ^ sp) << 1, 0))
 		return false;
-	hot->top->sp |= RECORD_TAIL;
+	if (__builtin_expect(!(hot->top->context->flags & NODE_LOOPS), 1)) {
+		hot->top->sp |= RECORD_TAIL;
+		return true;
+	}
+	if (hot->top->sp & RECORD_TIMED)
+		return false;
+	record_pop(hot);
+	hot->top[1].sp = sp | RECORD_LOOPED;
 	return true;
 }
 
@@ -320,6 +331,22 @@ void percall_record_resume(uint64_t ticket);
 
 /* The process is about to forbid system calls. Ends its recording, for good. */
 void percall_record_confined(void);
+
+/*
+ * A tool has a borrowed thread call these. prepare() gives a process an idle segment of its own, if
+ * it has none that a viewer can find. release() is for when recording has been switched off: it
+ * returns how many threads were too busy to be stopped, and after 0 no system call is made.
+ */
+void percall_record_prepare(void);
+unsigned int percall_record_release(void);
+
+/* Around a fork that may be in a signal handler: before, then in the parent or in the child. */
+void percall_record_before_fork(void);
+void percall_record_after_fork(void);
+void percall_record_in_child(void);
+
+/* Whether @address is in memory that the recorder or the sampler has mapped for itself. */
+bool percall_record_holds(uintptr_t address);
 
 /* Code may have been unloaded. Not safe in a signal handler. */
 void percall_record_unloaded(void);

@@ -166,7 +166,7 @@ uint64_t percall_sampler_cost(struct record_thread *thread)
 	uint64_t most = thread->sampler.period / 2;
 
 	if (thread->sampler.ring && !sample_cost)
-		percall_shield(measure_shielded, thread);
+		percall_shield_for(thread->header, measure_shielded, thread);
 	if (thread->sampler.ring)
 		thread->sampler.cost = sample_cost < most ? sample_cost : most;
 	return thread->sampler.cost;
@@ -205,7 +205,7 @@ static void start_timer(struct record_thread *thread)
 
 	if (percall_sample_listen(take_signal) || sampler->period ||
 	    clock_getres(CLOCK_MONOTONIC_COARSE, &tick) ||
-	    percall_syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer))
+	    percall_sample_timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer))
 		return;
 	percall_syscall(SYS_timer_settime, sampler->timer, 0, &every, NULL);
 	sampler->period = thread->counters->plan->tick_hz / 1000 * tick.tv_nsec / 1000000;
@@ -227,7 +227,7 @@ static void start_shielded(void *context)
 
 void percall_sampler_start(struct record_thread *thread, unsigned int hz)
 {
-	percall_shield(start_shielded, &(struct request){ thread, hz });
+	percall_shield_for(thread->header, start_shielded, &(struct request){ thread, hz });
 	thread->sampler.hz = hz;
 	if (thread->sampler.period && thread->sampling)
 		thread->tree->sample_period = thread->sampler.period;
@@ -252,7 +252,7 @@ void percall_sampler_stop(struct record_thread *thread)
 			close_ring(thread->retired_ring);
 		thread->retired_ring = sampler->ring;
 	} else if (sampler->period) {
-		percall_syscall(SYS_timer_delete, sampler->timer);
+		percall_sample_timer_delete(sampler->timer);
 	}
 	memory_zero(sampler, sizeof(*sampler));
 }
@@ -300,7 +300,7 @@ static bool next_in_ring(struct record_sampler *sampler, struct record_sample *s
 
 	if (ring->data_head - sampler->tail > ring->data_size - LARGEST_RECORD)
 		sampler->dropped = true;
-	while (sampler->tail != __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)) {
+	while (sampler->tail < __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE)) {
 		union {
 			uint64_t word;
 			struct perf_event_header header;

@@ -83,10 +83,12 @@ struct segment_unbalanced {
  * @epoch:	odd while recording. When it changes, threads forget the calls that are open.
  * @generation:	when it changes, threads start new trees, with new @settings
  * @start_timer: when this generation began
+ * @owner:	of an idle segment, the process that made it, by its own number
  * @used:	bytes handed out so far, of the @mapped ones; the mapping can grow to @room
  * @paths:	nodes in the trees of this generation
  * @trees:	the newest tree
- * @pcs:	hash tables of segment_pcs() struct segment_pc; one is added when the others are crowded
+ * @pcs:	hash tables of segment_pcs() struct segment_pc; one is added when the others are
+ * crowded
  * @spans:	SEGMENT_SPANS of struct segment_span, a ring in which @nr_spans were written
  * @lost_threads: threads that could not record at all
  * @lost_calls:	calls that were not counted
@@ -103,6 +105,7 @@ struct segment_header {
 
 	/* Written by the process. */
 	uint64_t base;
+	int32_t owner;
 	uint32_t used, mapped, room;
 	uint32_t paths;
 	uint32_t trees;
@@ -136,6 +139,7 @@ enum segment_node_flag {
 	NODE_FOLDED = 1 << 1, /* counts calls; their time and callees go to @context */
 	NODE_REPEAT = 1 << 2, /* its function is further up the path as well */
 	NODE_MERGED = 1 << 3, /* past the cap: a caller (no parent), or a callee under one */
+	NODE_LOOPS = 1 << 4,  /* its function is known to be in a loop of tail jumps */
 };
 
 /**
@@ -242,6 +246,7 @@ struct segment_policy {
  * @name:	this and the next three are strings, for a site
  * @site_flags:	PERCALL_SITE_*
  * @way:	which kind of probe it has
+ * @loops:	its calls end when they jump to another function; see tail.h
  * @merged:	its node as a caller among the merged paths
  * @histograms:	one for each event, then one for the ticks of the calls that each cause disturbed
  */
@@ -252,7 +257,8 @@ struct segment_function {
 	uint32_t name, signature, module_name, file;
 	uint32_t line;
 	uint16_t site_flags;
-	uint16_t way;
+	uint8_t way;
+	uint8_t loops;
 	uint32_t merged;
 	struct segment_policy policy;
 	uint64_t slow_threshold;

@@ -10,12 +10,14 @@
 #include "lib/record/own_stack.h"
 #include "lib/record/policy.h"
 #include "lib/record/process.h"
+#include "lib/record/sampler.h"
 #include "lib/record/stack.h"
 #include "lib/record/timing.h"
 #include "lib/record/tree.h"
 #include "lib/record/upkeep.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
@@ -24,6 +26,9 @@
 
 /* Handlers that interrupt the probes of handlers that interrupt probes... */
 #define MAX_NESTING 4
+
+/* A look over all recorders waits until at least this part of them may be free. */
+#define REAPED_SHARE 16
 
 #define LARGEST_JUMP (8U << 20)
 
@@ -43,8 +48,12 @@ __thread struct record_hot *percall_record_hot;
 
 static __thread struct inheritance *inheritance __attribute__((tls_model("initial-exec")));
 
-static struct record_thread *started(struct record_hot *hot)
+/* The thread has been through its last round of destructors. */
+static __thread bool past_end __attribute__((tls_model("initial-exec")));
+
+struct record_thread *percall_thread_started(void)
 {
+	struct record_hot *hot = percall_record_hot;
 	struct record_thread *thread = (struct record_thread *)hot;
 
 	return hot && hot != &percall_thread_silent && thread->header ? thread : NULL;
@@ -52,23 +61,31 @@ static struct record_thread *started(struct record_hot *hot)
 
 struct record_thread *percall_thread_current(void)
 {
-	struct record_thread *thread = started(percall_record_hot);
+	struct record_thread *thread = percall_thread_started();
 
 	return thread && thread->hot.seen ? thread : NULL;
 }
 
-/* Gives up the counters and the open calls. The tree stays. */
-static void stop(struct record_thread *thread)
+void percall_thread_stop(struct record_thread *thread)
 {
 	if (thread->nested)
-		stop(thread->nested);
-	percall_policy_stop(thread);
+		percall_thread_stop(thread->nested);
+	percall_sampler_stop(thread);
 	thread->hot.seen = thread->calm = 0;
 	percall_stack_stop(thread);
 	if (thread->counters == &thread->own_counters)
 		percall_counters_close(thread->counters);
 	thread->counters = NULL;
 	thread->tree->anchor = 0;
+}
+
+static void stop(void *context)
+{
+	struct record_thread *thread = context;
+
+	percall_process_lock(&thread->changing);
+	percall_thread_stop(thread);
+	percall_process_unlock(&thread->changing);
 }
 
 static bool start(struct record_thread *thread)
@@ -107,18 +124,31 @@ static bool start(struct record_thread *thread)
 	return true;
 }
 
-bool percall_thread_catch_up(struct record_thread *thread)
+static bool move_to_epoch(struct record_thread *thread, uint32_t epoch)
 {
-	uint32_t epoch = __atomic_load_n(thread->epoch_now, __ATOMIC_ACQUIRE);
-
-	if (thread->counters && thread->epoch == epoch)
-		return true;
-	stop(thread);
+	percall_thread_stop(thread);
 	thread->epoch = epoch;
-	if (!(epoch & 1) || !start(thread))
+	if (!(epoch & 1))
 		return false;
+	if (!start(thread)) {
+		if (!(thread->tree->flags & TREE_HIDDEN))
+			__atomic_fetch_add(&thread->header->lost_threads, 1, __ATOMIC_RELAXED);
+		return false;
+	}
 	record_release(thread);
 	return true;
+}
+
+bool percall_thread_catch_up(struct record_thread *thread)
+{
+	uint32_t epoch;
+	bool recording;
+
+	percall_process_lock(&thread->changing);
+	epoch = __atomic_load_n(thread->epoch_now, __ATOMIC_ACQUIRE);
+	recording = (thread->counters && thread->epoch == epoch) || move_to_epoch(thread, epoch);
+	percall_process_unlock(&thread->changing);
+	return recording;
 }
 
 static struct record_thread *new_recorder(struct record_process *process, uint32_t flags)
@@ -196,26 +226,35 @@ static void reap(struct record_process *process)
 {
 	long pid = percall_syscall(SYS_getpid);
 
-	for (struct record_thread **link = &process->unwatched; *link;) {
-		if (percall_syscall(SYS_tgkill, pid, (*link)->tree->tid, 0) != -ESRCH) {
-			link = &(*link)->next_unused;
+	for (struct record_thread *thread = process->newest; thread; thread = thread->older) {
+		if (!__atomic_load_n(&thread->unwatched, __ATOMIC_ACQUIRE) ||
+		    percall_syscall(SYS_tgkill, pid, thread->tid, 0) != -ESRCH)
 			continue;
-		}
-		stop(*link);
-		release_recorder(process, pop(link));
-		process->nr_unwatched--;
+		thread->unwatched = false;
+		stop(thread);
+		release_recorder(process, thread);
+		__atomic_fetch_sub(&process->nr_unwatched, 1, __ATOMIC_RELAXED);
 	}
-	process->reap_at = 2 * process->nr_unwatched;
+	process->reap_at = 2 * process->nr_unwatched + process->recorders / REAPED_SHARE;
 }
 
-static void add_unwatched(struct record_process *process, struct record_thread *thread)
+static void leave_unwatched(struct record_thread *thread)
 {
-	percall_process_lock(&process->lock);
-	if (process->nr_unwatched >= process->reap_at)
-		reap(process);
-	push(&process->unwatched, thread);
-	process->nr_unwatched++;
-	percall_process_unlock(&process->lock);
+	if (!__atomic_exchange_n(&thread->unwatched, true, __ATOMIC_RELEASE))
+		__atomic_fetch_add(&percall_process->nr_unwatched, 1, __ATOMIC_RELAXED);
+}
+
+static struct record_thread *new_outermost(struct record_process *process)
+{
+	struct record_thread *thread = new_recorder(process, 0);
+
+	if (!thread)
+		return NULL;
+	thread->older = __atomic_load_n(&process->newest, __ATOMIC_RELAXED);
+	while (!__atomic_compare_exchange_n(&process->newest, &thread->older, thread, false,
+					    __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+		continue;
+	return thread;
 }
 
 static struct record_thread *take_recorder(struct record_process *process)
@@ -223,6 +262,8 @@ static struct record_thread *take_recorder(struct record_process *process)
 	struct record_thread *thread;
 
 	percall_process_lock(&process->lock);
+	if (process->nr_unwatched > process->reap_at)
+		reap(process);
 	retire_old_trees(process);
 	thread = pop(&process->unused);
 	if (!thread && process->nr_ended > ENDED_THREADS_KEPT) {
@@ -232,7 +273,7 @@ static struct record_thread *take_recorder(struct record_process *process)
 	}
 	percall_process_unlock(&process->lock);
 	if (!thread)
-		return new_recorder(process, 0);
+		return new_outermost(process);
 	thread->tree->flags &= ~TREE_ENDED;
 	thread->exit_rounds = 0;
 	return thread;
@@ -258,15 +299,18 @@ static void start_thread(void *found)
 	if (!process || !(process->header->epoch & 1))
 		return;
 	thread = take_recorder(process);
-	if (!thread || !percall_thread_catch_up(thread)) {
+	if (!thread) {
 		__atomic_fetch_add(&process->header->lost_threads, 1, __ATOMIC_RELAXED);
 		*(struct record_hot **)found = &percall_thread_silent;
 		return;
 	}
 	thread->own_stack = percall_own_stack_adopt();
-	if (!percall_process_watch_thread())
-		add_unwatched(process, thread);
-	inherit(thread);
+	/* One that cannot start now keeps its recorder, and tries again for the next viewer. */
+	thread->tid = percall_syscall(SYS_gettid);
+	if (past_end || !percall_process_watch_thread())
+		leave_unwatched(thread);
+	if (percall_thread_catch_up(thread))
+		inherit(thread);
 	percall_record_hot = &thread->hot;
 }
 
@@ -302,10 +346,14 @@ static struct record_thread *past_busy(struct record_thread *thread, uintptr_t s
 			record_release(thread);
 			break;
 		}
-		if (!thread->nested && depth < MAX_NESTING)
-			percall_shield(add_nested, thread);
-		if (!thread->nested || thread->epoch != *thread->epoch_now)
+		if (thread->epoch != *thread->epoch_now)
 			return NULL;
+		if (!thread->nested && depth < MAX_NESTING)
+			percall_shield_for(thread->header, add_nested, thread);
+		if (!thread->nested) {
+			percall_process_lose_call();
+			return NULL;
+		}
 		thread = thread->nested;
 	}
 	return thread;
@@ -313,7 +361,8 @@ static struct record_thread *past_busy(struct record_thread *thread, uintptr_t s
 
 struct record_thread *percall_thread_find(uintptr_t sp)
 {
-	struct record_thread *thread = started(percall_record_hot);
+	struct record_thread *thread = percall_thread_started();
+	uint32_t epoch;
 
 	if (percall_process_confined) {
 		percall_record_hot = &percall_thread_silent;
@@ -324,7 +373,8 @@ struct record_thread *percall_thread_find(uintptr_t sp)
 
 		if (percall_record_hot == &percall_thread_silent)
 			return NULL;
-		percall_shield(start_thread, &instead);
+		if (!percall_shield(start_thread, &instead))
+			percall_process_lose_call();
 		if (instead)
 			percall_record_hot = instead;
 		return percall_thread_current();
@@ -333,22 +383,47 @@ struct record_thread *percall_thread_find(uintptr_t sp)
 	thread = past_busy(thread, sp);
 	if (!thread)
 		return NULL;
-	if (thread->epoch != *thread->epoch_now || (thread->outer && !thread->counters))
-		percall_shield(catch_up, thread);
+	epoch = *thread->epoch_now;
+	/* With recording off and nothing to give up, no system call may be made. */
+	if (!(epoch & 1) && !thread->counters)
+		return NULL;
+	if ((thread->epoch != epoch || (thread->outer && !thread->counters)) &&
+	    !percall_shield_for(thread->header, catch_up, thread)) {
+		percall_process_lose_call();
+		return NULL;
+	}
 	return thread->hot.seen ? thread : NULL;
 }
 
-static void stop_shielded(void *thread)
+/* Probes that come later still, as in a free() of the program's own, get another recorder. */
+static void give_back(struct record_thread *thread)
 {
+	uint64_t all = ~(1ULL << (SIGSYS - 1)), before;
+
+	percall_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &before, sizeof(all));
+	percall_record_hot = &percall_thread_silent;
 	stop(thread);
+	percall_process_lock(&percall_process->lock);
+	release_recorder(percall_process, thread);
+	percall_process_unlock(&percall_process->lock);
+	past_end = true;
+	percall_record_hot = NULL;
+	percall_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, sizeof(before));
 }
 
 void percall_thread_end(bool final)
 {
-	struct record_thread *thread = started(percall_record_hot), *claimed;
+	struct record_thread *thread = percall_thread_started(), *claimed;
 
 	if ((!thread && !inheritance) || percall_process_confined)
 		return;
+	/* The viewers have left, so make no system call. The next one to come finds the recorder.
+	 */
+	if (!(*percall_recording & 1)) {
+		if (final && thread)
+			leave_unwatched(thread);
+		return;
+	}
 	claimed = record_claim((uintptr_t)__builtin_frame_address(0));
 	if (claimed) {
 		percall_clock_stop(claimed);
@@ -357,14 +432,8 @@ void percall_thread_end(bool final)
 		percall_clock_resume(claimed);
 		record_release(claimed);
 	}
-	if (final && thread) {
-		percall_shield(stop_shielded, thread);
-		/* Once probes are silent, no signal handler can want the recorder or the lock. */
-		percall_record_hot = &percall_thread_silent;
-		percall_process_lock(&percall_process->lock);
-		release_recorder(percall_process, thread);
-		percall_process_unlock(&percall_process->lock);
-	}
+	if (final && thread && !thread->unwatched)
+		give_back(thread);
 }
 
 void percall_thread_before_fork(void)
@@ -392,7 +461,7 @@ void percall_thread_before_fork(void)
 void percall_thread_after_fork(void)
 {
 	/* A child that has run no probe yet still needs it, for itself and for its own children. */
-	if (!started(percall_record_hot) && percall_record_hot != &percall_thread_silent)
+	if (!percall_thread_started() && percall_record_hot != &percall_thread_silent)
 		return;
 	if (inheritance)
 		percall_syscall(SYS_munmap, inheritance, sizeof(*inheritance));

@@ -116,6 +116,9 @@ struct record_pace {
  * @turn:	counts the changes of turn, and each loss of a counter
  * @samples:	how many it has taken
  * @outer:	the recorder whose probes were interrupted by the signal handlers that use this one
+ * @changing:	the lock for starting and stopping it, which another thread may do
+ * @unwatched:	its thread will end, or has ended, without giving it back
+ * @older:	the next in the process's list of outermost recorders
  * @stolen:	ticks that @nested has accounted for, and that this one must not charge
  */
 struct record_thread {
@@ -167,7 +170,9 @@ struct record_thread {
 	uint32_t heartbeat;
 	uint64_t heartbeat_timer;
 	uint32_t exit_rounds;
-	struct record_thread *next_unused;
+	int tid;
+	bool changing, unwatched;
+	struct record_thread *next_unused, *older;
 	struct percall_counters own_counters;
 	struct segment_node *first_table[256];
 };
@@ -183,7 +188,8 @@ extern struct record_hot percall_thread_silent;
  */
 struct record_thread *percall_thread_find(uintptr_t sp);
 
-/* This thread's outermost recorder, if it is recording. */
+/* This thread's outermost recorder, if it has one; and the same if that is recording. */
+struct record_thread *percall_thread_started(void);
 struct record_thread *percall_thread_current(void);
 
 /* A recorder that shares @outer's counters, with a tree that has @flags. Call it shielded. */
@@ -191,6 +197,10 @@ struct record_thread *percall_thread_beside(struct record_thread *outer, uint32_
 
 /* Brings @thread to the header's epoch. Returns whether it is recording. Call it shielded. */
 bool percall_thread_catch_up(struct record_thread *thread);
+
+/* Gives up the counters and the open calls. The tree stays. Call it shielded, with @changing held.
+ */
+void percall_thread_stop(struct record_thread *thread);
 
 /* Closes the calls of a thread that is ending, for the last time if @final. */
 void percall_thread_end(bool final);

@@ -68,7 +68,9 @@ static struct segment_node *free_node(struct record_thread *thread, enum memory_
 	uint32_t offset;
 
 	if (block && block->count < SEGMENT_BLOCK_NODES)
-		return &block->nodes[block->count];
+		return percall_memory_allows(thread, segment_offset(thread, block), use)
+			       ? &block->nodes[block->count]
+			       : NULL;
 	offset = percall_memory_block(thread, use);
 	if (!offset)
 		return NULL;
@@ -93,7 +95,7 @@ static struct segment_node *add_node(struct record_thread *thread, struct segmen
 	node->function = function ? segment_offset(thread, function) : 0;
 	node->parent = parent;
 	node->context = context ? context : node;
-	node->flags = flags;
+	node->flags = flags | (function && function->loops ? NODE_LOOPS : 0);
 	node->gap = RECORD_NO_GAP;
 	if (function)
 		percall_policy_draw(thread, node, 0);
@@ -122,8 +124,7 @@ static uint32_t module_of(const struct record_thread *thread, uintptr_t key)
 {
 	const struct percall_site *site = (const void *)(key & ~RECORD_SITE);
 
-	return key & RECORD_SITE && site->module ? 0
-						 : percall_module_at((uintptr_t)site, thread->way);
+	return key & RECORD_SITE && site->module ? 0 : percall_module_at(thread, (uintptr_t)site);
 }
 
 static bool is_unloaded(const struct record_thread *thread, const struct segment_function *function)
@@ -133,14 +134,21 @@ static bool is_unloaded(const struct record_thread *thread, const struct segment
 	return function->module && module->unloaded;
 }
 
-static struct segment_function *find_function(struct record_thread *thread, uintptr_t key,
-					      unsigned int way)
+struct segment_function *percall_tree_known(const struct record_thread *thread, uintptr_t key)
 {
 	struct segment_function *function = (void *)percall_map_find(&thread->map, 0, key);
+
+	return function && !is_unloaded(thread, function) ? function : NULL;
+}
+
+struct segment_function *percall_tree_function(struct record_thread *thread, uintptr_t key,
+					       unsigned int way)
+{
+	struct segment_function *function = percall_tree_known(thread, key);
 	unsigned int histograms = thread->header->settings.plan.count + SEGMENT_CAUSES;
 	uint32_t module, offset;
 
-	if (function && !is_unloaded(thread, function))
+	if (function)
 		return function;
 	/* It may be back after other code has had its address. An odd word is no node. */
 	module = module_of(thread, key);
@@ -237,7 +245,7 @@ struct segment_node *percall_tree_child(struct record_thread *thread, struct seg
 
 	if (node)
 		return node;
-	function = find_function(thread, key, way);
+	function = percall_tree_function(thread, key, way);
 	if (!function)
 		return NULL;
 	for (node = *record_bucket(&thread->hot, parent, key); node; node = node->chain) {

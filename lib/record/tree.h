@@ -10,6 +10,11 @@
 /* Empties the tree for the header's generation. */
 bool percall_tree_start(struct record_thread *thread);
 
+/* The record of the function @key, or NULL; and the same, made if need be and if there is room. */
+struct segment_function *percall_tree_known(const struct record_thread *thread, uintptr_t key);
+struct segment_function *percall_tree_function(struct record_thread *thread, uintptr_t key,
+					       unsigned int way);
+
 /* The node that counts calls of @key from @parent, made if need be. NULL if there is no room. */
 struct segment_node *percall_tree_child(struct record_thread *thread, struct segment_node *parent,
 					uintptr_t key, unsigned int way);

@@ -62,7 +62,7 @@ void percall_upkeep(struct record_thread *thread)
 	percall_policy_pace(thread);
 	if ((plan->turns > 1 || thread->evicted) &&
 	    thread->last_ticks - pace->turn_ticks > plan->tick_hz / TURN_HZ)
-		percall_shield(take_turn, thread);
+		percall_shield_for(thread->header, take_turn, thread);
 	if (thread->last_ticks - pace->review_ticks > plan->tick_hz / REVIEW_HZ) {
 		percall_policy_review(thread);
 		percall_upkeep_describe(thread);

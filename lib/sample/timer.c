@@ -11,20 +11,31 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "lib/counter/space.h"
+#include "lib/counter/sys.h"
 #include "lib/sample/ring.h"
 
-#define THREADS_MAX 65536
+#define FIRST_THREADS 512
 #define SWEEP_SLACK 64
 #define ROOMY_STACK (64 << 10)
 #define COOKIE 0x7063616c
 
+/* Each timer holds one of the signals that RLIMIT_SIGPENDING lets the program queue. */
+#define PENDING_SHARE 8
+
+/* The ring is mapped in steps of this size, which is a whole number of pages on every machine. */
+#define RING_STEP (256UL << 10)
+
 /* After this many samples in a row found no room, the tool is taken for dead. */
 #define PATIENCE 10000
+
+#define SIGNAL_BIT(signal) (1ULL << ((signal) - 1))
 
 /* MAKE_THREAD_CPUCLOCK(tid, CPUCLOCK_SCHED) in the kernel. */
 #define THREAD_CLOCK(tid) ((clockid_t)(~(unsigned int)(tid) << 3 | 6))
@@ -50,7 +61,12 @@ struct armed {
 };
 
 static struct percall_ring *ring;
+static size_t ring_bytes; /* how much of it is mapped */
+static bool widening;
 static struct kernel_action displaced;
+static uint64_t spared; /* a bit for each signal whose mask has had ours added */
+static unsigned int nr_timers;
+static pid_t timers_owner;
 static void (*other_user)(const void *context);
 static unsigned int misses;
 static bool stopped;
@@ -58,7 +74,7 @@ static struct itimerspec period;
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER; /* for the rest */
 static struct armed *threads;
-static unsigned int thread_count, sweep_at;
+static unsigned int thread_count, thread_room, sweep_at;
 static pid_t owner;
 
 #if defined(__x86_64__)
@@ -98,9 +114,24 @@ static void fill(struct percall_slot *slot, const siginfo_t *info, const ucontex
 	slot->stack_size = size < 0 ? 0 : size;
 }
 
+/* Whether slot @index is mapped, or could be. A handler must not wait for another thread. */
+static bool reach_slot(int index)
+{
+	size_t bytes = __atomic_load_n(&ring_bytes, __ATOMIC_ACQUIRE);
+	size_t end = (char *)&ring->slots[index + 1] - (char *)ring;
+
+	if (end > bytes && !__atomic_test_and_set(&widening, __ATOMIC_ACQUIRE)) {
+		bytes = ring_bytes;
+		if (end > bytes && percall_space_widen(ring, bytes, bytes + RING_STEP))
+			__atomic_store_n(&ring_bytes, bytes += RING_STEP, __ATOMIC_RELEASE);
+		__atomic_clear(&widening, __ATOMIC_RELEASE);
+	}
+	return end <= bytes;
+}
+
 static bool take_sample(const siginfo_t *info, const ucontext_t *context)
 {
-	for (int i = 0; i < PERCALL_RING_SLOTS; i++) {
+	for (int i = 0; i < PERCALL_RING_SLOTS && reach_slot(i); i++) {
 		uint32_t state = PERCALL_SLOT_FREE;
 
 		if (__atomic_load_n(&ring->states[i], __ATOMIC_RELAXED) != state ||
@@ -118,7 +149,7 @@ static bool take_sample(const siginfo_t *info, const ucontext_t *context)
 
 static void pass_on(int signal, siginfo_t *info, ucontext_t *context)
 {
-	uint64_t mask = context->uc_sigmask.__val[0] | 1ULL << (signal - 1);
+	uint64_t mask = context->uc_sigmask.__val[0] | SIGNAL_BIT(signal);
 
 	if (!(displaced.flags & SA_SIGINFO))
 		return;
@@ -185,9 +216,69 @@ static void spare_alternate_stacks(void)
 	for (int signal = 1; signal < NSIG; signal++) {
 		if (set_action(signal, NULL, &action) || !(action.flags & SA_ONSTACK))
 			continue;
-		action.mask |= 1ULL << (PERCALL_SAMPLE_SIGNAL - 1);
+		if (!(action.mask & SIGNAL_BIT(PERCALL_SAMPLE_SIGNAL)))
+			spared |= SIGNAL_BIT(signal);
+		action.mask |= SIGNAL_BIT(PERCALL_SAMPLE_SIGNAL);
 		set_action(signal, &action, NULL);
 	}
+}
+
+static void restore_masks(void)
+{
+	struct kernel_action action;
+
+	for (int signal = 1; signal < NSIG; signal++) {
+		if (!(spared & SIGNAL_BIT(signal)) || set_action(signal, NULL, &action))
+			continue;
+		action.mask &= ~SIGNAL_BIT(PERCALL_SAMPLE_SIGNAL);
+		set_action(signal, &action, NULL);
+	}
+	spared = 0;
+}
+
+void percall_sample_unclaim(void)
+{
+	const struct kernel_action ignore = { .handler = (void *)SIG_IGN };
+	struct kernel_action action;
+
+	if (percall_sample_timers() || set_action(PERCALL_SAMPLE_SIGNAL, NULL, &action))
+		return;
+	restore_masks();
+	if (action.handler != on_signal)
+		return;
+	/* Ignoring a signal drops those that are pending. glibc's handler ignores ours by itself.
+	 */
+	if (!(displaced.flags & SA_SIGINFO))
+		set_action(PERCALL_SAMPLE_SIGNAL, &ignore, &action);
+	set_action(PERCALL_SAMPLE_SIGNAL, action.handler == on_signal ? &displaced : &action, NULL);
+}
+
+unsigned int percall_sample_timers(void)
+{
+	/* A forked child inherits the count, but none of the timers. */
+	return timers_owner && timers_owner == getpid() ? nr_timers : 0;
+}
+
+int percall_sample_timer_create(clockid_t clock, struct sigevent *event, int *timer)
+{
+	long err;
+
+	if (timers_owner != getpid()) {
+		nr_timers = 0;
+		timers_owner = getpid();
+	}
+	if (nr_timers >= percall_space_limit(RLIMIT_SIGPENDING) / PENDING_SHARE)
+		return -EAGAIN;
+	err = percall_syscall(SYS_timer_create, clock, event, timer);
+	if (!err)
+		__atomic_fetch_add(&nr_timers, 1, __ATOMIC_RELAXED);
+	return err;
+}
+
+void percall_sample_timer_delete(int timer)
+{
+	percall_syscall(SYS_timer_delete, timer);
+	__atomic_fetch_sub(&nr_timers, 1, __ATOMIC_RELAXED);
 }
 
 int percall_sample_listen(void (*listener)(const void *context))
@@ -203,51 +294,61 @@ int percall_sample_listen(void (*listener)(const void *context))
 	return percall_sample_claim();
 }
 
-/* A forked child inherits the table, but none of the timers. */
-static int reset_threads(void)
+/* A forked child inherits the table, but none of the timers, and not the ring. */
+static void reset_threads(void)
 {
 	if (owner != getpid()) {
 		mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 		owner = getpid();
 		thread_count = 0;
+		ring = NULL;
+		widening = false;
 	}
 	while (thread_count)
-		syscall(SYS_timer_delete, threads[--thread_count].timer);
-	if (!threads) {
-		void *table = mmap(NULL, THREADS_MAX * sizeof(*threads), PROT_READ | PROT_WRITE,
-				   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		percall_sample_timer_delete(threads[--thread_count].timer);
+}
 
-		if (table == MAP_FAILED)
-			return -errno;
-		threads = table;
+/* Maps the start of the ring behind @fd. */
+static int map_ring(int fd)
+{
+	/* The new ring takes the old one's place, since a handler may still be running. */
+	size_t bytes = ring ? ring_bytes : percall_page_size();
+	void *shared = mmap(ring, bytes, PROT_READ | PROT_WRITE,
+			    MAP_SHARED | (ring ? MAP_FIXED : 0), fd, 0);
+
+	if (shared == MAP_FAILED)
+		return -errno;
+	if (ring) {
+		percall_space_keep_out(ring, bytes);
+		return 0;
 	}
-	return 0;
+	ring_bytes = RING_STEP;
+	ring = percall_space_window(shared, ring_bytes);
+	munmap(shared, bytes);
+	return ring ? 0 : -ENOMEM;
 }
 
 int percall_sample_start(uint64_t period_ns)
 {
-	int err = reset_threads(), fd;
-	void *shared = MAP_FAILED;
+	int err, fd;
 
-	if (err)
-		return err;
-	fd = memfd_create("percall-samples", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+	reset_threads();
+	/* Growing a file past the limit would raise SIGXFSZ. */
+	if (percall_space_limit(RLIMIT_FSIZE) < sizeof(*ring))
+		return -EFBIG;
+	fd = memfd_create(PERCALL_RING_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 	if (fd < 0)
 		return -errno;
-
-	/* The new ring takes the old one's place, since a handler may still be running. */
-	if (!ftruncate(fd, sizeof(*ring)) && !fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
-		shared = mmap(ring, sizeof(*ring), PROT_READ | PROT_WRITE,
-			      MAP_SHARED | (ring ? MAP_FIXED : 0), fd, 0);
-	err = shared == MAP_FAILED ? -errno : percall_sample_claim();
+	if (ftruncate(fd, sizeof(*ring)) || fcntl(fd, F_ADD_SEALS, F_SEAL_SHRINK))
+		err = -errno;
+	else
+		err = map_ring(fd) ?: percall_sample_claim();
 	if (err) {
 		close(fd);
 		return err;
 	}
-	madvise(shared, sizeof(*ring), MADV_DONTDUMP);
 	if (percall_sample_cramped())
 		spare_alternate_stacks();
-	ring = shared;
 	misses = 0;
 	period.it_interval = (struct timespec){ period_ns / 1000000000, period_ns % 1000000000 };
 	return fd;
@@ -264,6 +365,24 @@ bool percall_sample_stop(void)
 	return true;
 }
 
+int percall_sample_release(void)
+{
+	int saved_errno = errno;
+
+	/* Unless @stop is set, another tool has started afresh since. */
+	if (percall_sample_stopped() || !ring || owner != getpid() || !ring->stop)
+		return 0;
+	/* No waiting: the tool may have stopped the lock's holder to make this call. */
+	if (pthread_mutex_trylock(&mutex))
+		return -EBUSY;
+	reset_threads();
+	percall_sample_unclaim();
+	madvise((char *)ring + percall_page_size(), ring_bytes - percall_page_size(), MADV_REMOVE);
+	pthread_mutex_unlock(&mutex);
+	errno = saved_errno;
+	return 0;
+}
+
 bool percall_sample_stopped(void)
 {
 	return __atomic_load_n(&stopped, __ATOMIC_RELAXED);
@@ -274,11 +393,30 @@ static void sweep(void)
 {
 	for (unsigned int i = thread_count; i--;) {
 		if (syscall(SYS_tgkill, owner, threads[i].tid, 0) && errno == ESRCH) {
-			syscall(SYS_timer_delete, threads[i].timer);
+			percall_sample_timer_delete(threads[i].timer);
 			threads[i] = threads[--thread_count];
 		}
 	}
 	sweep_at = 2 * thread_count + SWEEP_SLACK;
+}
+
+static bool make_room(void)
+{
+	unsigned int room = thread_room ? 2 * thread_room : FIRST_THREADS;
+	struct armed *table;
+
+	if (thread_count < thread_room)
+		return true;
+	table = percall_space_map(room * sizeof(*table));
+	if (!table)
+		return false;
+	if (threads) {
+		memcpy(table, threads, thread_count * sizeof(*table));
+		percall_space_unmap(threads, thread_room * sizeof(*table));
+	}
+	threads = table;
+	thread_room = room;
+	return true;
 }
 
 static int arm(int tid)
@@ -291,14 +429,18 @@ static int arm(int tid)
 	};
 	struct itimerspec times = period;
 	uint64_t first = period.it_interval.tv_sec * 1000000000ULL + period.it_interval.tv_nsec;
-	int timer;
+	int timer, err;
 
-	if (thread_count >= sweep_at || thread_count == THREADS_MAX)
+	if (thread_count >= sweep_at)
 		sweep();
-	if (thread_count == THREADS_MAX)
-		return -EAGAIN;
-	if (syscall(SYS_timer_create, THREAD_CLOCK(tid), &event, &timer))
-		return -errno;
+	err = make_room() ? percall_sample_timer_create(THREAD_CLOCK(tid), &event, &timer)
+			  : -ENOMEM;
+	if (err) {
+		/* A thread that has ended by now gives EINVAL. Any other loses all its samples. */
+		__atomic_fetch_add(&ring->lost, err != -EINVAL, __ATOMIC_RELAXED);
+		sweep_at = 0;
+		return err;
+	}
 	threads[thread_count++] = (struct armed){ .tid = tid, .timer = timer };
 
 	/* A scattered first period gives threads that live for less than one their fair chance. */

@@ -3,6 +3,7 @@
 #include "tools/live/internal.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
+#include "tools/util/task.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -87,6 +88,20 @@ static int open_from_descriptors(pid_t holder, unsigned long inode)
 		fd = open_segment(path, inode);
 	}
 	return fd;
+}
+
+bool live_is_own(pid_t pid)
+{
+	int fd = live_find(pid, NULL);
+	struct segment_header *header = fd < 0 ? NULL : g_new0(struct segment_header, 1);
+	bool own = header && pread(fd, header, offsetof(struct segment_header, used), 0) > 0 &&
+		   (header->version != SEGMENT_VERSION || !header->owner ||
+		    header->owner == task_inner_id(pid));
+
+	g_free(header);
+	if (fd >= 0)
+		close(fd);
+	return own;
 }
 
 int live_find(pid_t pid, GError **error)

@@ -34,6 +34,9 @@ struct live *live_create(pid_t pid, const struct live_options *options, int *fd,
 /* Whether @pid has a segment: it has loaded libpercall, or is recorded by "percall run". */
 bool live_present(pid_t pid);
 
+/* Whether that segment can be opened, and is not what a forked child has left of its parent's. */
+bool live_is_own(pid_t pid);
+
 /*
  * Switches on the segment that @pid has. If another tool is recording already, that tool's settings
  * stay in force, and the figures count from when it began.
@@ -61,8 +64,14 @@ void live_cost(struct live *live, uint64_t *ticks, uint64_t *overhead_ticks);
 /* Whether another tool is watching the same process through live_join(). */
 bool live_shared(struct live *live);
 
-/* Stops watching; the last viewer to do so lets the probes go idle. live_read() still works. */
-void live_leave(struct live *live);
+/* Whether some calls went uncounted. The segment cannot tell which functions' those were. */
+bool live_lost_calls(const struct live *live);
+
+/*
+ * Stops watching. The last viewer to do so lets the probes go idle, and gets true. live_read()
+ * still works.
+ */
+bool live_leave(struct live *live);
 void live_free(struct live *live);
 
 #endif

@@ -67,6 +67,14 @@ static void note_lesser_threads(const struct live *live, struct profile *profile
 		     lacking ? "counted fewer events" : "took their ticks from a lesser one");
 }
 
+bool live_lost_calls(const struct live *live)
+{
+	const struct segment_header *header = live->header;
+
+	return live->lapsed || header->lost_threads || header->lost_calls ||
+	       header->troubles & (SEGMENT_NO_MEMORY | SEGMENT_CONFINED | SEGMENT_PREEMPTED);
+}
+
 void live_add_notes(const struct live *live, struct profile *profile)
 {
 	const struct segment_header *header = live->header;
@@ -77,7 +85,7 @@ void live_add_notes(const struct live *live, struct profile *profile)
 	for (int i = 0; i < SEGMENT_UNBALANCED; i++)
 		if (READ_ONCE(header->unbalanced[i].times))
 			note_unbalanced(&header->unbalanced[i], profile);
-	if (profile->capped)
+	if (profile->capped && header->paths >= live->settings.max_paths / 4 * 3)
 		profile_note(
 			profile,
 			"There were more call paths than the cap of %u allows (--max-paths). All calls and self times are kept; totals are lower bounds.",
@@ -86,8 +94,9 @@ void live_add_notes(const struct live *live, struct profile *profile)
 		profile_note(profile,
 			     "Some threads found no memory to record in, and are missing.");
 	if (header->lost_calls)
-		profile_note(profile,
-			     "Some calls found no memory to be counted in, and are missing.");
+		profile_note(
+			profile,
+			"Some calls are missing: they found no memory to be counted in, or were in signal handlers that interrupted probes five deep.");
 	if (header->nr_spans > SEGMENT_SPANS)
 		profile_note(profile, "The timeline holds the latest %u calls of each process.",
 			     SEGMENT_SPANS);

@@ -42,10 +42,8 @@ static uint32_t add_path(struct reading *reading, uint32_t index)
 	}
 
 	function = live_function_index(node->function, profile);
-	if (node->function->totals.probes > 0)
+	if (node->function->totals.probes > 0 || reading->live->header->troubles & SEGMENT_FULL)
 		profile->functions[function].flags |= FUNCTION_ESTIMATED;
-	if (reading->live->lapsed)
-		profile->functions[function].flags |= FUNCTION_PARTIAL;
 	if (node->flags & NODE_FOLDED && parent != PROFILE_NONE)
 		return profile_folded_path(profile, reading->thread, parent, function);
 	reading->paths[index] = profile_path(profile, reading->thread, parent, function);

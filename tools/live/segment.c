@@ -72,7 +72,7 @@ static bool switch_on(int fd, struct segment_header *header, const struct live_o
 	header->settings = settings;
 	header->start_timer = live_timer(&settings);
 	header->paths = 0;
-	header->room = settings.bytes; /* a limit of the process's may be gone by now */
+	header->room = settings.bytes;	      /* a limit of the process's may be gone by now */
 	header->troubles &= SEGMENT_CONFINED; /* which is for good */
 	header->nr_spans = header->lost_threads = header->lost_calls = header->lost_samples = 0;
 	memset(header->unbalanced, 0, sizeof(header->unbalanced));
@@ -297,19 +297,23 @@ bool live_shared(struct live *live)
 	return live->fd >= 0 && has_other_viewers(live->fd);
 }
 
-void live_leave(struct live *live)
+bool live_leave(struct live *live)
 {
+	bool last = false;
+
 	if (live->ended)
-		return;
+		return false;
 	live_poll_threads(live);
 	live->ended = true;
 	if (live->leased && lock_setup(live->fd)) {
 		lock_byte(live->fd, VIEWER_BYTE, F_UNLCK);
-		if (!has_other_viewers(live->fd))
+		last = !has_other_viewers(live->fd);
+		if (last)
 			set_recording(live->header, false);
 		lock_byte(live->fd, SETUP_BYTE, F_UNLCK);
 	}
 	live->leased = false;
+	return last && !(live->header->troubles & SEGMENT_CONFINED);
 }
 
 void live_free(struct live *live)
