@@ -8,6 +8,7 @@
 #include "lib/record/match.h"
 #include "lib/record/plain.h"
 #include "lib/record/policy.h"
+#include "lib/record/tail.h"
 #include "lib/record/tree.h"
 
 PERCALL_INLINE void use_way(struct record_thread *thread, struct record_way *way)
@@ -139,6 +140,8 @@ enter_any(struct record_way *way, uintptr_t key, uintptr_t sp, uintptr_t probe, 
 	if (unlikely(thread->hot.many))
 		percall_clock_stop_at(thread, EDGE_ENTER);
 	take_samples(thread);
+	if (unlikely(tail_arrives(thread, sp)))
+		percall_tail_arrive(thread, key, sp);
 
 	top = thread->hot.top;
 	node = record_find(&thread->hot, top->context, key);
@@ -240,7 +243,7 @@ RECORD_TIMING void percall_record_tail(uintptr_t sp)
 	if (frame_sp(thread->hot.top) != sp)
 		percall_match_unwind(thread, sp);
 	if (frame_sp(thread->hot.top) == sp)
-		thread->hot.top->sp |= RECORD_TAIL;
+		percall_tail_jump(thread, sp);
 	leave(thread);
 }
 

@@ -8,9 +8,6 @@
 /* With its header, one page. */
 #define FIRST_ROOM 32
 
-/* So many tail jumps in a row are a loop. */
-#define LONGEST_TAIL 24
-
 struct stack_mapping {
 	struct stack_mapping *older;
 	size_t bytes;
@@ -135,24 +132,9 @@ static void grow(void *context)
 	percall_stack_use(thread, stack, stack->frames + count - 1);
 }
 
-/* Functions that jump to each other in a loop use no stack, and must not fill this one. */
-static bool end_tail_loop(struct record_thread *thread)
-{
-	struct record_frame *top = thread->hot.top;
-	struct segment_node *context = top->context;
-	uintptr_t sp = frame_sp(top);
-
-	if (!(top->sp & RECORD_TAIL) || frame_sp(top - LONGEST_TAIL) != sp)
-		return false;
-	while (frame_sp(thread->hot.top - 1) == sp)
-		percall_stack_close(thread, true);
-	stack_push(thread, context, sp | RECORD_TAIL);
-	return true;
-}
-
 bool percall_stack_make_room(struct record_thread *thread)
 {
-	if (thread->hot.top != thread->hot.last || end_tail_loop(thread))
+	if (thread->hot.top != thread->hot.last)
 		return true;
 	if (thread->stack->room >= RECORD_MAX_DEPTH) {
 		record_trouble(thread, SEGMENT_TOO_DEEP);
