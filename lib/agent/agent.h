@@ -44,6 +44,9 @@ AGENT_EXPORT int percall_agent_attach(void);
 #define RULE_ON '1'
 #define RULE_OFF '0'
 
+/* How much of a thread's name the kernel keeps. */
+#define KERNEL_NAME_BYTES 15
+
 #define BOARD_LIST_BYTES (1U << 20)
 
 /* Strings, each ended by a 0. Its one writer only ever appends. */
@@ -60,12 +63,13 @@ struct board_list {
  * @rules:	from the tool: pairs, of which the first starts with RULE_*
  * @skipped:	from the agent: the name, signature and module of a method, and why it has no
  *		probes; or "" if it is only an example of what a glob matched
+ * @threads:	from the agent: the id of a thread, in decimal, and a long name that it was given
  * @trouble:	from the agent: why there are no probes at all
  */
 struct agent_board {
 	uint32_t asked, done, left;
 	char trouble[256];
-	struct board_list rules, skipped;
+	struct board_list rules, skipped, threads;
 };
 
 /* Appends all of @strings, or none if they do not fit. */

@@ -130,6 +130,16 @@ void board_skip(const struct percall_site *site, const char *reason)
 	pthread_mutex_unlock(&lock);
 }
 
+void board_name_thread(pid_t tid, const char *name)
+{
+	char id[16];
+
+	snprintf(id, sizeof(id), "%d", tid);
+	pthread_mutex_lock(&lock);
+	board_append(&board->threads, (const char *[]){ id, name }, 2);
+	pthread_mutex_unlock(&lock);
+}
+
 void board_trouble(const char *format, ...)
 {
 	va_list arguments;

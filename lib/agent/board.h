@@ -6,6 +6,7 @@
 #include "lib/agent/agent.h"
 
 #include <percall/scope.h>
+#include <sys/types.h>
 
 extern struct agent_board *board;
 
@@ -31,6 +32,7 @@ bool board_wants(const struct percall_site *site, bool is_system);
 bool board_may_want(const char *prefix, const char *module, bool is_system);
 
 void board_skip(const struct percall_site *site, const char *reason);
+void board_name_thread(pid_t tid, const char *name);
 void board_trouble(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* A copy of @site and its strings that is never freed, or NULL. Equal sites share one. */

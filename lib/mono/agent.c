@@ -7,10 +7,12 @@
 #include <mono/metadata/class.h>
 #include <mono/metadata/debug-helpers.h>
 #include <mono/metadata/loader.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
 #define MAX_NESTING 16
+#define CLOCK_ID_SHIFT 3 /* CPUCLOCK_PID() in the kernel */
 
 static void append(char text[NAME_BYTES], const char *part, const char *end)
 {
@@ -67,11 +69,23 @@ static void start_counting(void)
 		probes_start(mono_profiler_create(NULL));
 }
 
+/* Mono knows a thread by its pthread_t. The id of that thread's clock holds the kernel's id. */
+static void on_thread_name(MonoProfiler *, uintptr_t thread, const char *name)
+{
+	clockid_t clock;
+
+	if (thread && strlen(name) > KERNEL_NAME_BYTES && !pthread_getcpuclockid(thread, &clock))
+		board_name_thread(~(clock >> CLOCK_ID_SHIFT), name);
+}
+
 bool percall_agent_start(enum agent_job job)
 {
 	if (job == AGENT_SAMPLES)
 		code_log_start(mono_profiler_create(NULL));
-	else if (board_fetch())
+	if (!board_fetch())
+		return true;
+	mono_profiler_set_thread_name_callback(mono_profiler_create(NULL), on_thread_name);
+	if (job == AGENT_PROBES)
 		start_counting();
 	return true;
 }

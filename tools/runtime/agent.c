@@ -30,6 +30,7 @@ struct agent {
 	struct agent_board *board;
 	struct filter *filter;
 	GArray *changes;
+	uint32_t threads_read; /* bytes of that list */
 	bool lost;
 };
 
@@ -207,6 +208,25 @@ static void set_reason(struct profile *profile, struct profile_function *functio
 {
 	function->skip_reason = profile_string(profile, reason);
 	function->flags = (function->flags & ~FUNCTION_SKIPPED) | (reason ? FUNCTION_SKIPPED : 0);
+}
+
+void agent_threads(struct agent *agent, thread_visitor *visit, void *data)
+{
+	const struct board_list *list = &agent->board->threads;
+	uint32_t bytes = __atomic_load_n(&list->bytes, __ATOMIC_ACQUIRE),
+		 from = agent->threads_read;
+	g_autoptr(GString) copy = NULL;
+	const char *id = NULL;
+
+	if (bytes <= from || bytes > BOARD_LIST_BYTES)
+		return;
+	copy = g_string_new_len(list->text + from, bytes - from);
+	agent->threads_read = bytes;
+	for (const char *at = copy->str; at < copy->str + copy->len; at += strlen(at) + 1) {
+		if (id)
+			visit(data, strtol(id, NULL, 10), at, NULL);
+		id = id ? NULL : at;
+	}
 }
 
 void agent_describe(const struct agent *agent, struct profile *profile)

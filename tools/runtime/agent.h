@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+#include "tools/runtime/thread_names.h"
+
 struct agent;
 struct filter;
 struct profile;
@@ -42,5 +44,8 @@ char *agent_trouble(const struct agent *agent);
 
 /* Marks the methods of @profile that have no probes, or had them only for a while. */
 void agent_describe(const struct agent *agent, struct profile *profile);
+
+/* Tells @visit the names of threads that the agent has noted since the last call. */
+void agent_threads(struct agent *agent, thread_visitor *visit, void *data);
 
 #endif

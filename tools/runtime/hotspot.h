@@ -7,6 +7,7 @@
 #ifndef TOOLS_RUNTIME_HOTSPOT_H
 #define TOOLS_RUNTIME_HOTSPOT_H
 
+#include "tools/runtime/keeper.h"
 #include "tools/runtime/remote.h"
 
 /* No offset into a ConstMethod or a Symbol is larger, nor the size of one. */
@@ -29,6 +30,16 @@ struct hotspot_layout {
 	int64_t method_const, const_size, const_pool, const_flags, const_code_size;
 	int64_t const_name, const_signature, pool_size, pool_holder, pool_source_file;
 	int64_t class_name, symbol_length, symbol_body;
+	int64_t thread_list, list_length, list_threads, thread_object, thread_os, thread_id;
+	int64_t narrow_base, narrow_shift;
+};
+
+/* How references are written, and the offsets that lead from a java.lang.Thread to its name. */
+struct name_layout {
+	bool known, compressed, coloured;
+	uint64_t base;
+	unsigned int shift;
+	unsigned int name, value, length, text;
 };
 
 struct code_heap {
@@ -89,7 +100,9 @@ struct hotspot {
 	uint64_t call_stub_return;
 	struct code_heap heaps[HOTSPOT_MAX_HEAPS];
 	unsigned int nr_heaps;
-	uint64_t changed_flag; /* its address, if it must be put back */
+	bool sampled;
+	struct keeper keeper;
+	struct name_layout names;
 
 	GHashTable *methods;  /* by the address of the VM's Method */
 	GHashTable *blobs;    /* by start */
@@ -107,7 +120,14 @@ enum runtime_step hotspot_step(struct hotspot *vm, struct runtime_frame *frame,
 
 /* Sets ready once the VM has started, or refusal if it is of an unknown kind. */
 void hotspot_read_layout(struct hotspot *vm);
-void hotspot_restore_flag(struct hotspot *vm);
+
+/* Where the value of the option -XX:@name is, or 0. */
+uint64_t hotspot_flag(const struct hotspot *vm, const char *name);
+
+/* Has the compilers note, until @vm is freed, which inlined method each instruction is from. */
+void hotspot_start_sampling(struct hotspot *vm);
+
+void hotspot_threads(struct hotspot *vm, thread_visitor *visit, void *data);
 
 /* The method whose Method is at @address, or NULL if that is none. */
 const struct runtime_method *hotspot_method(struct hotspot *vm, uint64_t address);

@@ -2,7 +2,6 @@
 #include "tools/runtime/hotspot.h"
 
 #include "lib/jvm/versions.h"
-#include "tools/util/memory.h"
 
 #define MAX_TABLE_ENTRIES 8192
 
@@ -10,7 +9,7 @@
 struct wanted {
 	size_t member;
 	int64_t least, most;
-	const char *names[3];
+	const char *names[4];
 };
 
 /* clang-format off */
@@ -82,6 +81,16 @@ static const struct wanted wanted[] = {
 	NEED(class_name, "Klass::_name"),
 	SMALL(symbol_length, "Symbol::_length"),
 	SMALL(symbol_body, "Symbol::_body"),
+	MAYBE(thread_list, "ThreadsSMRSupport::_java_thread_list"),
+	MAYBE(list_length, "ThreadsList::_length"),
+	MAYBE(list_threads, "ThreadsList::_threads"),
+	MAYBE(thread_object, "JavaThread::_threadObj"),
+	MAYBE(thread_os, "Thread::_osthread", "JavaThread::_osthread"),
+	MAYBE(thread_id, "OSThread::_thread_id"),
+	MAYBE(narrow_base, "CompressedOops::_base", "CompressedOops::_narrow_oop._base",
+	      "Universe::_narrow_oop._base"),
+	MAYBE(narrow_shift, "CompressedOops::_shift", "CompressedOops::_narrow_oop._shift",
+	      "Universe::_narrow_oop._shift"),
 };
 
 static uint64_t exported(const struct hotspot *vm, const char *name)
@@ -163,7 +172,7 @@ static void read_heaps(struct hotspot *vm)
 		add_heap(vm, remote_word(remote, data + 8 * vm->nr_heaps));
 }
 
-static uint64_t flag_address(const struct hotspot *vm, const char *name)
+uint64_t hotspot_flag(const struct hotspot *vm, const char *name)
 {
 	const struct remote *remote = &vm->remote;
 	uint64_t count = MIN(remote_word(remote, vm->at.nr_flags), MAX_TABLE_ENTRIES);
@@ -180,23 +189,13 @@ static uint64_t flag_address(const struct hotspot *vm, const char *name)
  * Without DebugNonSafepoints the compilers note which inlined method they are in only at calls and
  * safepoints, and time goes to the next one of those. The flag does not change the code itself.
  */
-static void set_flag(struct hotspot *vm)
+void hotspot_start_sampling(struct hotspot *vm)
 {
-	uint64_t address = flag_address(vm, "DebugNonSafepoints");
-	const bool on = true;
+	uint64_t address = hotspot_flag(vm, "DebugNonSafepoints");
 
-	if (address && !remote_number(&vm->remote, address, sizeof(on)) &&
-	    memory_write(vm->remote.memory, address, &on, sizeof(on)))
-		vm->changed_flag = address;
-}
-
-void hotspot_restore_flag(struct hotspot *vm)
-{
-	const bool off = false;
-
-	if (vm->changed_flag &&
-	    memory_write(vm->remote.memory, vm->changed_flag, &off, sizeof(off)))
-		vm->changed_flag = 0;
+	vm->sampled = true;
+	if (address && !remote_number(&vm->remote, address, sizeof(bool)))
+		keeper_set_flag(&vm->keeper, vm->remote.memory, address);
 }
 
 void hotspot_read_layout(struct hotspot *vm)
@@ -230,7 +229,6 @@ void hotspot_read_layout(struct hotspot *vm)
 			return;
 		}
 		read_heaps(vm);
-		set_flag(vm);
 		vm->ready = true;
 	}
 }

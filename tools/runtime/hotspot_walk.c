@@ -295,6 +295,8 @@ enum runtime_step hotspot_step(struct hotspot *vm, struct runtime_frame *frame,
 		hotspot_read_layout(vm);
 		vm->tried_ns = coarse_ns();
 	}
+	if (vm->ready && !vm->sampled)
+		hotspot_start_sampling(vm);
 	if (!hotspot_heap(vm, frame->pc))
 		return RUNTIME_NOT_MINE;
 
@@ -337,7 +339,7 @@ struct hotspot *hotspot_new(const struct remote *libjvm, GHashTable *method_tabl
 
 void hotspot_free(struct hotspot *vm)
 {
-	hotspot_restore_flag(vm);
+	keeper_clear_flag(&vm->keeper);
 	g_hash_table_unref(vm->methods);
 	g_hash_table_unref(vm->blobs);
 	g_hash_table_unref(vm->segments);

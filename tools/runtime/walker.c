@@ -118,6 +118,12 @@ enum runtime_step runtime_walker_step(struct runtime_walker *walker, struct runt
 	return result;
 }
 
+void runtime_walker_threads(struct runtime_walker *walker, thread_visitor *visit, void *data)
+{
+	if (walker->hotspot)
+		hotspot_threads(walker->hotspot, visit, data);
+}
+
 const char *runtime_walker_note(const struct runtime_walker *walker)
 {
 	return walker->note;

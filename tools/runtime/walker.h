@@ -13,6 +13,8 @@
 #include <string.h>
 #include <sys/types.h>
 
+#include "tools/runtime/thread_names.h"
+
 /* Lives as long as its walker, and equal methods have equal addresses. */
 struct runtime_method {
 	const char *name;
@@ -75,6 +77,9 @@ bool runtime_walker_active(const struct runtime_walker *walker);
 enum runtime_step runtime_walker_step(struct runtime_walker *walker, struct runtime_frame *frame,
 				      const struct runtime_stack *stack,
 				      struct runtime_methods *methods);
+
+/* Tells @visit the names of a JVM's threads, as far as they can be read now. */
+void runtime_walker_threads(struct runtime_walker *walker, thread_visitor *visit, void *data);
 
 /* A sentence for the profile's notes that says why managed frames are missing, or NULL. */
 const char *runtime_walker_note(const struct runtime_walker *walker);

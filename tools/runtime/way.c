@@ -8,6 +8,7 @@
 #include "tools/profile/profile.h"
 #include "tools/runtime/budget.h"
 #include "tools/runtime/detect.h"
+#include "tools/runtime/walker.h"
 #include "tools/util/message.h"
 #include "tools/util/proc.h"
 #include "tools/util/self.h"
@@ -17,13 +18,29 @@
 #define ATTACH_WAIT_US (30 * G_USEC_PER_SEC)
 #define ATTACH_POLL_US 10000
 
+/* A JVM's threads are looked at this often, or so that it takes a fiftieth of the tool's time. */
+#define NAMES_PERIOD_US 50000
+#define NAMES_REST 50
+
 extern const struct way runtime_way;
 
 struct runtime {
 	enum runtime_kind kind;
 	struct agent *agent; /* or NULL */
 	struct method_budget budget;
+	struct runtime_walker *walker; /* to read a JVM's threads */
+	int64_t names_due_us;
 };
+
+struct runtimes {
+	struct session *session;
+	GHashTable *thread_names;
+};
+
+static struct session *session_of(void *state)
+{
+	return ((struct runtimes *)state)->session;
+}
 
 static struct runtime *runtime_of(struct process *process)
 {
@@ -79,8 +96,9 @@ static int on_found(struct session *session, struct process *process, enum runti
 	return is_sampling(session) ? AGENT_SAMPLES : AGENT_PROBES;
 }
 
-static int runtime_request(void *session, struct process *process, struct request *request)
+static int runtime_request(void *state, struct process *process, struct request *request)
 {
+	struct session *session = session_of(state);
 	struct runtime *runtime = runtime_of(process);
 	g_autoptr(GError) error = NULL;
 	g_autofree char *cause = NULL;
@@ -132,13 +150,16 @@ static bool attach_jvm(struct session *session, struct process *process, GError 
 	return true;
 }
 
-static bool runtime_attach(void *session, struct process *process, GError **error)
+static bool runtime_attach(void *state, struct process *process, GError **error)
 {
+	struct session *session = session_of(state);
 	enum runtime_kind kind = process ? runtime_detect(process->pid) : RUNTIME_NONE;
 
 	/* A fork has its parent's memory, but none of the runtime's threads. */
 	if (kind == RUNTIME_NONE || process->forked_from)
 		return true;
+	if (kind == RUNTIME_JVM && is_sampling(session))
+		add_runtime(process, kind);
 	if (kind == RUNTIME_JVM)
 		return is_sampling(session) || attach_jvm(session, process, error);
 	if (!is_sampling(session))
@@ -158,8 +179,45 @@ static void check_agent(struct session *session, const struct runtime *runtime)
 		note_trouble(session, runtime->kind, trouble);
 }
 
-static void runtime_step(void *session)
+static struct runtime_walker *walker_for(pid_t pid)
 {
+	struct runtime_walker *walker = runtime_walker_new(pid);
+	g_autofree char *maps = proc_maps(pid);
+	struct region region;
+
+	for (char *rest = maps; proc_next_region(&rest, &region);) {
+		if (region.executable)
+			runtime_walker_mapped(walker, region.path, region.start, region.end,
+					      region.offset);
+	}
+	return walker;
+}
+
+/* Mono's agent notes the names of threads. A JVM may have no agent, so they are read from outside.
+ */
+static void read_thread_names(struct runtimes *runtimes, struct process *process)
+{
+	struct thread_namer namer = { .table = runtimes->thread_names, .pid = process->pid };
+	struct runtime *runtime = runtime_of(process);
+	int64_t start_us = g_get_monotonic_time();
+
+	if (runtime->agent)
+		agent_threads(runtime->agent, thread_names_add, &namer);
+	if (runtime->kind == RUNTIME_JVM && start_us >= runtime->names_due_us) {
+		int64_t took_us;
+
+		if (!runtime->walker)
+			runtime->walker = walker_for(process->pid);
+		runtime_walker_threads(runtime->walker, thread_names_add, &namer);
+		took_us = runtime->names_due_us ? g_get_monotonic_time() - start_us : 0;
+		runtime->names_due_us = start_us + MAX(NAMES_PERIOD_US, NAMES_REST * took_us);
+	}
+	thread_namer_clear(&namer);
+}
+
+static void runtime_step(void *state)
+{
+	struct session *session = session_of(state);
 	const GPtrArray *processes = session_processes(session);
 	double percent = session_settings(session)->overhead_percent;
 
@@ -169,6 +227,8 @@ static void runtime_step(void *session)
 		struct live *live = process_live(process);
 		g_autoptr(GError) error = NULL;
 
+		if (runtime)
+			read_thread_names(state, process);
 		if (!runtime || !runtime->agent)
 			continue;
 		check_agent(session, runtime);
@@ -179,10 +239,12 @@ static void runtime_step(void *session)
 	}
 }
 
-static void runtime_snapshot(void *session, struct profile *profile)
+static void runtime_snapshot(void *state, struct profile *profile)
 {
-	const GPtrArray *processes = session_processes(session);
+	const struct runtimes *runtimes = state;
+	const GPtrArray *processes = session_processes(runtimes->session);
 
+	thread_names_apply(runtimes->thread_names, profile);
 	for (guint i = 0; i < processes->len; i++) {
 		const struct runtime *runtime = runtime_of(processes->pdata[i]);
 
@@ -191,11 +253,11 @@ static void runtime_snapshot(void *session, struct profile *profile)
 	}
 }
 
-static int runtime_set_probe(void *session, const struct profile *snapshot, uint32_t index, bool on,
+static int runtime_set_probe(void *state, const struct profile *snapshot, uint32_t index, bool on,
 			     GError **error)
 {
 	const struct profile_function *function = &snapshot->functions[index];
-	const GPtrArray *processes = session_processes(session);
+	const GPtrArray *processes = session_processes(session_of(state));
 	int result = 0;
 
 	if (strcmp(snapshot->modules[function->module].name, JVM_MODULE) != 0)
@@ -217,25 +279,38 @@ static int runtime_set_probe(void *session, const struct profile *snapshot, uint
 }
 
 /* A JVM's agent takes its probes out by itself, once it sees that recording has stopped. */
-static void runtime_ended(void *session, struct process *process, struct profile *totals)
+static void runtime_ended(void *state, struct process *process, struct profile *totals)
 {
 	struct runtime *runtime = runtime_of(process);
 
 	if (!runtime)
 		return;
 	if (runtime->agent) {
-		check_agent(session, runtime);
+		read_thread_names(state, process);
+		check_agent(session_of(state), runtime);
 		agent_describe(runtime->agent, totals);
 	}
 	agent_free(runtime->agent);
+	runtime_walker_free(runtime->walker);
 	method_budget_clear(&runtime->budget);
 	g_clear_pointer(process_data(process, &runtime_way), g_free);
 }
 
 static bool runtime_open(struct session *session, void **state, GError **error G_GNUC_UNUSED)
 {
-	*state = session;
+	struct runtimes *runtimes = g_new(struct runtimes, 1);
+
+	*runtimes = (struct runtimes){ .session = session, .thread_names = thread_names_new() };
+	*state = runtimes;
 	return true;
+}
+
+static void runtime_close(void *state)
+{
+	struct runtimes *runtimes = state;
+
+	g_hash_table_unref(runtimes->thread_names);
+	g_free(runtimes);
 }
 
 const struct way runtime_way = {
@@ -247,4 +322,5 @@ const struct way runtime_way = {
 	.snapshot = runtime_snapshot,
 	.set_probe = runtime_set_probe,
 	.ended = runtime_ended,
+	.close = runtime_close,
 };

@@ -2,7 +2,6 @@
 /* Calls work() 500 times, and libc in the ways that need a linkage table to be recognised. */
 #include <setjmp.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 volatile long sink;
@@ -27,7 +26,7 @@ __attribute__((noinline)) static int pick(int kind)
 	case 2:
 		return printf("%d\n", kind);
 	case 3:
-		return atoi("3") + kind;
+		return fputs("three\n", stdout);
 	case 4:
 		longjmp(top, 1);
 	default:
