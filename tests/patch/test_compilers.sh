@@ -4,6 +4,10 @@
 # shellcheck source=tests/patch/common.sh
 . "$(dirname "$0")/common.sh"
 
+# Debian 12's clang and Debian 13's spell this option differently.
+no_xray_runtime=-fno-xray-link-deps
+clang $no_xray_runtime -E - </dev/null &>/dev/null || no_xray_runtime=-fnoxray-link-deps
+
 while read -r -a build; do
 	name=${build[*]}
 	must "${build[@]}" -o shapes "$PROGRAMS/shapes.c"
@@ -29,7 +33,7 @@ done <<-EOF
 	clang -O0
 	clang -O2 -fuse-ld=lld
 	clang -Os -fno-pie -no-pie
-	clang -O2 -fcf-protection=full -fxray-instrument -fxray-instruction-threshold=1 -fno-xray-function-index -fnoxray-link-deps
+	clang -O2 -fcf-protection=full -fxray-instrument -fxray-instruction-threshold=1 -fno-xray-function-index $no_xray_runtime
 EOF
 
 for compiler in g++ clang++; do

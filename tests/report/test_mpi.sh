@@ -4,10 +4,15 @@
 # shellcheck source=tests/lib/tap.sh
 . "$(dirname "$0")/../lib/tap.sh"
 
+# Open MPI 5 uses loopback only if there is no other interface, so the job gets a network of its own
+# where that is allowed.
+alone=(unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh)
+"${alone[@]}" true 2>/dev/null || alone=()
+
 # Everything stays on this machine, in shared memory and on loopback.
 job() {
-	mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated \
-		--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo \
+	"${alone[@]}" mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none \
+		--mca plm_rsh_agent false --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo \
 		--mca mpi_yield_when_idle 1 -n 4 "$PERCALL" run -q "$@"
 }
 

@@ -60,7 +60,7 @@ echo >>plain.debug
 is "both ways" "$(names plain rarely_fails)" 0
 
 libc=$(ldd known | awk '$1 == "libc.so.6" { print $3 }')
-is "libc's static functions come by build-id" "$(names "$libc" _int_free | sed 's/^[1-9].*/found/')" found
+is "libc's static functions come by build-id" "$(names "$libc" _int_malloc | sed 's/^[1-9].*/found/')" found
 is "and of aliases the usual name wins" "$(names "$libc" '\(__libc_malloc\|cfree\|__write\)')" 0
 
 port=$(free_port)
