@@ -6,13 +6,13 @@
 #include "tools/symbols/dwarf.h"
 
 #include <dwarf.h>
-#include <fcntl.h>
-#include <unistd.h>
 #include <zstd.h>
 
 #include "tools/symbols/ehframe.h"
 
 #define COMPRESSED_WITH_ZSTD 2 /* ELFCOMPRESS_ZSTD */
+#define FIRST_PART 2
+#define NAME_SIZE 32
 
 /* Leaves the section as elf_compress() would. */
 static void decompress_zstd(Elf *elf, Elf_Scn *section, GElf_Shdr *header, size_t size)
@@ -67,56 +67,81 @@ struct dwarf_part dwarf_part_named(Elf *elf, const char *name)
 	return part;
 }
 
-/* Returns the section's index. */
-static size_t add_section(Elf *elf, GString *names, const struct dwarf_part *part, GElf_Word type)
-{
-	GElf_Shdr header = { .sh_name = names->len, .sh_type = type, .sh_size = part->size };
-	Elf_Scn *section = elf_newscn(elf);
-	Elf_Data *data = elf_newdata(section);
+/* An ELF file of nothing but headers. Its first section has the names of the others. */
+struct shell {
+	Elf64_Ehdr header;
+	Elf64_Shdr sections[FIRST_PART + DWARF_PARTS_MAX];
+	char names[NAME_SIZE * (1 + DWARF_PARTS_MAX)];
+};
 
-	if (!data || !gelf_update_shdr(section, &header))
-		g_error("out of memory");
-	data->d_buf = (void *)part->bytes;
-	data->d_size = part->size;
-	g_string_append_len(names, part->name, strlen(part->name) + 1);
-	return elf_ndxscn(section);
+static struct shell *shell_for(GElf_Half machine, const struct dwarf_part *parts, size_t count)
+{
+	struct shell *shell = g_new0(struct shell, 1);
+	const Elf64_Shdr names = { .sh_type = SHT_STRTAB,
+				   .sh_offset = offsetof(struct shell, names),
+				   .sh_size = sizeof(shell->names) };
+
+	shell->header = (Elf64_Ehdr){
+		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+			     EV_CURRENT },
+		.e_type = ET_DYN,
+		.e_machine = machine,
+		.e_version = EV_CURRENT,
+		.e_ehsize = sizeof(Elf64_Ehdr),
+		.e_shoff = offsetof(struct shell, sections),
+		.e_shentsize = sizeof(Elf64_Shdr),
+		.e_shnum = FIRST_PART + count,
+		.e_shstrndx = FIRST_PART - 1,
+	};
+	shell->sections[FIRST_PART - 1] = names;
+	for (size_t i = 0; i < count; i++) {
+		Elf64_Shdr *section = &shell->sections[FIRST_PART + i];
+
+		*section = names;
+		section->sh_type = parts[i].size ? SHT_PROGBITS : SHT_NOBITS;
+		section->sh_name = NAME_SIZE * (i + 1);
+		g_strlcpy(shell->names + section->sh_name, parts[i].name, NAME_SIZE);
+	}
+	return shell;
 }
 
-/* An ELF file that is being written, and never will be, refers to its sections and copies none. */
-static Elf *blank_like(Elf *like, GElf_Ehdr *header)
-{
-	int fd = open("/dev/null", O_WRONLY | O_CLOEXEC);
-	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_WRITE, NULL);
-
-	elf_cntl(elf, ELF_C_FDDONE);
-	if (fd >= 0)
-		close(fd);
-	if (gelf_getehdr(like, header) && gelf_newehdr(elf, gelf_getclass(like)))
-		return elf;
-	elf_end(elf);
-	return NULL;
-}
-
+/* Sections can be gigabytes, so they are not copied: libelf's descriptors are pointed at them. */
 Dwarf *dwarf_assemble(Elf *like, const struct dwarf_part *parts, size_t count)
 {
-	GElf_Ehdr header;
-	Elf *elf = blank_like(like, &header);
-	struct dwarf_part table = { .name = "" };
-	GString *names;
+	GElf_Ehdr header = {};
+	struct shell *shell;
+	Dwarf *dwarf;
+	Elf *elf;
 
-	if (!elf)
-		return NULL;
-	names = g_string_new_len("", 1);
+	gelf_getehdr(like, &header);
+	shell = shell_for(header.e_machine, parts, count);
+	elf = elf_memory((char *)shell, sizeof(*shell));
 	for (size_t i = 0; i < count; i++) {
-		if (parts[i].size)
-			add_section(elf, names, &parts[i], SHT_PROGBITS);
+		Elf_Scn *section = elf_getscn(elf, FIRST_PART + i);
+		/* Which of the two libdw reads depends on its version. */
+		Elf_Data *views[] = { elf_getdata(section, NULL), elf_rawdata(section, NULL) };
+
+		for (size_t j = 0; j < G_N_ELEMENTS(views) && views[j]; j++) {
+			views[j]->d_buf = (void *)parts[i].bytes;
+			views[j]->d_size = parts[i].size;
+		}
 	}
-	/* The string's terminator stands for the table's own empty name. */
-	table.size = names->len + 1;
-	table.bytes = g_memdup2(names->str, table.size);
-	header.e_shstrndx = add_section(elf, names, &table, SHT_STRTAB);
-	g_string_free(names, true);
-	return gelf_update_ehdr(elf, &header) ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+	dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	if (!dwarf) {
+		elf_end(elf);
+		g_free(shell);
+	}
+	return dwarf;
+}
+
+void dwarf_discard(Dwarf *dwarf)
+{
+	Elf *elf = dwarf_getelf(dwarf);
+	char *shell = elf_rawfile(elf, NULL);
+
+	dwarf_end(dwarf);
+	elf_end(elf);
+	g_free(shell);
 }
 
 /* The large sections about variables and macros are of no use here, and stay compressed. */

@@ -5,6 +5,8 @@
 
 #include "tools/symbols/binary.h"
 
+#define DWARF_PARTS_MAX 16
+
 /* The contents of a section, or a part of them. */
 struct dwarf_part {
 	const char *name;
@@ -20,6 +22,9 @@ struct dwarf_part dwarf_part_named(Elf *elf, const char *name);
 
 /* What libdw would read from a file that is for the machine of @like and holds @parts; or NULL. */
 Dwarf *dwarf_assemble(Elf *like, const struct dwarf_part *parts, size_t count);
+
+/* Frees that. It may be NULL. */
+void dwarf_discard(Dwarf *dwarf);
 
 /* What @elf holds, with what dwz has moved from there to a file that others share; or NULL. */
 Dwarf *dwarf_open(struct binary *binary, Elf *elf, const char *path);

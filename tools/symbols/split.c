@@ -102,12 +102,7 @@ static bool find_in_parts(Elf *elf, const struct dwarf_part *parts, const struct
 		if (id_of(search->unit) == search->id)
 			return true;
 	}
-	if (dwarf) {
-		Elf *assembled = dwarf_getelf(dwarf);
-
-		dwarf_end(dwarf);
-		elf_end(assembled);
-	}
+	dwarf_discard(dwarf);
 	return false;
 }
 
