@@ -141,25 +141,24 @@ BEGIN(data_and_jump)
 END(data_and_jump)
 
 /* A call at the very end that does come back, into padding that a neighbour would like to have. */
-BEGIN(cramped)
-	test	$1, %dil
-	jz	1f
-	inc	%edi
-	mov	%rdi, %rax
-1:	ret
-END(cramped)
-	.globl calls_and_runs_on
-	.type calls_and_runs_on, @function
-calls_and_runs_on:
-	test	%rdi, %rdi
-	mov	%rdi, %rax
-	call	cramped
+BEGIN(calls_and_runs_on)
+	call	after_table
 END(calls_and_runs_on)
-	.fill	16, 1, 0x90
+	.fill	160, 1, 0x90
 BEGIN(run_into)
-	add	$5, %rax
+	lea	5(%rax, %rdi), %rax
 	ret
 END(run_into)
+	.type	cramped, @function
+cramped:
+	xor	%eax, %eax
+	ret
+END(cramped)
+	.type	next_to_cramped, @function
+next_to_cramped:
+	mov	$1, %eax
+	ret
+END(next_to_cramped)
 
 BEGIN(jumps_by_ret)
 	lea	hidden_host(%rip), %rax
