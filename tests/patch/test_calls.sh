@@ -71,3 +71,9 @@ for dialect in gnu gnu2; do
 	is "TLS in the $dialect dialect: callers" "$(called_by counts_per_thread) $(called_by nested.0)" \
 		"main:100 applies:100"
 done
+
+must clang -Oz -mllvm -enable-machine-outliner -o alike "$PROGRAMS/alike.c"
+outlined=$(objdump -d alike | sed -n 's/.*call .*<\(OUTLINED_FUNCTION_[0-9]*\)>/\1/p' | head -1)
+like "clang has outlined a run of instructions" "$outlined" OUTLINED
+profile outlined -- ./alike
+is "a call of it counts as none" "$(calls first second third "$outlined")" "100 100 100 none"

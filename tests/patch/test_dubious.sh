@@ -23,6 +23,10 @@ for function in hidden_host before_table listed_host lends_below; do
 	is "$function has probes" "$(calls $function)" 100
 done
 
+profile "a return thunk" -- ./dubious returns_by_thunk
+is "every jump to it is a return" \
+	"$(called_by returns_by_thunk) $(calls __x86_return_thunk '[jump to unprobed code]')" "main:100 none none"
+
 must gcc -O2 -o variadic "$PROGRAMS/variadic.c"
 like "gcc forwards the arguments with a jump" "$(objdump --disassemble=forwards variadic)" 'jmp.*printf'
 profile "fifty arguments" -- ./variadic

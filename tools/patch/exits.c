@@ -324,6 +324,14 @@ static void find_last_calls(struct code *code)
 	}
 }
 
+/* LLVM's outliner has functions share a run of instructions, which is a part of whichever calls it.
+ */
+static bool is_outlined(const struct piece *piece)
+{
+	return piece->flags & PIECE_CALLED && piece->symbol->linkage &&
+	       g_str_has_prefix(piece->symbol->linkage, "OUTLINED_FUNCTION_");
+}
+
 void code_find_exits(struct code *code)
 {
 	GElf_Ehdr header = {};
@@ -336,7 +344,7 @@ void code_find_exits(struct code *code)
 		enum frame_state state;
 
 		if (head->owner != i || !head->symbol ||
-		    head->flags & (PIECE_STUB | PIECE_FRAGMENT))
+		    head->flags & (PIECE_STUB | PIECE_FRAGMENT) || is_outlined(head))
 			continue;
 		state = code_frame_state(code, head->first);
 		/*

@@ -194,6 +194,20 @@ BEGIN(enters_listed)
 	jmp	*%rax
 END(enters_listed)
 
+/* Conditional and short jumps to a return thunk. */
+BEGIN(returns_by_thunk)
+	mov	%rdi, %rax
+	test	$1, %al
+	jz	__x86_return_thunk
+	inc	%rax
+	jmp	__x86_return_thunk
+END(returns_by_thunk)
+
+BEGIN(__x86_return_thunk)
+	.hidden	__x86_return_thunk
+	ret
+END(__x86_return_thunk)
+
 	.section places, "a"
 	.p2align 2
 .Llist:	.long	.Llisted - .
