@@ -108,7 +108,7 @@ static int needs_library(struct dl_phdr_info *module, size_t, void *)
 		names += module->dlpi_addr;
 	for (entry = entries; entry && entry->d_tag != DT_NULL; entry++)
 		if (entry->d_tag == DT_NEEDED &&
-		    !strncmp((const char *)names + entry->d_un.d_val, LIBRARY, strlen(LIBRARY)))
+		    !strncmp((const char *)(names + entry->d_un.d_val), LIBRARY, strlen(LIBRARY)))
 			return true;
 	return false;
 }

@@ -375,9 +375,9 @@ int percall_sample_release(void)
 	/* No waiting: the tool may have stopped the lock's holder to make this call. */
 	if (pthread_mutex_trylock(&mutex))
 		return -EBUSY;
+	madvise((char *)ring + percall_page_size(), ring_bytes - percall_page_size(), MADV_REMOVE);
 	reset_threads();
 	percall_sample_unclaim();
-	madvise((char *)ring + percall_page_size(), ring_bytes - percall_page_size(), MADV_REMOVE);
 	pthread_mutex_unlock(&mutex);
 	errno = saved_errno;
 	return 0;

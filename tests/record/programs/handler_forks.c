@@ -49,8 +49,11 @@ static void handler(int)
 {
 	pid_t child = make_child();
 
-	if (!child && twice && (child = make_child()))
-		_exit(failed(child));
+	if (!child && twice) {
+		child = make_child();
+		if (child)
+			_exit(failed(child));
+	}
 	if (!child) {
 		in_child = 1;
 		return;
@@ -67,7 +70,8 @@ int main(int, char **argv)
 	twice = !strcmp(argv[1], "twice");
 	if (!strcmp(argv[1], "_Fork"))
 		make_child = _Fork;
-	signal(SIGALRM, handler);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_RESTART },
+		  NULL);
 	arm();
 	for (; children < CHILDREN && !in_child; calls++)
 		leaf();

@@ -22,10 +22,11 @@ static long status_bytes(const char *field)
 	char line[256];
 	long kib = 0;
 
-	while (fgets(line, sizeof(line), file))
+	while (file && fgets(line, sizeof(line), file))
 		if (!strncmp(line, field, strlen(field)))
 			kib = strtol(line + strlen(field), NULL, 10);
-	fclose(file);
+	if (!file || fclose(file))
+		exit(2);
 	return kib << 10;
 }
 
@@ -97,7 +98,7 @@ static void count_dumped(void)
 	int ours = 0, dumped = 0;
 	char line[512];
 
-	while (fgets(line, sizeof(line), file)) {
+	while (file && fgets(line, sizeof(line), file)) {
 		ours |= !!strstr(line, "/memfd:percall:");
 		if (strncmp(line, "VmFlags:", 8) != 0)
 			continue;
@@ -105,7 +106,8 @@ static void count_dumped(void)
 		dumped += (ours || strstr(line, " nh")) && !strstr(line, " dd");
 		ours = 0;
 	}
-	fclose(file);
+	if (!file || fclose(file))
+		exit(2);
 	printf("%d\n", dumped);
 }
 
