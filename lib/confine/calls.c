@@ -83,10 +83,10 @@ static bool condition_holds(uint16_t code, uint32_t value, uint32_t operand)
 }
 
 /*
- * Whether @filter lets a process live that makes system call @number, mostly with arguments of 0.
+ * What @filter does about system call @number, mostly with arguments of 0.
  * Knows the instructions that libseccomp and hand-written filters use; any other counts as fatal.
  */
-static bool survives(const struct sock_filter *filter, size_t length, int number)
+static uint32_t action_for(const struct sock_filter *filter, size_t length, int number)
 {
 	const struct seccomp_data call = { .nr = number,
 					   .arch = OWN_ARCH,
@@ -95,7 +95,6 @@ static bool survives(const struct sock_filter *filter, size_t length, int number
 
 	for (size_t at = 0; at < length; at++) {
 		const struct sock_filter *step = &filter[at];
-		uint32_t action = step->k & SECCOMP_RET_ACTION_FULL;
 
 		if (step->code == (BPF_LD | BPF_W | BPF_ABS) &&
 		    step->k <= sizeof(call) - sizeof(value))
@@ -107,11 +106,25 @@ static bool survives(const struct sock_filter *filter, size_t length, int number
 		else if (BPF_CLASS(step->code) == BPF_JMP && BPF_SRC(step->code) == BPF_K)
 			at += condition_holds(step->code, value, step->k) ? step->jt : step->jf;
 		else
-			return step->code == (BPF_RET | BPF_K) && action != SECCOMP_RET_TRAP &&
-			       action != SECCOMP_RET_KILL_THREAD &&
-			       action != SECCOMP_RET_KILL_PROCESS;
+			return step->code == (BPF_RET | BPF_K) ? step->k & SECCOMP_RET_ACTION_FULL
+							       : SECCOMP_RET_KILL_PROCESS;
 	}
-	return false;
+	return SECCOMP_RET_KILL_PROCESS;
+}
+
+static bool survives(const struct sock_filter *filter, size_t length, int number)
+{
+	uint32_t action = action_for(filter, length, number);
+
+	return action != SECCOMP_RET_TRAP && action != SECCOMP_RET_KILL_THREAD &&
+	       action != SECCOMP_RET_KILL_PROCESS;
+}
+
+bool percall_call_is_allowed(const struct sock_filter *filter, size_t length, int number)
+{
+	uint32_t action = action_for(filter, length, number);
+
+	return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
 }
 
 const char *percall_fatal_call(const struct sock_filter *filter, size_t length,

@@ -4,6 +4,7 @@
 #define LIB_CONFINE_CALLS_H
 
 #include <linux/filter.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 enum percall_caller {
@@ -19,5 +20,8 @@ enum percall_caller {
  */
 const char *percall_fatal_call(const struct sock_filter *filter, size_t length,
 			       unsigned int callers);
+
+/* Whether @filter lets system call @number through. */
+bool percall_call_is_allowed(const struct sock_filter *filter, size_t length, int number);
 
 #endif

@@ -12,7 +12,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
-/* A filter that only refuses calls does no harm: the recorder does without. */
+/* A filter that only refuses calls does not end the recording, which does without them. */
 static bool can_kill(const struct sock_fprog *filter)
 {
 	for (unsigned int i = 0; filter && filter->filter && i < filter->len; i++) {
@@ -39,8 +39,6 @@ static void give_way(const struct sock_fprog *filter)
 	int saved_errno = errno;
 
 	percall_record_confined();
-	/* A probe can no longer be brought to its end before a signal handler runs. */
-	percall_own_stack_enable(false);
 	if ((kills(filter, PERCALL_FOR_TIMERS) && percall_sample_stop()) ||
 	    kills(filter, PERCALL_FOR_LINK | PERCALL_FOR_PROBES))
 		percall_link_close();
@@ -49,10 +47,15 @@ static void give_way(const struct sock_fprog *filter)
 
 static void before(bool strict, bool filtered, long filter)
 {
-	if (strict)
-		give_way(NULL);
-	else if (filtered && can_kill((const void *)filter))
-		give_way((const void *)filter);
+	const struct sock_fprog *program = filtered ? (const void *)filter : NULL;
+	bool fatal = strict || can_kill(program);
+
+	/* To bring a probe to its end before a signal handler runs, signals must be blocked. */
+	if (fatal || (program && program->filter &&
+		      !percall_call_is_allowed(program->filter, program->len, SYS_rt_sigprocmask)))
+		percall_own_stack_enable(false);
+	if (fatal)
+		give_way(strict ? NULL : program);
 }
 
 void percall_confine_prctl(int option, int mode, long filter)

@@ -27,25 +27,26 @@
  *
  * They keep every register and the flags. So does the trampoline, which is why the program's own
  * state is known at each of its instructions. An address that is known beforehand is pushed as its
- * distance from the end of the call.
+ * distance from the end of the call. The comments below say what is pushed.
  */
 enum patch_probe {
 	PATCH_ENTER,	    /* the function */
 	PATCH_EXIT,	    /* jumped to in place of a ret, with nothing pushed */
 	PATCH_TAIL,	    /* where the function is about to jump */
 	PATCH_JUMP,	    /* the same for an indirect jump, as a whole address */
-	PATCH_JUMP_OR_STAY, /* that, and the function's struct patch_bounds */
-	PATCH_JUMP_TO_RET,  /* that, and a ret with no probe: ends the call if they are the same */
+	PATCH_JUMP_OR_STAY, /* the destination, and the function's struct patch_bounds */
+	PATCH_JUMP_TO_RET,  /* the destination, and a ret with no probe: ends the call if they are
+			       the same */
 	PATCH_IMPORT,	    /* the struct percall_site of a library function */
 	PATCH_TAIL_IMPORT,  /* the same, for a jump to it */
-	PATCH_RETURNED,	    /* anything: a library function has returned to here */
+	PATCH_RETURNED,	    /* 0: a library function has returned to here */
 	PATCH_SYSCALL,	    /* an enum patch_caller; skips a jump if it has made the call itself */
-	PATCH_ARGUMENTS, /* anything: skips PATCH_WRAP_BYTES if the stack ends too soon for a copy
-			  */
-	PATCH_WRAP,	 /* jumped to: calls %r11, and ends as PATCH_EXIT does */
-	PATCH_WRAP_COPY, /* the same, with a copy of PATCH_COPIED_WORDS of stack arguments */
-	PATCH_LOADED,	 /* jumped to from the loader's notice to debuggers */
-	PATCH_FIND_FDE,	 /* stands in for _Unwind_Find_FDE(), which is its third argument */
+	PATCH_ARGUMENTS,    /* 0: skips PATCH_WRAP_BYTES if the stack ends too soon for a copy
+			     */
+	PATCH_WRAP,	    /* jumped to: calls %r11, and ends as PATCH_EXIT does */
+	PATCH_WRAP_COPY,    /* the same, with a copy of PATCH_COPIED_WORDS of stack arguments */
+	PATCH_LOADED,	    /* jumped to from the loader's notice to debuggers */
+	PATCH_FIND_FDE,	    /* stands in for _Unwind_Find_FDE(), which is its third argument */
 	PATCH_PROBES
 };
 
@@ -66,7 +67,7 @@ struct patch_bounds {
 /**
  * struct patch_row - what a stretch of trampoline stands for. Rows are sorted, and follow the code.
  * @place:	its offset in the area, shifted left by PATCH_ROW_SHIFT; the flags below; and the
- * words that it has pushed, which are up to 3, with or without the 16 of the red zone
+ * words that it has put on the stack: up to 3 in bits 0 and 1, and the red zone's 16 in bit 4
  * @origin:	the instruction of the module that is to run next, as a distance from the area. If
  *		0, the last of the pushed words is a return address.
  */
@@ -108,10 +109,7 @@ extern const struct patch_area *percall_patch_areas;
 uintptr_t percall_patch_reserve(uint64_t identity, uint64_t module_start, uint64_t module_end,
 				uint64_t code_end, uint64_t nr_rows);
 
-/*
- * Has the tool patch the modules that are new. The first PERCALL_LINK_PATCH request is empty. While
- * the answer is a struct patch_order, another follows with the 64-bit address of the area.
- */
+/* Has the tool patch the modules that are new; see requests.h. */
 void percall_patch_modules(void);
 
 /* The program's own instruction that @pc in a trampoline is a copy of; or 0. Signal-safe. */

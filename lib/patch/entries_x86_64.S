@@ -67,9 +67,10 @@ all_signals:
 	.quad	-1
 
 /*
- * Another signal may come anywhere in here but between "blocked" and "unblocked". Its delivery then
- * does this one's work, from what holds throughout: %r8d is the signal, %r9b the handler's number,
- * and from "framed" on, %rsp is the frame.
+ * Another signal may come anywhere in here but between "blocked" and "unblocked".
+ * interrupts_delivery() in signal_x86_64.c notices, and that signal then does what is left of this
+ * one's work. So from "check" on, %r8d is always the signal and %r9b the handler's number; and from
+ * "framed" on, %rsp is the frame.
  */
 	.text
 	.p2align 4
@@ -180,7 +181,7 @@ label percall_signal_end
 	jmp	.Lroomy
 end percall_handler_entries
 
-/* Where a handler returns to if it was not shown the real position. To unwinders it is libc's. */
+/* Where a watched handler returns to. Unwinders see a signal frame here, as in libc's restorer. */
 	.p2align 4
 	.cfi_startproc simple
 	.cfi_signal_frame

@@ -77,7 +77,10 @@ PERCALL_INLINE uintptr_t far_end(const uint8_t *field)
 const struct patch_row *percall_patch_row(const struct patch_area *area, uintptr_t pc);
 
 /* Where the program's instruction at @pc can run: its copy if a jump lies over it, else @pc. */
-uintptr_t percall_patch_resume_at(uintptr_t pc);
+uintptr_t percall_patch_copy_of(uintptr_t pc);
+
+/* Whether @pc starts a stretch of trampoline that stands for @origin, and has pushed nothing. */
+bool percall_patch_stands_for(uintptr_t pc, uintptr_t origin);
 
 void percall_patch_set_probes(struct patch_area *area);
 

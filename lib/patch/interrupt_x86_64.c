@@ -46,7 +46,11 @@ static uintptr_t *probe_sp(const uintptr_t *registers)
 		       : NULL;
 }
 
-/* Which word is the probe's return address is up to the compiler. The others like it are stale. */
+/*
+ * Has the probe return to STUB_HAND_OVER. Which word holds its return address is up to the
+ * compiler, so every word that could is changed. The others are left over from earlier probes, and
+ * dead.
+ */
 static void run_to_stub(uintptr_t *registers, uintptr_t *sp)
 {
 	for (unsigned int i = 0; i < STUB_DEPTH / WORD; i++) {
@@ -87,7 +91,7 @@ bool percall_interrupt_can_finish(const uintptr_t *registers)
 void percall_interrupt_finish(uintptr_t *registers)
 {
 	bool lend = !percall_own_stack_user.current;
-	void *memory = lend ? percall_memory_map(OWN_STACK_BYTES) : NULL;
+	void *memory = lend ? percall_memory_map(OWN_STACK_LENT_BYTES) : NULL;
 	uintptr_t *sp = probe_sp(registers);
 
 	if (lend && !memory)
@@ -100,7 +104,7 @@ void percall_interrupt_finish(uintptr_t *registers)
 		run_to_hook(registers, sp);
 	if (memory) {
 		percall_own_stack_reclaim(NULL);
-		percall_memory_unmap(memory, OWN_STACK_BYTES);
+		percall_memory_unmap(memory, OWN_STACK_LENT_BYTES);
 	}
 }
 
@@ -147,7 +151,7 @@ void percall_interrupt_leave_stub(uintptr_t *registers)
 		(offset <= STUB_CALL ? undo_stub : complete_stub)(registers, pc - offset, offset);
 }
 
-/* The library function that the trampoline at @row, which is called in its place, leads to. */
+/* The program calls some trampolines in place of a library function. Returns that function. */
 static uintptr_t import_after(const struct patch_area *area, const struct patch_row *row,
 			      const uintptr_t *registers)
 {
@@ -171,7 +175,7 @@ static bool leave_trampoline(struct position *at, const uintptr_t *registers)
 
 	if (!row)
 		return false;
-	/* Those of hooks in the loader and in libgcc have nothing to stand for. */
+	/* The trampolines of the loader and of libgcc stand for no instruction of the program. */
 	if (!row->origin && area->order.nr_rows == 1)
 		return false;
 	at->sp += ((row->place & PATCH_ROW_WORDS) - !row->origin) * WORD;

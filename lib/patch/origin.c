@@ -23,8 +23,18 @@ uintptr_t percall_patch_origin(uintptr_t pc)
 								    : (uintptr_t)area + row->origin;
 }
 
+bool percall_patch_stands_for(uintptr_t pc, uintptr_t origin)
+{
+	const struct patch_area *area = area_at(pc);
+	const struct patch_row *row = area ? percall_patch_row(area, pc) : NULL;
+
+	return row && !(row->place & PATCH_ROW_WORDS) && row->origin &&
+	       (uintptr_t)area + row->origin == origin &&
+	       row->place >> PATCH_ROW_SHIFT == pc - (uintptr_t)area;
+}
+
 /* Rows are in the order of the trampolines. Few signal handlers ask, so that will do. */
-uintptr_t percall_patch_resume_at(uintptr_t pc)
+uintptr_t percall_patch_copy_of(uintptr_t pc)
 {
 	const struct patch_area *area = area_of_module(pc);
 

@@ -7,12 +7,15 @@
 #ifndef LIB_PATCH_PAGES_H
 #define LIB_PATCH_PAGES_H
 
+#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
-typedef int advise_fn(void *start, size_t size, int advice);
-
-/* Stands in for madvise(), which is @advise. Patched code and trampolines are not discarded. */
-int percall_patch_advise(advise_fn *advise, void *start, size_t size, int advice);
+/*
+ * Makes the program's call of madvise() but for patched code and trampolines, and returns true with
+ * its *@result; or returns false to have the program make it. A probe may call this.
+ */
+bool percall_patch_advise(uintptr_t start, size_t size, int advice, long *result);
 
 /* Call this before memory is made writable. The tool takes the probes out of any code there. */
 void percall_patch_will_write(const void *start, size_t size);

@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "lib/patch/pages.h"
+#include "lib/counter/sys.h"
 #include "lib/patch/internal.h"
 #include "lib/patch/requests.h"
+#include "lib/record/process.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 /* The program has made code writable, so it may mean to discard changes of its own. */
 static bool rewrites_code;
@@ -16,6 +19,12 @@ static struct patch_range pages_of(uintptr_t start, size_t size)
 {
 	return (struct patch_range){ start & -(uintptr_t)PATCH_PAGE,
 				     (start + size + PATCH_PAGE - 1) & -(uintptr_t)PATCH_PAGE };
+}
+
+static struct patch_range range_of(const struct patch_area *area)
+{
+	return pages_of((uintptr_t)area,
+			area->order.code_end + area->order.nr_rows * sizeof(struct patch_row));
 }
 
 static bool overlap(struct patch_range a, struct patch_range b)
@@ -91,9 +100,7 @@ static struct patch_range first_to_keep(struct patch_range range)
 	struct dl_find_object module;
 
 	for (const struct patch_area *area = first_area(); area; area = area->next) {
-		size_t size = area->order.code_end + area->order.nr_rows * sizeof(struct patch_row);
-
-		consider(&first, range, pages_of((uintptr_t)area, size));
+		consider(&first, range, range_of(area));
 		/* The loader unmaps a module a moment before it forgets it. */
 		if (!rewrites_code && find_module(area, range, &module) &&
 		    _r_debug.r_state != RT_DELETE)
@@ -106,27 +113,53 @@ static struct patch_range first_to_keep(struct patch_range range)
  * Discarded code would come back from its file just as it was, so a program that has not changed
  * it cannot tell that it was kept.
  */
-int percall_patch_advise(advise_fn *advise, void *start, size_t size, int advice)
-{
-	struct patch_range rest = pages_of((uintptr_t)start, size);
-	int result = 0;
+struct discard {
+	struct patch_range rest;
+	int advice;
+	long result;
+};
 
-	if ((advice != MADV_DONTNEED && advice != MADV_DONTNEED_LOCKED) ||
-	    rest.start != (uintptr_t)start || rest.end <= rest.start)
-		return advise(start, size, advice);
+static void discard_around_code(void *context)
+{
+	struct discard *discard = context;
+	struct patch_range rest = discard->rest;
+
 	if (rewrites_code)
-		percall_patch_will_write(start, size);
-	while (rest.start < rest.end) {
+		percall_patch_will_write((void *)rest.start, rest.end - rest.start);
+
+	/* The kernel goes on past a hole too, and reports it at the end. */
+	while (rest.start < rest.end && (!discard->result || discard->result == -ENOMEM)) {
 		struct patch_range kept = first_to_keep(rest);
 
-		/* The kernel goes on past a hole too, and reports it at the end. */
-		if (kept.start > rest.start &&
-		    advise((void *)rest.start, kept.start - rest.start, advice)) {
-			if (errno != ENOMEM)
-				return -1;
-			result = -1;
-		}
+		if (kept.start > rest.start)
+			discard->result = percall_syscall(SYS_madvise, rest.start,
+							  kept.start - rest.start, discard->advice)
+						  ?: discard->result;
 		rest.start = kept.end;
 	}
-	return result;
+}
+
+static bool may_hold_code(struct patch_range range)
+{
+	for (const struct patch_area *area = first_area(); area; area = area->next) {
+		struct patch_range module = { area->order.module_start, area->order.module_end };
+
+		if (overlap(range, module) || overlap(range, range_of(area)))
+			return true;
+	}
+	return false;
+}
+
+bool percall_patch_advise(uintptr_t start, size_t size, int advice, long *result)
+{
+	struct discard discard = { pages_of(start, size), advice, 0 };
+
+	if (discard.rest.start != start || discard.rest.end <= start ||
+	    !may_hold_code(discard.rest))
+		return false;
+	/* Under a seccomp filter, no call but the program's own is safe to make. */
+	if (percall_process_confined || !percall_shield(discard_around_code, &discard))
+		discard_around_code(&discard);
+	*result = discard.result;
+	return true;
 }

@@ -8,11 +8,13 @@
 #include "lib/counter/sys.h"
 #include "lib/patch/handlers.h"
 #include "lib/patch/internal.h"
+#include "lib/patch/pages.h"
 #include "lib/patch/stubs.h"
 #include "lib/record/own_stack.h"
 #include "lib/record/record.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
@@ -294,12 +296,18 @@ PROBE(percall_probe_arguments(void))
 static void syscall_slowly(uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t frame)
 {
 	struct pushed *pushed = (struct pushed *)frame;
+	int number = (int)pushed->rax;
+	bool made = false;
 	long result;
 
-	if ((int)pushed->rax != SYS_rt_sigaction) {
-		percall_confine_syscall((int)pushed->rax, (int)first, (int)second, (long)third);
-	} else if (percall_handlers_set((int)first, (const void *)second, (void *)third,
-					pushed->arguments[0] == PATCH_BY_SIGACTION, &result)) {
+	if (number == SYS_rt_sigaction)
+		made = percall_handlers_set((int)first, (const void *)second, (void *)third,
+					    pushed->arguments[0] == PATCH_BY_SIGACTION, &result);
+	else if (number == SYS_madvise)
+		made = percall_patch_advise(first, second, (int)third, &result);
+	else
+		percall_confine_syscall(number, (int)first, (int)second, (long)third);
+	if (made) {
 		pushed->rax = result;
 		pushed->trampoline += JUMP_BYTES;
 	}
@@ -314,6 +322,8 @@ PROBE(percall_probe_syscall(uintptr_t first, uintptr_t second, uintptr_t third))
 
 	__asm__ __volatile__("mov %%r10, %0" : "=a"(fourth));
 	if (number == SYS_seccomp || (number == SYS_prctl && (int)first == PR_SET_SECCOMP) ||
+	    (number == SYS_madvise &&
+	     ((int)third == MADV_DONTNEED || (int)third == MADV_DONTNEED_LOCKED)) ||
 	    (number == SYS_rt_sigaction && fourth == sizeof(uint64_t))) {
 		register struct pushed *frame __asm__("r8") = PUSHED;
 

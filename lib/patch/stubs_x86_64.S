@@ -14,8 +14,8 @@
 .endm
 
 /*
- * For "make spoil". A probe takes to be dead the stack below the red zone, and before a system call
- * the two registers that the call loses. The flags are its stub's to keep.
+ * For "make spoil": overwrites all that a probe assumes to be dead. That is the stack below the red
+ * zone; the flags, once the stub has saved them; and %rcx and %r11 before a system call.
  */
 .macro call_spoiling function
 	call	spoil_\function

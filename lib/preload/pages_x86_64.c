@@ -6,13 +6,6 @@
 #include <stdarg.h>
 #include <sys/mman.h>
 
-PRELOAD_NEXT(madvise)
-
-PRELOAD_EXPORT int madvise(void *start, size_t size, int advice)
-{
-	return percall_patch_advise(next_madvise(), start, size, advice);
-}
-
 PRELOAD_NEXT(mprotect)
 
 PRELOAD_EXPORT int mprotect(void *start, size_t size, int protection)

@@ -14,20 +14,25 @@ static_assert(offsetof(struct own_stack_user, current) == OWN_CURRENT &&
 
 __thread struct own_stack_user percall_own_stack_user;
 
-/* For switch_x86_64.S. A forked child finds the spares zeroed, and so all free. */
+/* For switch_x86_64.S. */
 __attribute__((visibility("hidden"))) struct own_stack *percall_own_stack_spares[OWN_STACK_SPARES];
 __attribute__((visibility("hidden"))) bool percall_own_stack_enabled;
 
-static struct own_stack *top_of(void *memory)
+static struct own_stack *top_of(void *memory, size_t bytes)
 {
-	return memory ? (struct own_stack *)((char *)memory + OWN_STACK_BYTES) - 1 : NULL;
+	return memory ? (struct own_stack *)((char *)memory + bytes) - 1 : NULL;
+}
+
+static struct own_stack *new_stack(void)
+{
+	return top_of(percall_memory_map(OWN_STACK_BYTES), OWN_STACK_BYTES);
 }
 
 void percall_own_stack_enable(bool on)
 {
 	for (int i = 0; on && i < OWN_STACK_SPARES; i++) {
 		if (!percall_own_stack_spares[i])
-			percall_own_stack_spares[i] = top_of(percall_memory_map(OWN_STACK_BYTES));
+			percall_own_stack_spares[i] = new_stack();
 		on = percall_own_stack_spares[i];
 	}
 	__atomic_store_n(&percall_own_stack_enabled, on, __ATOMIC_RELEASE);
@@ -37,7 +42,7 @@ struct own_stack *percall_own_stack_adopt(void)
 {
 #ifdef __x86_64__
 	if (!percall_own_stack_user.own)
-		percall_own_stack_user.own = top_of(percall_memory_map(OWN_STACK_BYTES));
+		percall_own_stack_user.own = new_stack();
 #endif
 	return percall_own_stack_user.own;
 }
@@ -63,7 +68,7 @@ struct own_stack *percall_own_stack_lend(void *memory)
 {
 	struct own_stack *before = percall_own_stack_user.current;
 
-	percall_own_stack_user.current = top_of(memory);
+	percall_own_stack_user.current = top_of(memory, OWN_STACK_LENT_BYTES);
 	return before;
 }
 

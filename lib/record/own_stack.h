@@ -10,9 +10,16 @@
 #ifndef LIB_RECORD_OWN_STACK_H
 #define LIB_RECORD_OWN_STACK_H
 
-/* A slow path takes under 2 KiB. The rest is for the kernel's signal frames, of up to 12 KiB. */
-#define OWN_STACK_BYTES 32768
-#define OWN_STACK_SPARES 8
+/*
+ * A slow path takes under 2 KiB. The rest is for the frames, of 2 to 12 KiB each, of all the
+ * signals that are pending at once: the kernel lays them all down before any can be moved away.
+ */
+#define OWN_STACK_BYTES 131072
+
+/* Enough while signals are blocked. */
+#define OWN_STACK_LENT_BYTES 16384
+
+#define OWN_STACK_SPARES 4
 
 /* The offsets in struct own_stack_user, for assembly. */
 #define OWN_CURRENT 0
@@ -71,8 +78,8 @@ struct own_stack *percall_own_stack_adopt(void);
 void percall_own_stack_free(struct own_stack *stack);
 
 /*
- * Has this thread's slow paths use the OWN_STACK_BYTES at @memory, which are zeroed, until the
- * result is passed to percall_own_stack_reclaim().
+ * Has this thread's slow paths use the OWN_STACK_LENT_BYTES at @memory, which are zeroed, until
+ * the result is passed to percall_own_stack_reclaim(). Signals must be blocked meanwhile.
  */
 struct own_stack *percall_own_stack_lend(void *memory);
 void percall_own_stack_reclaim(struct own_stack *before);
@@ -89,7 +96,7 @@ struct own_stack *percall_own_stack_at(uintptr_t sp);
 void percall_own_stack_call(uintptr_t a, uintptr_t b, own_stack_fn *function, uintptr_t c,
 			    uintptr_t d);
 
-/* Its code ends here, but for that which stays on the program's stack. */
+/* The end of its code. Its fallback to the program's stack, percall_stay, lies beyond. */
 extern const char percall_own_stack_call_end[];
 
 #else

@@ -68,8 +68,8 @@ static void call_on(void *argument, void (*function)(void *), void *top)
 
 #endif
 
-/* The lower half is for the slow paths of any probes that the work rehearses. */
-#define SHIELD_BYTES (2 * OWN_STACK_BYTES)
+/* The lowest part is for the slow paths of any probes that the work rehearses. */
+#define SHIELD_BYTES (4 * (size_t)OWN_STACK_LENT_BYTES)
 
 /* At the top of that memory, with the stack below it. */
 struct shield {

@@ -103,7 +103,7 @@ function percall_own_stack_call
 	movq	$0, PROGRAM_SP(%rax)
 	ret
 
-	/* The function waits in the red zone, which no caller of ours uses. */
+	/* %rdx is saved below the stack pointer, where no caller of ours keeps anything. */
 .Lborrow:
 	mov	%rdx, -8(%rsp)
 	.set	spare, 0
@@ -147,7 +147,10 @@ end percall_own_stack_call
 
 /* The same call on the program's stack, when there is no other. */
 function percall_stay
-	/* But a signal may have come meanwhile. Its frame is there, and it has provided a stack. */
+	/*
+	 * A signal may have come since that was decided. Then its frame is on the program's stack,
+	 * and percall_interrupt_finish() has provided another.
+	 */
 	mov	percall_own_stack_user@gottpoff(%rip), %rax
 	cmpq	$0, %fs:OWN_WAITING(%rax)
 	je	1f

@@ -80,6 +80,8 @@ must "$PERCALL" run -q -o p -- ./puppet work=20 fork drop await-probe work=30 >o
 is "in a fork too" "$(counts p work)" 50+
 attached "dropped code" ./puppet "${GATE[@]}" work=20 drop await-probe work=30
 is "and when attached" "$(counts p work)" 50+
+attached "code that libc drops" ./puppet "${GATE[@]}" work=20 drop-by-libc work=30
+is "when attached, that keeps its probes" "$(counts p work)" 50
 
 attached "libraries" ./puppet "${GATE[@]}" work=20 load=./one.so await-plugin run=111 unload \
 	load=./two.so await-plugin run=222

@@ -22,21 +22,39 @@ counted() { is "$1: the count is exact" "$(figure p third_hop .calls)" "$rounds"
 
 interrupt "the handler returns" "$PERCALL" return
 counted "the handler returns"
-interrupt "exact, with two signals at once" "$PERCALL" two --mode exact
-counted "exact, with two signals at once"
+interrupt "exact, with twenty signals at once" "$PERCALL" many --mode exact
+counted "exact, with twenty signals at once"
 interrupt "spoiling probes, with the handler on an alternate stack" "$BUILD/spoil/percall" alternate
 counted "spoiling probes, with the handler on an alternate stack"
 interrupt "in another handler on the alternate stack" "$PERCALL" nested
 counted "in another handler on the alternate stack"
 interrupt "the handler forks, and the child returns" "$PERCALL" fork
 interrupt "the handler has the thread call a function" "$PERCALL" preempt
+counted "the handler has the thread call a function"
 interrupt "the thread goes on from another signal's frame" "$PERCALL" switch
+counted "the thread goes on from another signal's frame"
+interrupt "the same, with the whole machine context" "$PERCALL" switch-all
 
 must gcc -O2 -D_GNU_SOURCE -o faults "$PROGRAMS/faults.c"
 is "plain, each fault is where it should be" "$(./faults | xargs)" \
 	"handler: 1 1 bad pointers: -1 -1 mended: 3 1 skipped: 3 1 divided: 7 1 1 jumped: 1 overflowed: 1"
 profile "faults in moved instructions" -- ./faults
 is "those functions have probes, and count once" "$(calls load divide dispatch)" "2 1 1"
+
+mkfifo lines
+./faults waiting <>lines >out &
+must wait_for 60 grep -qs ready out
+target=$!
+"$PERCALL" attach -o p --overhead 0 -p $target 2>err &
+must wait_for 60 grep -qs Ctrl-C err
+echo >lines
+must wait_for 60 grep -qs overflowed out
+kill -INT $! && wait $!
+echo >lines
+wait $target
+is "attached, the faults are the same; detached, the kernel has the program's handlers again" \
+	"$(<out)" "$(printf '\n\n' | ./faults waiting)"
+is "they were counted" "$(figure p load .calls)" 2
 
 # The caller has neither a symbol nor an unwind entry, so nothing shows that it reads the flags.
 cat >flags.s <<'EOF'

@@ -32,7 +32,7 @@ static void test_refusals_name_cause_and_cure(G_GNUC_UNUSED void **state)
 	} cases[] = {
 		{ { .yama = 1 }, "ptrace_scope is 1", "ptrace_scope=0" },
 		{ { .yama = 2 }, "ptrace_scope is 2", "sudo" },
-		{ { .yama = 3, .capable = true }, "ptrace_scope is 3", "percall run" },
+		{ { .yama = 3, .capable = true }, "ptrace_scope is 3", "--mode sample" },
 		{ { .yama = 1, .other_user = true }, "another user", "sudo" },
 		{ { .undumpable = true }, "changed its user", "sudo" },
 		{ { .root = true, .other_user = true }, "CAP_SYS_PTRACE", "--cap-add" },

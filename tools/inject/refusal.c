@@ -15,7 +15,7 @@ char *refusal_explain(const struct standing *standing, int err)
 	if (standing->yama >= 3)
 		return g_strdup(
 			"Yama forbids attaching until the next boot (kernel.yama.ptrace_scope "
-			"is 3); start the program with 'percall run'");
+			"is 3); use --mode sample");
 	if (!standing->capable && standing->root)
 		return g_strdup(
 			"percall is root without CAP_SYS_PTRACE; in a container, add it with "
@@ -36,9 +36,9 @@ char *refusal_explain(const struct standing *standing, int err)
 	if (!standing->capable && standing->yama)
 		return g_strdup_printf(
 			"Yama forbids it (kernel.yama.ptrace_scope is %ld); run percall "
-			"with sudo, or 'sysctl kernel.yama.ptrace_scope=0', or start "
-			"the program with 'percall run'",
-			standing->yama);
+			"with sudo, or 'sysctl kernel.yama.ptrace_scope=0'%s",
+			standing->yama,
+			standing->yama == 1 ? ", or start the program with 'percall run'" : "");
 	if (standing->confined)
 		return g_strdup(
 			"a seccomp filter denies ptrace to percall; attach from outside the "

@@ -115,7 +115,7 @@ struct plan *plan_make(struct binary *binary, GHashTable *providers, GError **er
 
 /*
  * The plans that have the loader tell of new modules, show trampolines to libgcc, and have libc
- * tell of seccomp filters and signal handlers; or NULL.
+ * tell of seccomp filters, signal handlers and discarded pages; or NULL.
  */
 struct plan *plan_loader_hook(struct binary *loader);
 struct plan *plan_unwinder_hook(struct binary *libgcc);

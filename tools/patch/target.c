@@ -43,6 +43,7 @@ struct target *target_new(struct patcher *patcher, struct process *process, GErr
 				 .known_areas =
 					 g_array_new(false, false, sizeof(struct known_area)),
 				 .started = process->forked_from,
+				 .filters = proc_status_number(process->pid, "Seccomp_filters"),
 				 .shadow_stack = proc_has_shadow_stack(process->pid) };
 	return target;
 }

@@ -25,6 +25,7 @@ struct patcher {
  * @known_areas: those on its list, as far as that was read; the newest last
  * @areas, @reserve: the addresses of percall_patch_areas and percall_patch_reserve() in it
  * @unloads:	that of percall_patch_unloads, of which @unloads_seen are accounted for
+ * @filters:	how many seccomp filters it had at first
  * @asker:	the thread that waits for its new modules to be patched, by its own id; or 0
  * @held:	a thread that is stopped so that the kernel lets us write to code; its tid is 0 if
  * none
@@ -43,6 +44,7 @@ struct target {
 	struct module_list modules;
 	GArray *placements, *waiting, *known_areas;
 	uint64_t areas, reserve, unloads, unloads_seen;
+	long filters;
 	pid_t asker;
 	struct stopped_thread held;
 	bool late, started, scanned, shadow_stack, has_runtime, hands_off, guest;

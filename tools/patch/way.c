@@ -8,6 +8,7 @@
 #include "tools/live/live.h"
 #include "tools/patch/access.h"
 #include "tools/patch/budget.h"
+#include "tools/patch/handlers.h"
 #include "tools/patch/requests.h"
 #include "tools/patch/watch.h"
 #include "tools/profile/profile.h"
@@ -229,6 +230,20 @@ static bool was_launched_by_percall(const struct target *target)
 	return maps && strstr(maps, "/libpercall-preload.so");
 }
 
+/* Handlers are seen to before the first probe can run, and again for any that were set meanwhile.
+ */
+static bool patch_running(struct target *target, GError **error)
+{
+	if (target->guest || target->process->forked_from)
+		return catch_up(target, error);
+	if (!handlers_set(target, PATCH_SIGNALS_EARLY, error))
+		return false;
+	if (catch_up(target, error))
+		return handlers_set(target, PATCH_SIGNALS_ON, error);
+	handlers_set(target, PATCH_SIGNALS_OFF, NULL);
+	return false;
+}
+
 static bool patch_attach(void *opened, struct process *process, GError **error)
 {
 	struct state *state = opened;
@@ -243,7 +258,7 @@ static bool patch_attach(void *opened, struct process *process, GError **error)
 			was_launched_by_percall(target) || live_shared(process_live(process));
 		if (target->hands_off)
 			return true;
-		if (catch_up(target, &cause)) {
+		if (patch_running(target, &cause)) {
 			/* A fork has had its probes all along, but they were idle until now. */
 			for (unsigned int i = 0; target->late && i < target->placements->len; i++)
 				choice_mark_partial(placement_at(target->placements, i)->choice);
@@ -459,9 +474,11 @@ static void patch_detach(void *opened)
 			continue;
 		if (!target->scanned)
 			target_scan(target);
-		if (!target_restore(target, &error) && proc_is_alive(target->process->pid))
+		if ((!target_restore(target, &error) ||
+		     !handlers_set(target, PATCH_SIGNALS_OFF, &error)) &&
+		    proc_is_alive(target->process->pid))
 			session_warn(state->patcher.session,
-				     "Process %d keeps its probes, which are idle now: %s.",
+				     "Process %d keeps some of its probes, which are idle now: %s.",
 				     target->process->pid, error->message);
 	}
 }

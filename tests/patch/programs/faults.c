@@ -4,7 +4,9 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -65,7 +67,23 @@ static long set_by_number(int signal, const void *action, void *old)
 	return syscall(SYS_rt_sigaction, signal, action, old, sizeof(long));
 }
 
-int main(void)
+/* Returns the handler that the kernel has. No probe sees a system call in generated code. */
+static void *real_handler(int signal)
+{
+	/* mov $8, %r10d; mov $SYS_rt_sigaction, %eax; syscall; ret */
+	static const char code[] = "\x41\xba\x08\0\0\0\xb8\x0d\0\0\0\x0f\x05\xc3";
+	long (*get)(int, void *, void *) =
+		mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
+		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	void *action[4];
+
+	memcpy(get, code, sizeof(code));
+	get(signal, NULL, action);
+	return action[0];
+}
+
+/* With an argument, it waits for a line before the faults, and for another after them. */
+int main(int argc, char **)
 {
 	static char alternate[1 << 16];
 	struct sigaction action = { .sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_ONSTACK };
@@ -75,6 +93,12 @@ int main(void)
 	page = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	sigaltstack(&(stack_t){ .ss_sp = alternate, .ss_size = sizeof(alternate) }, NULL);
 	sigaction(SIGSEGV, &action, NULL);
+	setlinebuf(stdout);
+	if (argc > 1) {
+		prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+		puts("ready");
+		getchar();
+	}
 	set_by_number(SIGSEGV, NULL, raw);
 	set_by_number(SIGFPE, raw, NULL);
 	sigaction(SIGFPE, NULL, &action);
@@ -96,5 +120,8 @@ int main(void)
 	if (!sigsetjmp(back, 1))
 		recurse();
 	printf("overflowed: %d\n", pc >= __executable_start && pc < etext);
+	if (argc > 1 && getchar())
+		printf("own handlers: %d\n",
+		       real_handler(SIGSEGV) == on_fault && real_handler(SIGFPE) == on_fault);
 	return 0;
 }

@@ -23,7 +23,8 @@
 
 #define KEEP __attribute__((noinline))
 #define MAX_PLACES 8192
-#define MAX_FRAMES 32
+#define MAX_FRAMES 64
+#define MORE_SIGNALS 18
 #define RED_ZONE 128
 #define WARM_UP_ROUNDS 20000 /* after which percall times only some calls */
 
@@ -40,11 +41,11 @@ static const char *how, *volatile text = "text";
 static char alternate[1 << 16], *main_stack;
 static void *in_main;
 static volatile int is_fork;
-static greg_t kept[NGREG];
+static mcontext_t kept;
 
 static int does(const char *what)
 {
-	return !strcmp(how, what);
+	return !strncmp(how, what, strlen(what));
 }
 
 static int is_foreign(void *pc)
@@ -87,7 +88,7 @@ static void check(const ucontext_t *context)
 		count--;
 	shared->broken_traces += !count;
 	shared->foreign_addresses += is_foreign((void *)context->uc_mcontext.gregs[REG_RIP]);
-	shared->foreign_stacks += (size_t)(main_stack - frame) > 1 << 16 &&
+	shared->foreign_stacks += (size_t)(main_stack - frame) > 1 << 20 &&
 				  (size_t)(frame - alternate) > sizeof(alternate);
 }
 
@@ -115,7 +116,7 @@ static void on_first(int, siginfo_t *, void *interrupted)
 		registers[REG_RIP] = (greg_t)preempted;
 	} else if (does("switch")) {
 		/* As a scheduler does: the thread goes on from another signal's frame. */
-		memcpy(kept, registers, sizeof(kept));
+		kept = context->uc_mcontext;
 		registers[REG_RSP] -= 4096;
 		registers[REG_RIP] = 1;
 	}
@@ -123,7 +124,10 @@ static void on_first(int, siginfo_t *, void *interrupted)
 
 static void on_fault(int, siginfo_t *, void *context)
 {
-	memcpy(((ucontext_t *)context)->uc_mcontext.gregs, kept, sizeof(kept));
+	mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
+
+	kept.fpregs = machine->fpregs;
+	memcpy(machine, &kept, does("switch-all") ? sizeof(kept) : sizeof(kept.gregs));
 }
 
 static void handle(int signal, void (*handler)(int, siginfo_t *, void *), int flags)
@@ -150,7 +154,10 @@ static KEEP void run_rounds(void)
 	sigaltstack(&(stack_t){ .ss_sp = alternate, .ss_size = sizeof(alternate) }, NULL);
 	handle(SIGUSR1, on_first,
 	       does("alternate") || does("nested") || does("preempt") ? SA_ONSTACK : 0);
-	handle(SIGUSR2, on_second, 0);
+	/* One of them is of a kind that is usually a fault. */
+	handle(SIGBUS, on_second, 0);
+	for (int i = 0; i < MORE_SIGNALS; i++)
+		handle(SIGRTMIN + i, on_second, 0);
 	handle(SIGWINCH, on_work, SA_ONSTACK);
 	if (does("switch"))
 		handle(SIGSEGV, on_fault, 0);
@@ -244,9 +251,11 @@ static int interrupt_at(unsigned long place)
 {
 	if (!run_to(place))
 		return 0;
-	if (does("two"))
-		syscall(SYS_tgkill, child, child, SIGUSR2);
-	resume(PTRACE_CONT, SIGUSR1);
+	for (int i = 0; does("many") && i < MORE_SIGNALS; i++)
+		syscall(SYS_tgkill, child, child, SIGRTMIN + i);
+	if (does("many"))
+		syscall(SYS_tgkill, child, child, SIGUSR1);
+	resume(PTRACE_CONT, does("many") ? SIGBUS : SIGUSR1);
 	return 1;
 }
 

@@ -127,6 +127,8 @@ static void *obey(void *orders)
 			await_probe(dlsym(plugin, "run"), 1);
 		} else if (!strcmp(*order, "drop")) {
 			drop_code();
+		} else if (!strcmp(*order, "drop-by-libc")) {
+			madvise((void *)((uintptr_t)work & -PAGE), PAGE, MADV_DONTNEED);
 		} else if (!strcmp(*order, "unprotect")) {
 			unprotect((void *)work);
 		} else if (!strcmp(*order, "undumpable")) {
