@@ -22,12 +22,25 @@ static bool mentions(char **argv, const char *text)
 	return *argv || (options && strstr(options, text));
 }
 
+/* With our flags, V8 would save interpreter stubs that crash each later start from the snapshot. */
+static bool builds_snapshot(char **argv)
+{
+	static const char *const options[] = { "--build-snapshot", "--build_snapshot",
+					       "--build-sea",	   "--build_sea",
+					       "sea-config",	   "sea_config" };
+	bool found = false;
+
+	for (size_t i = 0; i < sizeof(options) / sizeof(*options); i++)
+		found |= mentions(argv, options[i]);
+	return found;
+}
+
 /* Through V8 itself, since the program and its children could see a change to NODE_OPTIONS. */
 void have_v8_name_code(char **argv)
 {
 	char path[32];
 
-	if (!v8_set_flags)
+	if (!v8_set_flags || builds_snapshot(argv))
 		return;
 	v8_set_flags("--interpreted-frames-native-stack");
 	if (mentions(argv, "-prof") || mentions(argv, "_prof") || mentions(argv, "--log"))

@@ -39,7 +39,7 @@ static uint32_t nameless(struct folder *folder)
 {
 	profile_note(
 		folder->names,
-		"Some generated code has no name. Have its runtime write a jitdump or a perf map; Node does under \"percall run\", or with --perf-basic-prof.");
+		"Some generated code has no name. Have its runtime write a jitdump or a perf map; Node does under \"percall run\" unless it builds a snapshot, or with --perf-basic-prof.");
 	return profile_function(folder->names, profile_module(folder->names, "[jit]", ""),
 				"[generated code]", NULL, 0);
 }
