@@ -89,3 +89,13 @@ kill -TERM $!
 wait $!
 is "a tool that has given up passes on signals and the status" "$? $(tail -n 1 log)" "5 TERM"
 like "and names the limit" "$(cat said)" "cannot go on within 'ulimit -t 1000'"
+
+# Planning would take 1.7 GB of addresses for this library's code.
+if [ "$(uname -m)" = x86_64 ]; then
+	must gcc -shared -o libvast.so -x assembler - <<<'.section .note.GNU-stack; .text; .fill 60000000, 1, 0xcc'
+	build patch ends -Wl,--no-as-needed "$PWD/libvast.so"
+	rm -f p
+	like "a module that is too large for the limit is left alone" \
+		"$(under '-v 600000' "$PERCALL" run -q -o p -- ./ends _exit)" "libvast.so has no probes.*ulimit -v 600000.*status 7"
+	is "and the others are measured" "$(calls p work)" 1000
+fi

@@ -2,6 +2,7 @@
 /* Takes a binary through the stages of code.h, and fits the result to an address. */
 #include "tools/patch/assemble.h"
 #include "tools/patch/code.h"
+#include "tools/util/limits.h"
 #include "tools/util/message.h"
 
 #define MAX_TEXT_BYTES (1U << 30)
@@ -221,13 +222,23 @@ static void work_through(struct code *code, GHashTable *providers)
 	code_emit(code);
 }
 
+/* Addresses that planning takes for each byte of code, with a margin for what follows it. */
+#define PLANNING_FACTOR 28
+
 struct plan *plan_make(struct binary *binary, GHashTable *providers, GError **error)
 {
 	struct code code = { .plan = plan_new(binary), .binary = binary };
+	g_autofree char *limits = NULL;
 	GElf_Ehdr header;
 
 	if (!code.plan) {
 		fail(error, "it has no code, or more than 1 GiB");
+		return NULL;
+	}
+	limits = limits_denying((code.plan->size + 1UL) * PLANNING_FACTOR);
+	if (limits) {
+		fail(error, "percall has too little memory for it under '%s'; raise that", limits);
+		plan_free(code.plan);
 		return NULL;
 	}
 	code.fixed_address = gelf_getehdr(binary_elf(binary), &header) && header.e_type == ET_EXEC;

@@ -5,6 +5,7 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <time.h>
 
@@ -123,6 +124,21 @@ char *limits_behind_signal(int signal)
 	if (signal == SIGSEGV)
 		return describe((int[]){ RLIMIT_AS, RLIMIT_DATA, RLIMIT_STACK }, 3);
 	return limits_behind(ENOMEM);
+}
+
+char *limits_denying(size_t bytes)
+{
+	g_autofree char *tight = limits_behind(ENOMEM);
+	void *room;
+
+	if (!tight)
+		return NULL;
+	room = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	if (room == MAP_FAILED)
+		return g_steal_pointer(&tight);
+	munmap(room, bytes);
+	return NULL;
 }
 
 bool limits_cpu_is_running_out(void)

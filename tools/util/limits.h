@@ -4,6 +4,7 @@
 #define TOOLS_UTIL_LIMITS_H
 
 #include <stdbool.h>
+#include <stddef.h>
 
 /* Raises the soft limits as far as the hard ones allow. Each fork() gets the originals back. */
 void limits_raise(void);
@@ -16,6 +17,9 @@ char *limits_behind(int err);
 
 /* Those that a death by @signal may be due to. */
 char *limits_behind_signal(int signal);
+
+/* The limits that leave the tool less than @bytes more memory, as above; or NULL. */
+char *limits_denying(size_t bytes);
 
 /* Whether it is time to save and stop measuring, before "ulimit -t" kills the tool. */
 bool limits_cpu_is_running_out(void);
