@@ -13,7 +13,7 @@
 #define UNIT 4096UL
 #define CLASSES 6 /* of 1, 2, 4... pages */
 #define FIRST_UNITS 8
-#define MOST_UNITS 2048
+#define MOST_UNITS 512
 
 /* A mapping that is made ahead of need takes at most this part of what percall may still have. */
 #define AHEAD_SHARE 8
@@ -24,12 +24,13 @@
 /**
  * struct pool - where small pieces come from
  * @rest:	the address of what is left of the newest mapping, plus its size in units
+ * @refilling:	some thread is making the next mapping
  * @wiped:	a forked child finds the pieces zeroed
  */
 struct pool {
 	uintptr_t rest;
 	size_t units;
-	bool wiped;
+	bool refilling, wiped;
 };
 
 static struct pool kept_pool, wiped_pool = { .wiped = true };
@@ -76,17 +77,13 @@ static void *reuse(unsigned int class)
 	return piece;
 }
 
-static void *cut(struct pool *pool, size_t bytes)
+/* Returns @bytes from a new mapping, whose rest is for later pieces. */
+static void *refill(struct pool *pool, size_t bytes)
 {
-	uintptr_t rest = __atomic_load_n(&pool->rest, __ATOMIC_ACQUIRE);
-	size_t ahead = 2 * pool->units + FIRST_UNITS, most;
+	size_t ahead = 2 * pool->units + FIRST_UNITS;
+	size_t most = percall_space_private_left() / AHEAD_SHARE / UNIT;
 	char *fresh;
 
-	while (rest % UNIT >= bytes / UNIT)
-		if (replace(&pool->rest, &rest, rest + bytes - bytes / UNIT))
-			return (void *)(rest & -UNIT);
-
-	most = percall_space_private_left() / AHEAD_SHARE / UNIT;
 	most = most < MOST_UNITS ? most : MOST_UNITS;
 	ahead = (ahead < most ? ahead : most) & -(percall_page_size() / UNIT);
 	fresh = map_pages(bytes + ahead * UNIT, pool->wiped);
@@ -95,6 +92,23 @@ static void *cut(struct pool *pool, size_t bytes)
 	pool->units = ahead;
 	__atomic_store_n(&pool->rest, (uintptr_t)fresh + bytes + ahead, __ATOMIC_RELEASE);
 	return fresh;
+}
+
+static void *cut(struct pool *pool, size_t bytes)
+{
+	uintptr_t rest = __atomic_load_n(&pool->rest, __ATOMIC_ACQUIRE);
+	void *piece;
+
+	while (rest % UNIT >= bytes / UNIT)
+		if (replace(&pool->rest, &rest, rest + bytes - bytes / UNIT))
+			return (void *)(rest & -UNIT);
+
+	/* Threads that start together find it empty together, and only one rest can be kept. */
+	if (__atomic_test_and_set(&pool->refilling, __ATOMIC_ACQUIRE))
+		return map_pages(bytes, pool->wiped);
+	piece = refill(pool, bytes);
+	__atomic_clear(&pool->refilling, __ATOMIC_RELEASE);
+	return piece;
 }
 
 void *percall_memory_map(size_t bytes)

@@ -16,7 +16,8 @@ added() {
 for way in "${MAIN_WAYS[@]}"; do
 	build "$way" limits.c
 	between "$way: KiB of addresses at the start" "$(added start)" 1 2048
-	between "$way: KiB for each thread" "$(added thread)" 1 160
+	# Threads that start at the same moment each need 64 KiB more for that.
+	between "$way: KiB for each thread" "$(added thread)" 1 200
 
 	record -- ./program paths
 	is "$way: it grows for 65,536 paths" "$(query p '[.paths[] | select(.name == "leaf")] | length')" 65536

@@ -51,7 +51,7 @@ static void *call_and_wait(void *nothing)
 	return nothing;
 }
 
-/* Returns by how much they made the address space grow. One starts at a time. */
+/* Returns by how much they made the address space grow. */
 static long with_threads(void (*meanwhile)(long), long argument)
 {
 	long before = status_bytes("VmSize:"), growth;
