@@ -48,6 +48,7 @@ static int open_program(int folder, const char *path)
 
 static int open_in(const char *folder, size_t length, const char *name)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-optin.taint.TaintedAlloc): the caller bounds both */
 	char *path = alloca(length + strlen(name) + 2);
 
 	stpcpy(stpcpy(mempcpy(path, folder, length), length ? "/" : ""), name);

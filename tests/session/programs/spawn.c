@@ -58,7 +58,7 @@ static void replace(void)
 
 static __attribute__((noinline)) pid_t start_with_vfork(const char *path)
 {
-	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): it is what is tested */
+	/* NOLINTNEXTLINE(*.vfork,bugprone-unsafe-functions): it is what is tested */
 	pid_t pid = vfork();
 
 	if (!pid) {
