@@ -266,25 +266,37 @@ static void wait_until_disarmed(void)
 	CHECK(!file_has(TRACED_FUNCTIONS, "perf_event_update_userpage"));
 }
 
+/* Returns 0 or the error. In Linux 7.3 the switch is still there, but refuses with EOPNOTSUPP. */
+static int switch_ftrace_off(void)
+{
+	return write_number(FTRACE_ENABLED, 0) < 0 ? errno : 0;
+}
+
 CASE(ftrace_cannot_be_switched_off_under_a_set, PMU)
 {
 	struct set set = OPEN(INSTRUCTIONS);
+	int error = switch_ftrace_off();
 
+	CHECK(error == EBUSY || error == EOPNOTSUPP);
 	CHECK(file_has(TRACED_FUNCTIONS, "perf_event_update_userpage"));
-	FAILS(write_number(FTRACE_ENABLED, 0), EBUSY);
 	OK(write_number("/sys/kernel/tracing/tracing_on", 0));
 	check_counts(set, 0, 10, 1000);
 	usleep(1000);
 	check_counts(set, 0, 10, 1000);
 }
 
-CASE(with_ftrace_off_hardware_is_refused_and_the_rest_works, PMU)
+CASE(hardware_is_refused_only_while_ftrace_is_off_and_the_rest_works, PMU)
 {
+	int error;
+
 	wait_until_disarmed();
-	OK(write_number(FTRACE_ENABLED, 0));
-	FAILS(CONFIGURE(device_open(), INSTRUCTIONS), EBUSY);
-	CHECK(slot_value(OPEN(TICKS), 0));
-	OK(write_number(FTRACE_ENABLED, 1));
+	error = switch_ftrace_off();
+	if (error != EOPNOTSUPP) {
+		EQUAL(error, 0);
+		FAILS(CONFIGURE(device_open(), INSTRUCTIONS), EBUSY);
+		CHECK(slot_value(OPEN(TICKS), 0));
+		OK(write_number(FTRACE_ENABLED, 1));
+	}
 	check_counts(OPEN(INSTRUCTIONS), 0, 10, 1000);
 }
 
