@@ -9,21 +9,24 @@
 
 static void describe(const struct plan *plan, bool verbose, double seconds)
 {
-	unsigned int refused = 0, faking = 0, islands = plan->islands->len;
+	unsigned int refused = 0, faking = 0, listening = 0, islands = plan->islands->len;
 
 	for (uint32_t i = 0; i < plan->functions->len; i++) {
 		const struct plan_function *function = plan_function(plan, i);
 
 		refused += !!function->refusal;
+		listening += function->listens;
 		faking += function->fakes_call;
 		if (verbose && function->refusal)
 			printf("%" PRIx64 " %" PRIu64 " %s: %s\n", function->symbol->address,
 			       function->symbol->size, function->symbol->linkage ?: "-",
 			       function->refusal);
 	}
-	printf("%s functions %u refused %u faking %u edits %u islands %u code %u rows %u seconds %.3f\n",
-	       binary_name(plan->binary), plan->functions->len, refused, faking, plan->edits->len,
-	       islands, plan->area->len, plan->rows->len, seconds);
+	if (plan->unheard)
+		printf("%" PRIx64 ": a system call cannot be watched\n", plan->unheard);
+	printf("%s functions %u refused %u faking %u listening %u edits %u islands %u code %u rows %u seconds %.3f\n",
+	       binary_name(plan->binary), plan->functions->len, refused, faking, listening,
+	       plan->edits->len, islands, plan->area->len, plan->rows->len, seconds);
 }
 
 int main(int argc, char **argv)

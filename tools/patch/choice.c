@@ -53,8 +53,13 @@ static void apply_filter(struct choice *choice, struct filter *filter)
 	}
 	for (uint32_t i = 0; i < plan->functions->len; i++) {
 		const struct plan_function *function = plan_function(plan, i);
-		const char *name = binary_symbol_name(plan->binary, function->symbol).name;
+		const char *name;
 
+		if (function->listens)
+			switch_on(choice, i);
+		if (!function->symbol)
+			continue;
+		name = binary_symbol_name(plan->binary, function->symbol).name;
 		if (filter_wants(filter, path, name, function->symbol->linkage))
 			choice->functions[i] |= CHOICE_WANTED;
 
@@ -73,14 +78,17 @@ struct choice *choice_new(struct plan *plan, struct filter *filter)
 	choice->plan = plan;
 	choice->functions = g_malloc0(plan->functions->len + 1);
 	choice->imports = g_malloc0(plan->imports->len + 1);
+	for (uint32_t i = 0; i < plan->functions->len; i++)
+		choice->functions[i] = plan_function(plan, i)->listens ? CHOICE_NEEDED : 0;
 	if (filter && !filter_is_empty(filter)) {
 		apply_filter(choice, filter);
 		return choice;
 	}
 	memset(choice->imports, CHOICE_WANTED | CHOICE_ON, plan->imports->len);
 	for (uint32_t i = 0; i < plan->functions->len; i++)
-		choice->functions[i] = (filter ? CHOICE_WANTED : 0) |
-				       (plan_function(plan, i)->refusal ? 0 : CHOICE_ON);
+		choice->functions[i] |=
+			(filter && plan_function(plan, i)->symbol ? CHOICE_WANTED : 0) |
+			(plan_function(plan, i)->refusal ? 0 : CHOICE_ON);
 	return choice;
 }
 
@@ -96,7 +104,7 @@ void choice_free(struct choice *choice)
 
 bool choice_switch(uint8_t *flags, bool on)
 {
-	if (!!(*flags & CHOICE_ON) == on)
+	if (!!(*flags & CHOICE_ON) == on || *flags & CHOICE_NEEDED)
 		return false;
 	*flags = (*flags ^ CHOICE_ON) | CHOICE_PARTIAL;
 	return true;

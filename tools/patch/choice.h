@@ -16,6 +16,7 @@ enum choice_flag {
 	CHOICE_SHADOWED = 1 << 4, /* some process has a shadow stack, which it would upset */
 	CHOICE_INSISTED = 1 << 5, /* the user has put it back, whatever it costs */
 	CHOICE_YIELDED = 1 << 6,  /* some process has made its code writable */
+	CHOICE_NEEDED = 1 << 7,	  /* it listens to a system call, and so stays on */
 };
 
 /* @functions and @imports hold flags, by their indexes in the plan. */

@@ -142,6 +142,7 @@ struct change {
 
 /**
  * struct code
+ * @probes:	whether functions get probes; if not, only system calls are watched
  * @text:	the plan's, or a copy in which thunks.c has made instructions plain
  * @insns:	by address, and one more that starts no real piece
  * @starts:	a bit for each byte that starts an instruction
@@ -153,7 +154,7 @@ struct change {
 struct code {
 	struct plan *plan;
 	struct binary *binary;
-	bool fixed_address;
+	bool fixed_address, probes;
 	uint8_t *text;
 	struct insn *insns;
 	uint32_t nr_insns;
@@ -290,6 +291,9 @@ uint64_t code_frame_bytes(const struct code *code, uint32_t insn);
 void code_pin_pointers(struct code *code);
 void code_pin_tables(struct code *code);
 
+/* Whether @insn is pinned for a reason that is likely to be real. */
+bool code_is_entered(const struct code *code, const struct insn *insn);
+
 /* imports.c */
 void code_find_imports(struct code *code, GHashTable *providers);
 
@@ -328,6 +332,18 @@ void code_pin_unknown(struct code *code);
 
 /* Makes INSN_UNREACHED of whatever has no known way to it in the function @head. */
 void code_freeze_unreached(struct code *code, struct piece *head);
+
+/* syscalls.c */
+enum syscall_interest {
+	SYSCALL_HARMLESS, /* or no system call at all */
+	SYSCALL_SETS_HANDLER,
+	SYSCALL_MAY_CONFINE,
+};
+
+enum syscall_interest code_syscall_interest(const struct code *code, uint32_t insn);
+
+/* A quick test, which spares most libraries the decoding. */
+bool plan_may_have_syscalls(const struct plan *plan);
 
 /* exits.c */
 void code_find_exits(struct code *code);

@@ -309,6 +309,17 @@ static uint8_t condition_of(const struct code *code, const struct insn *insn)
 	return insn_bytes(code, insn)[insn->field - 1] & 0xf;
 }
 
+static bool is_listened_to(const struct insn *insn)
+{
+	return insn->kind == INSN_SYSCALL && insn->flags & INSN_WATCHED;
+}
+
+/* Whether the way to @insn from a trampoline lies within the area. */
+static bool has_label(const struct insn *insn)
+{
+	return insn->flags & INSN_MOVED || is_listened_to(insn);
+}
+
 static void emit_branch(struct emitter *emitter, const struct insn *insn)
 {
 	const struct code *code = emitter->code;
@@ -318,7 +329,8 @@ static void emit_branch(struct emitter *emitter, const struct insn *insn)
 		PUT(emitter->plan, 0xe9);
 	else
 		PUT(emitter->plan, 0x0f, 0x80 | condition_of(code, insn));
-	if (to != PLAN_NONE && code->insns[to].flags & INSN_MOVED)
+	if (to != PLAN_NONE && has_label(&code->insns[to]) &&
+	    code_owner(code, code_piece_of(code, to)) == emitter->head)
 		put_label(emitter, to);
 	else
 		put_module_distance(emitter->plan, insn_target(code, insn), 0);
@@ -370,7 +382,8 @@ static void emit_watches(struct emitter *emitter, const struct insn *jump)
 {
 	for_each_piece(piece, emitter->code, emitter->head) {
 		for (uint32_t i = piece->first; i < piece->padding; i++) {
-			if (emitter->code->insns[i].flags & INSN_WATCHED)
+			if (emitter->code->insns[i].kind == INSN_RETURN &&
+			    emitter->code->insns[i].flags & INSN_WATCHED)
 				emit_watch(emitter, jump, i);
 		}
 	}
@@ -399,7 +412,7 @@ static void emit_door(struct emitter *emitter, const struct insn *insn)
 static void emit_way_on(struct emitter *emitter, const struct insn *insn)
 {
 	const struct insn *next = insn + 1;
-	bool moved = (next->flags & (INSN_MOVED | INSN_FIRST)) == INSN_MOVED;
+	bool moved = has_label(next) && !(next->flags & INSN_FIRST);
 
 	if (moved && !door_has_code(next))
 		return;
@@ -452,6 +465,9 @@ static void emit_piece(struct emitter *emitter, const struct piece *piece)
 		} else if (insn->flags & INSN_AIMED && insn->flags & INSN_EXIT) {
 			emitter->labels[i] = here(emitter->plan);
 			emit_exit(emitter, insn);
+		} else if (is_listened_to(insn)) {
+			emitter->labels[i] = here(emitter->plan);
+			put_syscall_probe(emitter->plan, insn->at, PATCH_BY_ANY);
 		}
 	}
 }

@@ -356,6 +356,8 @@ void code_find_exits(struct code *code)
 		    head->symbol->address == header.e_entry)
 			continue;
 		function.refusal = judge_function(code, head, state);
+		if (!code->probes)
+			continue;
 		head->function = code->plan->functions->len;
 		g_array_append_val(code->plan->functions, function);
 	}

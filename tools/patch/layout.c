@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Finds room for every probe of every function, at the least cost to the program. */
+#include "tools/patch/integrity.h"
 #include "tools/patch/site.h"
 
 typedef bool attempt_fn(struct sites *sites, uint32_t insn, enum effort effort);
@@ -88,12 +89,37 @@ static void place_import(struct sites *sites, uint32_t index)
 	sites->call = PLAN_NONE;
 }
 
+static bool makes_syscalls(const struct code *code, struct piece *head)
+{
+	for_each_piece(piece, code, head) {
+		if (piece->flags & PIECE_SYSCALL)
+			return true;
+	}
+	return false;
+}
+
+/* Returns whether any system call of the function has got a probe. */
+static bool place_listeners(struct sites *sites, struct piece *head)
+{
+	bool any = false;
+
+	for_each_piece(piece, sites->code, head) {
+		for (uint32_t i = piece->first; piece->flags & PIECE_SYSCALL && i < piece->padding;
+		     i++) {
+			if (code_syscall_interest(sites->code, i) != SYSCALL_HARMLESS)
+				any |= persist(site_listen, sites, i, EFFORT_LOOPS);
+		}
+	}
+	return any;
+}
+
 /* Returns the instruction whose probe found no room, or PLAN_NONE. It goes first next time. */
 static uint32_t place_probes(struct sites *sites, struct piece *head, uint32_t hardest)
 {
 	struct code *code = sites->code;
 	uint32_t entry = head->first + (code->insns[head->first].kind == INSN_ENDBR);
 
+	plan_function(code->plan, head->function)->listens = place_listeners(sites, head);
 	if (hardest != PLAN_NONE && hardest != entry && !place_exit(sites, hardest))
 		return hardest;
 	if (!persist(site_move, sites, entry, EFFORT_CALLS))
@@ -145,6 +171,7 @@ static void lay_out_function(struct sites *sites, struct piece *head)
 	sites->head = head;
 	function->refusal = place_function(sites, head);
 	if (function->refusal) {
+		function->listens = false;
 		site_undo(sites, mark);
 		return;
 	}
@@ -158,6 +185,43 @@ static bool can_patch(const struct code *code, const struct piece *head)
 	return head->function != PLAN_NONE && !plan_function(code->plan, head->function)->refusal;
 }
 
+/* Whoever asks for probes has already made sure of this. */
+static bool may_edit(const struct code *code)
+{
+	return code->probes ||
+	       (!library_of(code->binary)->refusal && !integrity_is_checked(code->binary));
+}
+
+/* For code that has no probes of its own. */
+static void lay_out_listeners(struct sites *sites, struct piece *head)
+{
+	struct plan_function function = { .listens = true };
+	struct site_mark mark = site_mark(sites);
+	struct code *code = sites->code;
+
+	for_each_piece(piece, code, head) {
+		for (uint32_t i = piece->first; i < piece->padding; i++)
+			code->insns[i].flags &= ~(INSN_ENTRY | INSN_EXIT | INSN_IMPORT);
+	}
+	sites->head = head;
+	if (!place_listeners(sites, head) || !code_order(code, mark.changes)) {
+		site_undo(sites, mark);
+		return;
+	}
+	function.edits = (struct slice){ mark.changes, code->changes->len - mark.changes };
+	g_array_append_val(code->plan->functions, function);
+	site_commit(sites);
+}
+
+static void find_unheard(struct code *code, const struct piece *piece)
+{
+	for (uint32_t i = piece->first; piece->flags & PIECE_SYSCALL && i < piece->padding; i++) {
+		if (!(code->insns[i].flags & INSN_WATCHED) &&
+		    code_syscall_interest(code, i) == SYSCALL_MAY_CONFINE)
+			code->plan->unheard = insn_address(code, &code->insns[i]);
+	}
+}
+
 void code_lay_out(struct code *code)
 {
 	g_autoptr(GPtrArray) cramped = g_ptr_array_new();
@@ -168,6 +232,7 @@ void code_lay_out(struct code *code)
 			       .call = PLAN_NONE,
 			       .settled = g_new0(bool, code->plan->functions->len) };
 	struct piece *end = code->pieces + code->nr_pieces;
+	bool editable = may_edit(code);
 
 	for (struct piece *piece = code->pieces; piece < end; piece++) {
 		if (!can_patch(code, code_owner(code, piece)))
@@ -190,6 +255,13 @@ void code_lay_out(struct code *code)
 	sites.roam = true;
 	for (unsigned int i = 0; i < cramped->len; i++)
 		lay_out_function(&sites, cramped->pdata[i]);
+	for (struct piece *head = code->pieces; editable && head < end; head++) {
+		if (code_owner(code, head) == head && !can_patch(code, head) &&
+		    makes_syscalls(code, head))
+			lay_out_listeners(&sites, head);
+	}
+	for (const struct piece *piece = code->pieces; piece < end; piece++)
+		find_unheard(code, piece);
 
 	g_free(sites.bytes);
 	g_free(sites.settled);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Decides what a module gets, and plans each binary once for a whole session. */
+#include <inttypes.h>
+
 #include "tools/patch/target.h"
 #include "tools/inject/inject.h"
 #include "tools/patch/integrity.h"
@@ -74,22 +76,23 @@ static GHashTable *find_providers(const struct target *target, struct binary *bi
 static struct choice *choose_probes(struct session *session, struct binary *binary,
 				    GHashTable *providers)
 {
+	const struct library *library = library_of(binary);
 	const char *refusal = integrity_is_checked(binary) ? "it checks its own code for changes"
-							   : library_of(binary)->refusal;
+							   : library->refusal;
 	g_autoptr(GError) error = NULL;
 	struct plan *plan = refusal ? NULL : plan_make(binary, providers, &error);
 
-	if (plan && plan->functions->len)
+	if (plan && plan->functions->len && plan_function(plan, 0)->symbol)
 		return choice_new(plan, session_filter(session));
 	if (!refusal)
 		refusal = error ? error->message : "it has neither symbols nor unwind tables";
 	/* A library may well hold data alone. */
-	if (!plan || g_hash_table_size(library_of(binary)->exports) ||
-	    !library_of(binary)->is_library)
+	if (!plan || g_hash_table_size(library->exports) || !library->is_library)
 		session_warn(session, "%s has no probes, because %s.", binary_name(binary),
 			     refusal);
 	plan_free(plan);
-	return NULL;
+	plan = plan_syscall_hooks(binary);
+	return plan ? choice_new(plan, NULL) : NULL;
 }
 
 typedef struct plan *hook_fn(struct binary *binary);
@@ -100,7 +103,9 @@ static hook_fn *hook_for(const struct library *library)
 		return plan_loader_hook;
 	if (!strcmp(library->soname, LIBC_SONAME))
 		return plan_libc_hook;
-	return g_str_has_prefix(library->soname, "libgcc_s.so") ? plan_unwinder_hook : NULL;
+	if (g_str_has_prefix(library->soname, "libgcc_s.so"))
+		return plan_unwinder_hook;
+	return library->role == ROLE_OURS ? NULL : plan_syscall_hooks;
 }
 
 static struct choice *choose_hook(struct session *session, struct binary *binary, hook_fn *hook)
@@ -115,6 +120,37 @@ static struct choice *choose_hook(struct session *session, struct binary *binary
 	return plan ? choice_new(plan, NULL) : NULL;
 }
 
+/* Hooks have no spans. */
+static bool has_probes(const struct placement *placement)
+{
+	return placement->choice->plan->spans->len;
+}
+
+/* Probes make system calls now and then, for which a filter that nobody saw coming could kill. */
+static void stand_back(struct target *target, const struct plan *plan)
+{
+	struct text_job job = target_job(target);
+
+	target->stands_back = true;
+	session_warn(target->patcher->session,
+		     "Some programs have no probes, because %s may set a seccomp filter where "
+		     "percall cannot see it coming (at 0x%" PRIx64 "); use --mode sample.",
+		     binary_name(plan->binary), plan->unheard);
+	for (unsigned int i = target->waiting->len; i--;) {
+		if (has_probes(placement_at(target->waiting, i)))
+			g_array_remove_index(target->waiting, i);
+	}
+	job.restore = true;
+	for (unsigned int i = target->placements->len; i--;) {
+		const struct placement *placement = placement_at(target->placements, i);
+
+		if (!has_probes(placement) || !text_update(placement, &job, NULL))
+			continue;
+		choice_mark_partial(placement->choice);
+		g_array_remove_index(target->placements, i);
+	}
+}
+
 struct choice *patcher_choose(struct target *target, const struct module *module)
 {
 	struct patcher *patcher = target->patcher;
@@ -123,7 +159,7 @@ struct choice *patcher_choose(struct target *target, const struct module *module
 	g_autoptr(GString) key = g_string_new(NULL);
 	enum library_role role;
 	hook_fn *hook = NULL;
-	void *choice;
+	struct choice *choice;
 
 	if (!binary) {
 		if (module->path)
@@ -137,17 +173,24 @@ struct choice *patcher_choose(struct target *target, const struct module *module
 		return NULL;
 	role = role_of(patcher, binary);
 	g_string_printf(key, "%p", binary);
-	if (role == ROLE_PROGRAM || (role == ROLE_HOOKED && !has_our_hooks(target)))
+	if (!target->stands_back &&
+	    (role == ROLE_PROGRAM || (role == ROLE_HOOKED && !has_our_hooks(target))))
 		providers = find_providers(target, binary, key);
 	else
 		hook = hook_for(library_of(binary));
 	if (!providers && !hook)
 		return NULL;
 
-	if (!g_hash_table_lookup_extended(patcher->choices, key->str, NULL, &choice)) {
+	if (hook)
+		g_string_append(key, " hook");
+	if (!g_hash_table_lookup_extended(patcher->choices, key->str, NULL, (void **)&choice)) {
 		choice = providers ? choose_probes(patcher->session, binary, providers)
 				   : choose_hook(patcher->session, binary, hook);
 		g_hash_table_insert(patcher->choices, g_strdup(key->str), choice);
+	}
+	if (choice && choice->plan->unheard && !target->stands_back) {
+		stand_back(target, choice->plan);
+		return NULL;
 	}
 	return choice;
 }

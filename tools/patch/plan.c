@@ -225,20 +225,17 @@ static void work_through(struct code *code, GHashTable *providers)
 /* Addresses that planning takes for each byte of code, with a margin for what follows it. */
 #define PLANNING_FACTOR 28
 
-struct plan *plan_make(struct binary *binary, GHashTable *providers, GError **error)
+/* With no @providers, functions get no probes. Frees @plan if it fails. */
+static struct plan *fill_plan(struct plan *plan, GHashTable *providers, GError **error)
 {
-	struct code code = { .plan = plan_new(binary), .binary = binary };
-	g_autofree char *limits = NULL;
+	struct binary *binary = plan->binary;
+	struct code code = { .plan = plan, .binary = binary, .probes = providers };
+	g_autofree char *limits = limits_denying((plan->size + 1UL) * PLANNING_FACTOR);
 	GElf_Ehdr header;
 
-	if (!code.plan) {
-		fail(error, "it has no code, or more than 1 GiB");
-		return NULL;
-	}
-	limits = limits_denying((code.plan->size + 1UL) * PLANNING_FACTOR);
 	if (limits) {
 		fail(error, "percall has too little memory for it under '%s'; raise that", limits);
-		plan_free(code.plan);
+		plan_free(plan);
 		return NULL;
 	}
 	code.fixed_address = gelf_getehdr(binary_elf(binary), &header) && header.e_type == ET_EXEC;
@@ -262,15 +259,38 @@ struct plan *plan_make(struct binary *binary, GHashTable *providers, GError **er
 	return code.plan;
 }
 
+struct plan *plan_make(struct binary *binary, GHashTable *providers, GError **error)
+{
+	struct plan *plan = plan_new(binary);
+
+	if (plan)
+		return fill_plan(plan, providers, error);
+	fail(error, "it has no code, or more than 1 GiB");
+	return NULL;
+}
+
+struct plan *plan_syscall_hooks(struct binary *binary)
+{
+	struct plan *plan = plan_new(binary);
+
+	if (plan && plan_may_have_syscalls(plan))
+		plan = fill_plan(plan, NULL, NULL);
+	if (plan && (plan->functions->len || plan->unheard))
+		return plan;
+	plan_free(plan);
+	return NULL;
+}
+
 uint32_t plan_find_function(const struct plan *plan, uint64_t address)
 {
 	uint32_t low = 0, high = plan->functions->len;
 
 	while (low < high) {
 		uint32_t middle = low + (high - low) / 2;
-		uint64_t start = plan_function(plan, middle)->symbol->address;
+		const struct symbol *symbol = plan_function(plan, middle)->symbol;
+		uint64_t start = symbol ? symbol->address : UINT64_MAX;
 
-		if (start == address)
+		if (symbol && start == address)
 			return middle;
 		if (start < address)
 			low = middle + 1;

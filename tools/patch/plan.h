@@ -49,16 +49,18 @@ struct slice {
 
 /**
  * struct plan_function - a function with its fragments
+ * @symbol:	NULL for an entry that only @listens: its code has no probes, and may have no name
  * @refusal:	why it must be left alone, as in "holds data"; or NULL
  * @tails:	the functions that it may end by jumping to
  * @imports:	the library functions that it calls
  * @fakes_call:	a trampoline pushes a return address by hand, which a shadow stack forbids
+ * @listens:	it makes a system call that libpercall must hear of, so its edits must always be in
  */
 struct plan_function {
 	const struct symbol *symbol;
 	const char *refusal;
 	struct slice spans, edits, tails, imports;
-	bool fakes_call;
+	bool fakes_call, listens;
 };
 
 /* A function of a library that gets no probes. Its calls are measured in the caller. */
@@ -91,12 +93,14 @@ struct relocation {
  * struct plan
  * @start, @end: the file addresses of all that the binary loads
  * @text:	the original @size bytes from @base, which starts a page
- * @functions:	struct plan_function, by address
+ * @functions:	struct plan_function, by address; and then those with no symbol
  * @links:	the indexes that their @tails and @imports list
  * @edited:	a bit for each byte of @text that some edit covers
  * @detours:	by address, for the instructions that edits make unusable
  * @islands:	struct detour too, for the instructions that only exist while edits do
  * @area:	what an area holds, from offset 0 to the rows
+ * @unheard:	the file address of a system call that may set a seccomp filter, and that has no
+ * room for a probe; or 0
  * @rows:	struct patch_row, whose origins are places in the code, plus 1
  */
 struct plan {
@@ -107,11 +111,14 @@ struct plan {
 	uint8_t *text, *edited;
 	GArray *functions, *spans, *edits, *links, *imports, *detours, *islands;
 	GArray *area, *relocations, *rows;
-	uint64_t identity;
+	uint64_t identity, unheard;
 };
 
 /* @providers maps the names of the functions to treat as imports to the paths of their modules. */
 struct plan *plan_make(struct binary *binary, GHashTable *providers, GError **error);
+
+/* For a module that gets no probes, a plan that only listens to its system calls; or NULL. */
+struct plan *plan_syscall_hooks(struct binary *binary);
 
 /*
  * The plans that have the loader tell of new modules, show trampolines to libgcc, and have libc

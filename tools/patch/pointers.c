@@ -373,3 +373,13 @@ void code_pin_tables(struct code *code)
 			follow_references(code, &code->pieces[i], addresses);
 	}
 }
+
+/* In a function with no indirect jump, what looks like a pointer to its middle is a mere number. */
+bool code_is_entered(const struct code *code, const struct insn *insn)
+{
+	const struct piece *piece = code_piece_of(code, insn - code->insns);
+
+	if (!(insn->flags & INSN_TAKEN) || insn->flags & INSN_ENTRY)
+		return insn->flags & INSN_PINNED;
+	return (piece->flags | code_owner(code, piece)->flags) & PIECE_INDIRECT;
+}

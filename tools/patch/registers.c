@@ -55,16 +55,6 @@ bool register_find_writer(const struct code *code, const struct insn **insn, Zyd
 	return false;
 }
 
-/* In a function with no indirect jump, what looks like a pointer to @insn is a mere number. */
-static bool is_joined(const struct code *code, const struct insn *insn)
-{
-	if (insn->branches != PLAN_NONE)
-		return true;
-	return insn->flags & INSN_TAKEN
-		       ? code_piece_of(code, insn - code->insns)->flags & PIECE_INDIRECT
-		       : insn->flags & INSN_PINNED;
-}
-
 bool register_is_constant(const struct code *code, const struct insn *insn, ZydisRegister reg,
 			  uint64_t *value)
 {
@@ -75,7 +65,7 @@ bool register_is_constant(const struct code *code, const struct insn *insn, Zydi
 	if (!register_find_writer(code, &writer, reg, &found) || found.operands->size < 32)
 		return false;
 	for (; insn > writer; insn--) {
-		if (is_joined(code, insn))
+		if (insn->branches != PLAN_NONE || code_is_entered(code, insn))
 			return false;
 	}
 	to = &found.operands[0];

@@ -481,3 +481,20 @@ bool site_aim(struct sites *sites, uint32_t insn, enum effort effort)
 	return from->flags & (INSN_MOVED | INSN_AIMED) || aim_in_place(sites, insn, effort) ||
 	       site_move(sites, insn, effort);
 }
+
+bool site_listen(struct sites *sites, uint32_t insn, enum effort effort)
+{
+	const struct insn *insns = sites->code->insns, *call = &insns[insn];
+	struct site_mark mark = site_mark(sites);
+
+	if (call->flags & (INSN_FIRST | INSN_RETURN_TO) || code_is_entered(sites->code, call))
+		return false;
+	if (insn_goes_on(call - 1) && !site_move(sites, insn - 1, effort))
+		return false;
+	for (uint32_t branch = call->branches; branch != PLAN_NONE; branch = insns[branch].next) {
+		if (!site_aim(sites, branch, effort))
+			return give_up(sites, mark);
+	}
+	site_flag(sites, insn, INSN_WATCHED);
+	return true;
+}

@@ -63,6 +63,9 @@ bool site_move(struct sites *sites, uint32_t insn, enum effort effort);
 /* Lets the ret @insn move without a door. Every indirect jump of its function must move too. */
 void site_watch(struct sites *sites, uint32_t insn);
 
+/* Gets every way to the system call @insn, which stays, to lead through the area. */
+bool site_listen(struct sites *sites, uint32_t insn, enum effort effort);
+
 /* Gets a branch or call to lead into the area, whether it stays or moves. */
 bool site_aim(struct sites *sites, uint32_t insn, enum effort effort);
 
