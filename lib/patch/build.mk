@@ -9,7 +9,8 @@ $(B)/lib/patch/probes_x86_64.o: PART_FLAGS += -O2 -mgeneral-regs-only -mno-red-z
 # "make spoil": a percall for tests, whose probes overwrite all that they take to be dead.
 SPOIL := $(B)/spoil
 SPOILED_STUBS := $(SPOIL)/stubs_x86_64.o
-SPOIL_COPIES := $(SPOIL)/percall $(SPOIL)/libpercall-preload.so
+SPOIL_COPIES := $(addprefix $(SPOIL)/,percall libpercall-preload.so \
+	$(filter libpercall-%,$(notdir $(TARGETS))))
 
 .PHONY: spoil
 spoil: $(SPOIL)/libpercall.so.0 $(SPOIL_COPIES)

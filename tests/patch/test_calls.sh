@@ -11,8 +11,6 @@ counts() { jq -c '[.functions[] | select(.calls > 1) | .calls] | sort' p.json; }
 examine() {
 	local named
 	profile "$1" -- ./shapes
-	# With -fsanitize=cfi, an entry of a jump table takes the function's name.
-	sed -i 's/\.cfi"/"/g' p.json
 	# shellcheck disable=SC2086 # a list
 	is "$1: counts" "$(calls $own)" "1 1000 10 145 1000 1000 1000 1000 1000"
 	is "$1: callers" "$(called_by leaf), $(called_by pointed_at), $(called_by interpret)" \

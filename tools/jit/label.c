@@ -15,10 +15,10 @@ static GMatchInfo *match_v8(const char *label)
 	GMatchInfo *match;
 
 	if (!pattern)
-		pattern =
-			g_regex_new("^(?:JS|LazyCompile|Function|InterpretedFunction|Eval|Script):"
-				    "[~^+*]?[?']*((?:[gs]et )?[^ ]*) ((.*?):([0-9]+)(?::[0-9]+)?)$",
-				    G_REGEX_RAW, 0, NULL);
+		pattern = g_regex_new(
+			"^(?:JS|LazyCompile|Function|InterpretedFunction|Eval|Script):"
+			"(?:[~^]|o?[+*])?[?']*((?:[gs]et )?[^ ]*) ((.*?):([0-9]+)(?::[0-9]+)?)$",
+			G_REGEX_RAW, 0, NULL);
 	if (!g_regex_match(pattern, label, 0, &match))
 		g_clear_pointer(&match, g_match_info_free);
 	return match;

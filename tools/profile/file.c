@@ -11,7 +11,6 @@
 
 #include <errno.h>
 
-#define MAGIC "\x89percall"
 #define MOST_ENTRIES (1U << 28)
 
 struct preamble {
@@ -274,7 +273,7 @@ static enum codec_state code_profile(FILE *file, bool reading, struct profile *p
 void profile_write(const struct profile *profile, FILE *out)
 {
 	const struct preamble preamble = {
-		.magic = MAGIC,
+		.magic = OUTPUT_PROFILE_MAGIC,
 		.format = GUINT32_TO_LE(PROFILE_FORMAT),
 		.inverse = ~GUINT32_TO_LE(PROFILE_FORMAT),
 	};
@@ -333,7 +332,7 @@ static bool read_preamble(FILE *in, const char *name, GError **error)
 		return false;
 	if (!size)
 		return fail(error, "%s is empty, not a percall profile", name);
-	if (memcmp(preamble.magic, MAGIC, MIN(size, sizeof(preamble.magic))) != 0)
+	if (memcmp(preamble.magic, OUTPUT_PROFILE_MAGIC, MIN(size, sizeof(preamble.magic))) != 0)
 		return fail(error, "%s is not a percall profile%s", name,
 			    foreign_hint(preamble.magic, size));
 	if (size < sizeof(preamble))

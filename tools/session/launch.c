@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,7 +15,6 @@
 static struct {
 	sigset_t blocked;
 	sigset_t ignored;
-	struct rlimit descriptors;
 } inherited;
 
 __attribute__((constructor)) static void remember_inheritance(void)
@@ -27,14 +25,12 @@ __attribute__((constructor)) static void remember_inheritance(void)
 	for (int number = 1; number < NSIG; number++)
 		if (!sigaction(number, NULL, &action) && action.sa_handler == SIG_IGN)
 			sigaddset(&inherited.ignored, number);
-	getrlimit(RLIMIT_NOFILE, &inherited.descriptors);
 }
 
 static void restore_inheritance(void)
 {
 	for (int number = 1; number < NSIG; number++)
 		signal(number, sigismember(&inherited.ignored, number) > 0 ? SIG_IGN : SIG_DFL);
-	setrlimit(RLIMIT_NOFILE, &inherited.descriptors);
 	sigprocmask(SIG_SETMASK, &inherited.blocked, NULL);
 }
 

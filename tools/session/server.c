@@ -294,6 +294,7 @@ bool server_open(struct session *session, GError **error)
 	struct server *server = session->server = g_new0(struct server, 1);
 	g_autofree char *path = NULL;
 	struct sockaddr_un name;
+	socklen_t size;
 	uint64_t random[4];
 
 	server->listener = server->file_listener = server->file = server->spare = -1;
@@ -314,8 +315,8 @@ bool server_open(struct session *session, GError **error)
 	memcpy(&server->address, server->variable + strlen(PERCALL_LINK_VARIABLE),
 	       sizeof(server->address));
 
-	server->listener =
-		listen_at(session, &name, percall_link_socket_name(&server->address, true, &name));
+	size = percall_link_socket_name(&server->address, true, &name);
+	server->listener = listen_at(session, &name, size);
 	if (server->listener < 0)
 		return fail(error, "cannot make a socket for the program: %s", g_strerror(errno));
 	server->spare = fcntl(server->listener, F_DUPFD_CLOEXEC, 0);

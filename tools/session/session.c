@@ -26,12 +26,7 @@ typedef void watch_fn(struct session *session, int fd);
 struct session *session_new(const struct session_settings *settings)
 {
 	struct session *session = g_new0(struct session, 1);
-	struct rlimit limit;
 
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
 	session->settings = *settings;
 	session->epoll = epoll_create1(EPOLL_CLOEXEC);
 	session->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);

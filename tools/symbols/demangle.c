@@ -49,6 +49,8 @@ size_t clone_stem(const char *linkage)
 {
 	static const char *const kinds[] = { ".isra.", ".constprop.", ".lto_priv.",
 					     ".llvm.", ".__uniq.",    ".specialized." };
+	/* Go's functions that take arguments on the stack, and those of -fsanitize=cfi. */
+	static const char *const endings[] = { ".abi0", ".cfi", ".cfi_jt" };
 	size_t length = strlen(linkage);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
@@ -57,9 +59,12 @@ size_t clone_stem(const char *linkage)
 		if (ending && ending > linkage && g_ascii_isdigit(ending[strlen(kinds[i])]))
 			length = MIN(length, (size_t)(ending - linkage));
 	}
-	/* Go marks the functions that take their arguments on the stack. */
-	if (length > strlen(".abi0") && !strcmp(linkage + length - strlen(".abi0"), ".abi0"))
-		length -= strlen(".abi0");
+	for (size_t i = 0; i < G_N_ELEMENTS(endings); i++) {
+		size_t size = strlen(endings[i]);
+
+		if (length > size && !strncmp(linkage + length - size, endings[i], size))
+			length -= size;
+	}
 	return length;
 }
 

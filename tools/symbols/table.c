@@ -315,7 +315,8 @@ static void read_symbols(struct binary *binary)
 	g_array_sort(candidates, by_address_and_rank);
 
 	symbols = fill_gaps(choose(candidates, frames), go);
-	symbols = fill_gaps(symbols, collect(plt_symbols, binary));
+	/* The stubs come first, since mold has symbols of its own for them. */
+	symbols = fill_gaps(collect(plt_symbols, binary), symbols);
 	symbols = fill_gaps(symbols, frames);
 
 	binary->symbol_count = symbols->len;
