@@ -8,6 +8,7 @@
 #include "lib/counter/sys.h"
 #include "lib/record/call.h"
 #include "lib/record/memory.h"
+#include "lib/record/policy.h"
 #include "lib/record/process.h"
 #include "lib/record/tree.h"
 
@@ -120,6 +121,8 @@ uint64_t percall_fiber_park(struct record_thread *thread, bool announced)
 
 	if (thread->outer)
 		return 0;
+	if (!thread->has_fibers)
+		percall_policy_note_fibers(thread);
 	if (stack_is_empty(thread)) {
 		stack->announced = announced;
 		return 0;

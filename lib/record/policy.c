@@ -209,6 +209,15 @@ static void stop_sampler(void *context)
 	percall_policy_stop(context);
 }
 
+void percall_policy_note_fibers(struct record_thread *thread)
+{
+	thread->has_fibers = true;
+	if (!thread->sampler.period || thread->sampler.ring)
+		return;
+	percall_clock_stop(thread);
+	percall_shield_for(thread->header, stop_sampler, thread);
+}
+
 void percall_policy_pace(struct record_thread *thread)
 {
 	struct record_pace *pace = &thread->pace;

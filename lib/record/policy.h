@@ -10,6 +10,9 @@
 #pragma GCC visibility push(hidden)
 
 void percall_policy_start(struct record_thread *thread);
+/* The thread switches stacks for the first time. Those may be too small for a timer's signal. */
+void percall_policy_note_fibers(struct record_thread *thread);
+
 void percall_policy_stop(struct record_thread *thread);
 
 /* Switches between timing every call and timing a subset. The clocks must be stopped. */

@@ -13,6 +13,7 @@
 #include <ucontext.h>
 
 /* Each period is a multiple of this, plus its event's index, which tells its samples apart. */
+#define ROOM_FOR_SIGNALS (64UL << 10)
 #define ODD_STEP 1009
 
 #define LARGEST_RECORD 64
@@ -188,6 +189,21 @@ static void take_signal(const void *context)
 }
 
 /*
+ * A signal's frame goes on the program's stack, unless the thread has an alternate one. It may not
+ * fit on a small one, and nothing tells the size of a fiber's. The main thread's grows as needed.
+ */
+static bool has_room_for_signals(const struct record_thread *thread)
+{
+	uintptr_t sp = frame_sp(thread->hot.top) & -percall_page_size();
+
+	if (!percall_sample_cramped())
+		return true;
+	return !thread->has_fibers && (!sp || thread->tree->tid == percall_syscall(SYS_getpid) ||
+				       !percall_syscall(SYS_madvise, sp - ROOM_FOR_SIGNALS,
+							ROOM_FOR_SIGNALS, MADV_POPULATE_READ));
+}
+
+/*
  * A timer on the thread's CPU clock fires on the kernel's tick, as the thread returns to user mode.
  * So unlike a faster timer it never interrupts a system call.
  */
@@ -203,7 +219,8 @@ static void start_timer(struct record_thread *thread)
 	struct record_sampler *sampler = &thread->sampler;
 	struct timespec tick;
 
-	if (percall_sample_listen(take_signal) || sampler->period ||
+	if ((!sampler->period && !has_room_for_signals(thread)) ||
+	    percall_sample_listen(take_signal) || sampler->period ||
 	    clock_getres(CLOCK_MONOTONIC_COARSE, &tick) ||
 	    percall_sample_timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer))
 		return;

@@ -276,6 +276,7 @@ static struct record_thread *take_recorder(struct record_process *process)
 		return new_outermost(process);
 	thread->tree->flags &= ~TREE_ENDED;
 	thread->exit_rounds = 0;
+	thread->has_fibers = false;
 	return thread;
 }
 

@@ -113,6 +113,7 @@ struct record_pace {
  * @way:	that of the latest probe, which @costs are for
  * @paused:	the clocks stand still until percall_clock_resume()
  * @busy_since_calm: the samples that are waiting came while a probe was at work
+ * @has_fibers:	it has been seen to switch stacks
  * @turn:	counts the changes of turn, and each loss of a counter
  * @samples:	how many it has taken
  * @outer:	the recorder whose probes were interrupted by the signal handlers that use this one
@@ -131,7 +132,7 @@ struct record_thread {
 	uint32_t epoch;
 	uint32_t generation;
 	uint8_t sampling;
-	bool paused, evicted, busy_since_calm;
+	bool paused, evicted, busy_since_calm, has_fibers;
 	struct percall_counters *counters;
 	struct segment_tree *tree;
 	struct segment_node *anchor;

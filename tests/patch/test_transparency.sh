@@ -96,3 +96,11 @@ for program in patched hooks macros; do
 done
 is "every alternate stack that suffices without probes does with them" \
 	"$("$PERCALL" run -q -o p -- ./patched tight)" "$(./patched tight)"
+
+# Without perf, samples are signals, whose frames need a few KiB.
+must gcc -O2 -pthread "-Wl,-z,now" -o small_stacks "$PROGRAMS/small_stacks.c"
+must gcc -O2 -o deny_perf "$ROOT/tests/lib/deny_perf.c"
+for kind in thread fiber; do
+	is "with perf denied, the small stack of a $kind suffices" \
+		"$(./deny_perf "$PERCALL" run -q -o p -- ./small_stacks $kind 2>&1)" "done"
+done

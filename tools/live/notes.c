@@ -14,7 +14,7 @@ static const struct {
 	{ SEGMENT_TOO_DEEP,
 	  "Calls nested more than 8 million deep were counted, but their time went to their callers." },
 	{ SEGMENT_NO_SAMPLER,
-	  "A thread could take no samples (perf and timers were both denied), so the self times of short functions are rough, and rare stalls may be missing." },
+	  "A thread took no samples (perf is denied, and timer signals are too, or its stack may be too small for them), so the self times of short functions are rough, and rare stalls may be missing." },
 	{ SEGMENT_CONFINED,
 	  "A process gave itself a seccomp filter that could kill it for what probes do, so its recording ended there. --mode sample can go on." },
 	{ SEGMENT_PREEMPTED,
