@@ -18,6 +18,8 @@ enum agent_request {
 	AGENT_FOUND_MONO,
 	AGENT_FAILED, /* the agent could not be loaded, for the reason sent */
 	AGENT_BOARD,  /* fill in the board whose descriptor is sent */
+	/* The result is 1 if the runtime's threads are to have larger stacks. */
+	AGENT_MORE_STACK,
 };
 
 enum agent_job {

@@ -5,6 +5,7 @@
  */
 #include "lib/agent/agent.h"
 #include "lib/preload/preload.h"
+#include "lib/preload/stack.h"
 #include "lib/sample/timer.h"
 
 #include <limits.h>
@@ -51,8 +52,10 @@ __attribute__((constructor)) static void find_mono(void)
 	if (!mono_profiler_create)
 		return;
 	load_agent(AGENT_FOUND_MONO);
-	if (start)
-		start(job);
+	if (!start)
+		return;
+	stack_prepare_mono(mono_profiler_create);
+	start(job);
 }
 
 /*

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "lib/preload/preload.h"
+#include "lib/preload/stack.h"
 #include "lib/preload/v8.h"
 #include "lib/sample/timer.h"
 
@@ -17,7 +18,6 @@ struct start {
 
 static uint64_t period_ns; /* 0 unless timers are in use */
 
-PRELOAD_NEXT(pthread_create)
 PRELOAD_NEXT(pthread_cancel)
 PRELOAD_NEXT(sigaction)
 
@@ -84,9 +84,9 @@ PRELOAD_EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attri
 		start = mmap(NULL, sizeof(*start), PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (start == MAP_FAILED)
-		return next_pthread_create()(thread, attributes, function, argument);
+		return stack_create_thread(thread, attributes, function, argument, function);
 	*start = (struct start){ .function = function, .argument = argument };
-	err = next_pthread_create()(thread, attributes, start_thread, start);
+	err = stack_create_thread(thread, attributes, start_thread, start, function);
 	if (err)
 		munmap(start, sizeof(*start));
 	return err;

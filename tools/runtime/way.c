@@ -14,6 +14,7 @@
 #include "tools/util/self.h"
 
 #include <errno.h>
+#include <sys/resource.h>
 
 #define ATTACH_WAIT_US (30 * G_USEC_PER_SEC)
 #define ATTACH_POLL_US 10000
@@ -96,6 +97,37 @@ static int on_found(struct session *session, struct process *process, enum runti
 	return is_sampling(session) ? AGENT_SAMPLES : AGENT_PROBES;
 }
 
+static bool is_unlimited(pid_t pid, int resource)
+{
+	struct rlimit limit;
+
+	return !prlimit(pid, resource, NULL, &limit) && limit.rlim_cur == RLIM_INFINITY;
+}
+
+/* Where even unused addresses are rationed, larger stacks could make a later allocation fail. */
+static bool may_have_more_stack(struct session *session, pid_t pid)
+{
+	g_autofree char *overcommit = NULL;
+	const char *obstacle = NULL;
+
+	if (is_sampling(session))
+		return false;
+	if (!is_unlimited(pid, RLIMIT_AS))
+		obstacle = "'ulimit -v'";
+	else if (!is_unlimited(pid, RLIMIT_DATA))
+		obstacle = "'ulimit -d'";
+	else if (g_file_get_contents("/proc/sys/vm/overcommit_memory", &overcommit, NULL, NULL) &&
+		 *overcommit == '2')
+		obstacle = "vm.overcommit_memory=2";
+	if (obstacle)
+		session_note(
+			session,
+			"Probes make frames larger, and under %s stacks are not enlarged to "
+			"match, so a deep recursion overflows sooner; --mode sample avoids that.",
+			obstacle);
+	return !obstacle;
+}
+
 static int runtime_request(void *state, struct process *process, struct request *request)
 {
 	struct session *session = session_of(state);
@@ -108,6 +140,8 @@ static int runtime_request(void *state, struct process *process, struct request 
 		return on_found(session, process, RUNTIME_JVM, request->answer);
 	case AGENT_FOUND_MONO:
 		return on_found(session, process, RUNTIME_MONO, request->answer);
+	case AGENT_MORE_STACK:
+		return may_have_more_stack(session, process->pid);
 	case AGENT_FAILED:
 		if (!runtime)
 			return -EINVAL;
