@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The agent for Mono. It takes Mono's functions from the program that loads it.
 
-MONO_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --silence-errors --cflags-only-I mono-2))
+MONO_FLAGS := $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I mono-2 2>/dev/null))
 
 ifneq ($(if $(ARCH),,$(MONO_FLAGS)),)
 TARGETS += $(B)/libpercall-mono.so

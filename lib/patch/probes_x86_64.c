@@ -4,18 +4,14 @@
  * that they can see into, so a probe keeps them all: it saves the few that its inline half uses,
  * and leaves the rest to percall_own_stack_call().
  */
-#include "lib/confine/confine.h"
 #include "lib/counter/sys.h"
-#include "lib/patch/handlers.h"
 #include "lib/patch/internal.h"
-#include "lib/patch/pages.h"
 #include "lib/patch/stubs.h"
+#include "lib/patch/syscalls.h"
 #include "lib/record/own_stack.h"
 #include "lib/record/record.h"
 
 #include <errno.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #define PROBE(name)                                                                        \
@@ -296,19 +292,12 @@ PROBE(percall_probe_arguments(void))
 static void syscall_slowly(uintptr_t first, uintptr_t second, uintptr_t third, uintptr_t frame)
 {
 	struct pushed *pushed = (struct pushed *)frame;
-	int number = (int)pushed->rax;
-	bool made = false;
-	long result;
+	struct program_syscall call = {
+		(int)pushed->rax, { first, second, third }, pushed->arguments[0], 0
+	};
 
-	if (number == SYS_rt_sigaction)
-		made = percall_handlers_set((int)first, (const void *)second, (void *)third,
-					    pushed->arguments[0] == PATCH_BY_SIGACTION, &result);
-	else if (number == SYS_madvise)
-		made = percall_patch_advise(first, second, (int)third, &result);
-	else
-		percall_confine_syscall(number, (int)first, (int)second, (long)third);
-	if (made) {
-		pushed->rax = result;
+	if (percall_patch_syscall(&call)) {
+		pushed->rax = call.result;
 		pushed->trampoline += JUMP_BYTES;
 	}
 }
@@ -317,14 +306,10 @@ static void syscall_slowly(uintptr_t first, uintptr_t second, uintptr_t third, u
 PROBE(percall_probe_syscall(uintptr_t first, uintptr_t second, uintptr_t third))
 {
 	own_stack_fn *path = syscall_slowly;
-	int number = (int)PUSHED->rax;
 	uintptr_t fourth;
 
 	__asm__ __volatile__("mov %%r10, %0" : "=a"(fourth));
-	if (number == SYS_seccomp || (number == SYS_prctl && (int)first == PR_SET_SECCOMP) ||
-	    (number == SYS_madvise &&
-	     ((int)third == MADV_DONTNEED || (int)third == MADV_DONTNEED_LOCKED)) ||
-	    (number == SYS_rt_sigaction && fourth == sizeof(uint64_t))) {
+	if (syscall_is_watched((int)PUSHED->rax, (int)first, (int)third, fourth)) {
 		register struct pushed *frame __asm__("r8") = PUSHED;
 
 		__asm__ __volatile__("call percall_own_stack_call"

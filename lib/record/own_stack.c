@@ -20,19 +20,23 @@ __attribute__((visibility("hidden"))) bool percall_own_stack_enabled;
 
 static struct own_stack *top_of(void *memory, size_t bytes)
 {
-	return memory ? (struct own_stack *)((char *)memory + bytes) - 1 : NULL;
+	struct own_stack *stack = memory ? (struct own_stack *)((char *)memory + bytes) - 1 : NULL;
+
+	if (stack)
+		stack->room = bytes - sizeof(*stack);
+	return stack;
 }
 
-static struct own_stack *new_stack(void)
+static struct own_stack *new_stack(size_t bytes)
 {
-	return top_of(percall_memory_map(OWN_STACK_BYTES), OWN_STACK_BYTES);
+	return top_of(percall_memory_map(bytes), bytes);
 }
 
 void percall_own_stack_enable(bool on)
 {
 	for (int i = 0; on && i < OWN_STACK_SPARES; i++) {
 		if (!percall_own_stack_spares[i])
-			percall_own_stack_spares[i] = new_stack();
+			percall_own_stack_spares[i] = new_stack(OWN_STACK_SPARE_BYTES);
 		on = percall_own_stack_spares[i];
 	}
 	__atomic_store_n(&percall_own_stack_enabled, on, __ATOMIC_RELEASE);
@@ -42,7 +46,7 @@ struct own_stack *percall_own_stack_adopt(void)
 {
 #ifdef __x86_64__
 	if (!percall_own_stack_user.own)
-		percall_own_stack_user.own = new_stack();
+		percall_own_stack_user.own = new_stack(OWN_STACK_BYTES);
 #endif
 	return percall_own_stack_user.own;
 }

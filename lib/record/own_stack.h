@@ -14,12 +14,14 @@
  * A slow path takes under 2 KiB. The rest is for the frames, of 2 to 12 KiB each, of all the
  * signals that are pending at once: the kernel lays them all down before any can be moved away.
  */
-#define OWN_STACK_BYTES 131072
+#define OWN_STACK_BYTES (112 << 10)
 
 /* Enough while signals are blocked. */
-#define OWN_STACK_LENT_BYTES 16384
+#define OWN_STACK_LENT_BYTES (16 << 10)
 
+/* A spare is in use for a few instructions, and then with signals blocked. */
 #define OWN_STACK_SPARES 4
+#define OWN_STACK_SPARE_BYTES (64 << 10)
 
 /* The offsets in struct own_stack_user, for assembly. */
 #define OWN_CURRENT 0
@@ -32,15 +34,18 @@
 
 #include <percall/arch.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /**
  * struct own_stack - the top of a stack, which grows down from here
  * @program_sp:	where percall_own_stack_call() was called from; 0 while the stack is free
+ * @room:	the bytes below this
  */
 struct own_stack {
 	uintptr_t program_sp;
-	uint64_t saved[15];
+	uint64_t saved[14];
+	size_t room;
 };
 
 /**
@@ -113,7 +118,7 @@ PERCALL_INLINE void percall_own_stack_call(uintptr_t a, uintptr_t b, own_stack_f
 
 static inline bool own_stack_holds(const struct own_stack *stack, uintptr_t address)
 {
-	return stack && (uintptr_t)stack - address < OWN_STACK_BYTES - sizeof(*stack);
+	return stack && (uintptr_t)stack - address < stack->room;
 }
 
 #endif

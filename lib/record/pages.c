@@ -11,7 +11,7 @@
 #include <sys/mman.h>
 
 #define UNIT 4096UL
-#define CLASSES 6 /* of 1, 2, 4... pages */
+#define CLASSES 5 /* of 1, 2, 4... pages */
 #define FIRST_UNITS 8
 #define MOST_UNITS 512
 

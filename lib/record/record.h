@@ -348,6 +348,9 @@ void percall_record_in_child(void);
 /* Whether @address is in memory that the recorder or the sampler has mapped for itself. */
 bool percall_record_holds(uintptr_t address);
 
+/* mlockall() for all but percall's memory. Returns 0 or -errno. It uses libc. */
+int percall_record_mlockall(int flags);
+
 /* Code may have been unloaded. Not safe in a signal handler. */
 void percall_record_unloaded(void);
 

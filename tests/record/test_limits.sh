@@ -68,3 +68,22 @@ for way in "${MAIN_WAYS[@]}"; do
 		is "$way mlockall, $when: counts" "$(leaves)" "65536 false"
 	done
 done
+
+if [ "$(uname -m)" != x86_64 ] || grep -qsv 0 /proc/sys/kernel/yama/ptrace_scope; then
+	skip "mlockall when attached" "needs x86-64 and kernel.yama.ptrace_scope=0"
+	exit 0
+fi
+build patched locks.c
+chmod a+rx program
+plain=$(as_user ./program late | tail -n 1)
+mkfifo go
+(exec setpriv --reuid=$user --regid=$user --clear-groups ./program late waiting) <>go >out &
+target=$!
+must wait_for 60 test -s out
+as_user public/percall attach -o p --overhead 0 -p $target 2>err &
+must wait_for 60 grep -qs Ctrl-C err
+echo >go
+wait
+# Attaching has also given the program a heap, for the loader's records.
+between "mlockall when attached: KiB that the program can still lock" "$(tail -n 1 out)" \
+	$((plain - 384)) $((plain + 64))

@@ -168,6 +168,7 @@ struct plan *plan_libc_hook(struct binary *libc)
 {
 	const struct symbol *sigaction = function_named(libc, "__libc_sigaction");
 	const struct symbol *symbols[] = { sigaction, function_named(libc, "madvise"),
+					   function_named(libc, "mlockall"),
 					   function_named(libc, "prctl"),
 					   function_named(libc, "syscall") };
 	struct plan *plan = plan_new(libc);

@@ -122,7 +122,7 @@ struct plan *plan_syscall_hooks(struct binary *binary);
 
 /*
  * The plans that have the loader tell of new modules, show trampolines to libgcc, and have libc
- * tell of seccomp filters, signal handlers and discarded pages; or NULL.
+ * tell of the system calls in lib/patch/syscalls.h; or NULL.
  */
 struct plan *plan_loader_hook(struct binary *loader);
 struct plan *plan_unwinder_hook(struct binary *libgcc);

@@ -7,11 +7,14 @@
 
 #define STEP (64 << 10)
 
-int main(int, char **argv)
+int main(int argc, char **argv)
 {
 	int kib = 0;
 
 	puts(argv[1]);
+	/* With a second argument, it waits for a tool to attach. */
+	if (argc > 2 && (fflush(stdout) || getchar() == EOF))
+		return 1;
 	if (!strcmp(argv[1], "late"))
 		many_paths();
 	if (mlockall(MCL_CURRENT | MCL_FUTURE)) {
