@@ -16,8 +16,13 @@ trains() {
 	shift 2
 	rm -f "$file"
 	"$PERCALL" run -q -o p -- "$java" "$@" Server <input >output 2>messages
-	is "$name is written, with no trace of percall" "$? $(traces "$file")" "0 0"
-	like "$name is given as the cause of the missing counts" "$(cat messages)" "$REFUSAL"
+	is "$name is written under sampling, with no trace of percall" \
+		"$? $(traces "$file") $(query p .mode)" "0 0 sample"
+	like "$name is given as the cause, with a cure" "$(cat messages)" "$REFUSAL.*without -X"
+	rm -f "$file"
+	"$PERCALL" run -q -o p --mode auto -- "$java" "$@" Server <input >output 2>messages
+	is "$name is written with no trace of probes that were asked for" "$? $(traces "$file")" "0 0"
+	like "$name is given as the cause of the missing counts" "$(cat messages)" "$REFUSAL.*--mode sample"
 }
 later_run() { "$java" "$@" Server <input 2>&1; }
 
@@ -28,7 +33,7 @@ for java in java $(newest_java); do
 	"$PERCALL" run -q -o p -- "$java" -Xshare:on -XX:SharedArchiveFile=app.jsa Server <input >output
 	is "$jdk: a run that only reads an archive is counted" "$(figure p Server.step .calls)" 7
 	trains "a class list" classes -XX:DumpLoadedClassList=classes
-	"$PERCALL" run -q -o p -- "$java" -Xshare:dump -XX:SharedClassListFile=classes \
+	"$PERCALL" run -q -o p --mode auto -- "$java" -Xshare:dump -XX:SharedClassListFile=classes \
 		-XX:SharedArchiveFile=static.jsa -cp "$CLASSPATH" >output 2>&1
 	is "$jdk: a static archive is clean" \
 		"$(traces static.jsa) $(later_run -Xshare:on -XX:SharedArchiveFile=static.jsa)" "0 21"
@@ -55,6 +60,15 @@ java=java jdk="The default JDK"
 echo -XX:ArchiveClassesAtExit=app.jsa >options
 trains "an archive named in a file" app.jsa -XX:VMOptionsFile=options
 _JAVA_OPTIONS=$(cat options) trains "an archive named in the environment" app.jsa
+
+# mode_for COMMAND...: the mode that percall picks.
+mode_for() { "$PERCALL" run -q -o p -- "$@" <input >output 2>&1; query p .mode; }
+echo "-cp '$CLASSPATH' -XX:DumpLoadedClassList=classes # a comment" >arguments
+is "an option in an argument file is seen" "$(mode_for java @arguments Server)" sample
+is "and one for a tool of the JDK" "$(mode_for jar -J-XX:DumpLoadedClassList=classes --version)" sample
+is "one that belongs to the program is not" "$(mode_for java Server -XX:DumpLoadedClassList=classes)" auto
+is "nor one that is taken back" \
+	"$(mode_for java -XX:+RecordDynamicDumpInfo -XX:-RecordDynamicDumpInfo Server)" auto
 
 # serve COMMAND...: starts a JVM that waits for more input, and sets $jvm.
 serve() {

@@ -158,7 +158,7 @@ static bool launch(struct session *session, char *const argv[], const int stdio[
 	int how;
 
 	session->command = command_line(argv);
-	program_examine_command(argv[0], &program, &final);
+	program_examine_command(argv, &program, &final);
 	if (!session_open(session, &final, argv[0], error) || !server_open(session, error) ||
 	    !children_open(session, error))
 		return false;

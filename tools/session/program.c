@@ -2,8 +2,8 @@
 /* Tells from a program's file whether libpercall can be loaded into it. */
 #include "tools/session/program.h"
 #include "lib/jit/v8.h"
-#include "lib/jvm/versions.h"
 #include "lib/link/wire.h"
+#include "tools/session/java_options.h"
 #include "tools/symbols/maps.h"
 #include "tools/util/proc.h"
 
@@ -152,7 +152,7 @@ static int open_interpreter(int file, pid_t pid, bool past_env)
 }
 
 /* A JDK keeps its launchers in bin/, and its version in the file "release" beside that. */
-static bool is_new_java(const char *link, pid_t pid)
+static int java_version(const char *link, pid_t pid)
 {
 	g_autofree char *launcher = g_file_read_link(link, NULL);
 	g_autofree char *path = g_canonicalize_filename("../../release", launcher ?: "/");
@@ -161,11 +161,11 @@ static bool is_new_java(const char *link, pid_t pid)
 	int fd = open_in_root(pid, path);
 
 	if (fd < 0)
-		return false;
+		return 0;
 	if (read(fd, text, sizeof(text) - 1) > 0)
 		version = strstr(text, "JAVA_VERSION=\"");
 	close(fd);
-	return version && strtol(strchr(version, '"') + 1, NULL, 10) > JVM_NEWEST_VERSION;
+	return version ? (int)strtol(strchr(version, '"') + 1, NULL, 10) : 0;
 }
 
 /* Returns the interpreter to go on with, or -1. */
@@ -190,7 +190,7 @@ static int examine_file(int fd, const struct ucred *runner, bool past_env, struc
 	if (elf_kind(elf) == ELF_K_ELF)
 		examine_elf(elf, program);
 	elf_end(elf);
-	program->new_java = program->java && is_new_java(path, runner->pid);
+	program->java_version = program->java ? java_version(path, runner->pid) : 0;
 	interpreter = open_interpreter(file, runner->pid, past_env);
 	close(file);
 	return interpreter;
@@ -215,14 +215,16 @@ void program_examine(int fd, const struct ucred *runner, struct program *program
 	examine(fd, runner, false, program);
 }
 
-void program_examine_command(const char *name, struct program *first, struct program *final)
+void program_examine_command(char *const argv[], struct program *first, struct program *final)
 {
 	const struct ucred tool = { getpid(), getuid(), getgid() };
-	g_autofree char *path = g_find_program_in_path(name);
+	g_autofree char *path = g_find_program_in_path(argv[0]);
 	int fd = path ? open(path, O_PATH | O_CLOEXEC) : -1;
 
 	examine(fd, &tool, false, first);
 	examine(fd, &tool, true, final);
+	if (final->java)
+		final->saves_classes = java_saving_option(argv, final->java_version);
 	if (fd >= 0)
 		close(fd);
 }

@@ -16,10 +16,13 @@ struct program {
 	bool v8;	  /* Node and the like, whose JavaScript only samples can see */
 	bool sanitized;	  /* built with ASan, TSan or MSan */
 	bool java;	  /* a JDK's launcher */
-	bool new_java;	  /* of a release whose methods can be neither counted nor walked */
 	bool has_percall; /* static, with libpercall.a linked in */
 	bool own_probes;  /* built with hooks or macros, or holds Mono, which has an agent */
 	char runtime[64]; /* the soname of a sanitizer library that must be loaded first, or "" */
+	int java_version; /* of that JDK, or 0 */
+
+	/* For a command, the option that makes its JVM save classes; or NULL. */
+	const char *saves_classes;
 };
 
 /*
@@ -28,8 +31,8 @@ struct program {
  */
 void program_examine(int fd, const struct ucred *runner, struct program *program);
 
-/* Examines what the tool would exec for @name; @final also looks past "#!/usr/bin/env". */
-void program_examine_command(const char *name, struct program *first, struct program *final);
+/* Examines what the tool would exec for @argv; @final also looks past "#!/usr/bin/env". */
+void program_examine_command(char *const argv[], struct program *first, struct program *final);
 
 /* Examines what @pid is running. */
 void program_examine_process(pid_t pid, struct program *program);

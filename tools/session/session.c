@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A session's life: opening the ways, the event loop, snapshots and the end. */
+#include "lib/jvm/versions.h"
 #include "tools/events/events.h"
 #include "tools/inject/inject.h"
 #include "tools/profile/profile.h"
@@ -155,12 +156,19 @@ static void choose_mode(struct session *session, const struct program *program, 
 		settings->mode = SESSION_SAMPLE;
 		session_note(session,
 			     "JavaScript is seen by sampling only, so calls are not counted.");
-	} else if (program->new_java) {
+	} else if (program->java_version > JVM_NEWEST_VERSION) {
 		settings->mode = SESSION_SAMPLE;
 		session_warn(
 			session,
 			"%s is a newer Java than percall knows, so only its native code is sampled",
 			name);
+	} else if (program->saves_classes) {
+		settings->mode = SESSION_SAMPLE;
+		session_warn(
+			session,
+			"Calls are sampled and not counted: the VM saves its classes for later "
+			"runs, and would save the probes too. For counts, run it without %s.",
+			program->saves_classes);
 	} else if (obstacle && !program->has_percall) {
 		settings->mode = SESSION_SAMPLE;
 		session_warn(session, "%s %s, so it is sampled and its calls are not counted", name,
