@@ -69,6 +69,14 @@ static void apply_filter(struct choice *choice, struct filter *filter)
 		     !filter_skips(filter, path, name, function->symbol->linkage)))
 			switch_on(choice, i);
 	}
+	for (uint32_t i = 0; i < plan->gaps->len; i++) {
+		const struct symbol *symbol = plan_gap(plan, i)->symbol;
+
+		if (symbol &&
+		    filter_skips(filter, path, binary_symbol_name(plan->binary, symbol).name,
+				 symbol->linkage))
+			choice->gaps[i] = 0;
+	}
 }
 
 struct choice *choice_new(struct plan *plan, struct filter *filter)
@@ -78,6 +86,7 @@ struct choice *choice_new(struct plan *plan, struct filter *filter)
 	choice->plan = plan;
 	choice->functions = g_malloc0(plan->functions->len + 1);
 	choice->imports = g_malloc0(plan->imports->len + 1);
+	choice->gaps = memset(g_malloc(plan->gaps->len + 1), CHOICE_WANTED, plan->gaps->len);
 	for (uint32_t i = 0; i < plan->functions->len; i++)
 		choice->functions[i] = plan_function(plan, i)->listens ? CHOICE_NEEDED : 0;
 	if (filter && !filter_is_empty(filter)) {
@@ -99,6 +108,7 @@ void choice_free(struct choice *choice)
 	plan_free(choice->plan);
 	g_free(choice->functions);
 	g_free(choice->imports);
+	g_free(choice->gaps);
 	g_free(choice);
 }
 
@@ -173,32 +183,92 @@ static bool is_import(const struct plan_import *import, const struct profile *pr
 	const struct profile_function *row = &profile->functions[function];
 	struct symbol_name name;
 
-	if (!import->site || !g_str_has_suffix(import->module, profile->modules[row->module].name))
+	if (row->address || !g_str_has_suffix(import->module, profile->modules[row->module].name))
 		return false;
 	name = symbol_demangle(import->linkage);
 	return !strcmp(row->name, name.name) && !strcmp(row->signature, name.signature ?: "");
 }
 
+/* The index in @plan of row @function, or PLAN_NONE. */
+static uint32_t own_function(const struct plan *plan, const struct profile *profile,
+			     uint32_t function)
+{
+	const struct profile_function *row = &profile->functions[function];
+	const struct profile_module *module = &profile->modules[row->module];
+	const char *build_id = binary_build_id(plan->binary);
+	bool is_own = build_id ? !strcmp(build_id, module->build_id)
+			       : !strcmp(binary_path(plan->binary), module->path);
+
+	return is_own ? plan_find_function(plan, row->address) : PLAN_NONE;
+}
+
 uint8_t *choice_find(const struct choice *choice, const struct profile *snapshot, uint32_t function)
 {
-	const struct profile_function *row = &snapshot->functions[function];
-	const struct profile_module *module = &snapshot->modules[row->module];
 	const struct plan *plan = choice->plan;
-	const char *build_id = binary_build_id(plan->binary);
-	uint32_t index;
+	uint32_t index = own_function(plan, snapshot, function);
 
-	if (build_id ? !strcmp(build_id, module->build_id)
-		     : !strcmp(binary_path(plan->binary), module->path)) {
-		index = plan_find_function(plan, row->address);
-		return index == PLAN_NONE || plan_function(plan, index)->refusal
-			       ? NULL
-			       : &choice->functions[index];
-	}
-	for (index = 0; !row->address && index < plan->imports->len; index++) {
-		if (is_import(import_at(plan, index), snapshot, function))
+	if (index != PLAN_NONE)
+		return plan_function(plan, index)->refusal ? NULL : &choice->functions[index];
+	for (index = 0; !snapshot->functions[function].address && index < plan->imports->len;
+	     index++) {
+		if (import_at(plan, index)->site &&
+		    is_import(import_at(plan, index), snapshot, function))
 			return &choice->imports[index];
 	}
 	return NULL;
+}
+
+/* For each function, whether its probes were always there and never ran. The caller frees it. */
+static bool *find_idle(const struct choice *choice, const struct profile *profile, bool from_start)
+{
+	const struct plan *plan = choice->plan;
+	const unsigned int shown = CHOICE_WANTED | CHOICE_ON;
+	bool *idle = g_new0(bool, plan->functions->len + 1);
+
+	for (uint32_t i = 0; from_start && i < plan->functions->len; i++)
+		idle[i] = (choice->functions[i] & (shown | CHOICE_PARTIAL)) == shown &&
+			  !refusal_of(choice, i);
+	for (uint32_t row = 0; from_start && row < profile->nr_functions; row++) {
+		uint32_t index = own_function(plan, profile, row);
+
+		if (index != PLAN_NONE)
+			idle[index] = false;
+	}
+	return idle;
+}
+
+static bool may_have_run(const struct plan *plan, const struct plan_gap *gap, const bool *idle)
+{
+	for (uint32_t i = 0; i < gap->callers.count; i++) {
+		uint32_t caller = plan_link(plan, gap->callers, i);
+
+		if (caller == PLAN_NONE || !idle[caller])
+			return true;
+	}
+	return !gap->callers.count;
+}
+
+/* Marks the library functions that may have been called from a place with no probe. */
+static void mark_gaps(const struct choice *choice, struct profile *profile, bool from_start)
+{
+	const struct plan *plan = choice->plan;
+	g_autofree bool *idle = find_idle(choice, profile, from_start);
+	g_autofree bool *missed = g_new0(bool, plan->imports->len + 1);
+
+	for (uint32_t i = 0; i < plan->gaps->len; i++) {
+		const struct plan_gap *gap = plan_gap(plan, i);
+
+		if (!(choice->gaps[i] & CHOICE_WANTED) || !may_have_run(plan, gap, idle))
+			continue;
+		for (uint32_t j = 0; j < gap->imports.count; j++)
+			missed[plan_link(plan, gap->imports, j)] = true;
+	}
+	for (uint32_t i = 0; i < plan->imports->len; i++) {
+		for (uint32_t row = 0; missed[i] && row < profile->nr_functions; row++) {
+			if (is_import(import_at(plan, i), profile, row))
+				profile->functions[row].flags |= FUNCTION_PARTIAL;
+		}
+	}
 }
 
 /*
@@ -224,11 +294,13 @@ static bool mark_imports(struct choice *choice)
 	return all & CHOICE_PARTIAL;
 }
 
-void choice_report(struct choice *choice, struct profile *profile)
+void choice_report(struct choice *choice, struct profile *profile, bool from_start)
 {
 	const struct plan *plan = choice->plan;
 	bool partial = mark_imports(choice);
 
+	if (plan->gaps->len)
+		mark_gaps(choice, profile, from_start);
 	for (uint32_t row = 0; partial && row < profile->nr_functions; row++) {
 		const uint8_t *flags = choice_find(choice, profile, row);
 

@@ -19,10 +19,10 @@ enum choice_flag {
 	CHOICE_NEEDED = 1 << 7,	  /* it listens to a system call, and so stays on */
 };
 
-/* @functions and @imports hold flags, by their indexes in the plan. */
+/* @functions, @imports and @gaps hold flags, by their indexes in the plan. */
 struct choice {
 	struct plan *plan;
-	uint8_t *functions, *imports;
+	uint8_t *functions, *imports, *gaps;
 };
 
 /* Takes @plan. With no @filter everything is on, and nothing is ever reported. */
@@ -38,8 +38,11 @@ void choice_mark_partial(struct choice *choice);
 /* Gives up the functions with code or edits from file address @start to @end. Returns if any. */
 bool choice_yield(struct choice *choice, uint64_t start, uint64_t end);
 
-/* Lists the functions that were left alone, and marks those that were counted for a while only. */
-void choice_report(struct choice *choice, struct profile *profile);
+/*
+ * Lists the functions that were left alone, and marks those whose counts may be short. With
+ * @from_start, the probes were there before any code ran.
+ */
+void choice_report(struct choice *choice, struct profile *profile, bool from_start);
 
 /*
  * The flags for function number @function of @snapshot; NULL if it is none of @choice's to switch.

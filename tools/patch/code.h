@@ -12,6 +12,7 @@
  *	exits.c		finds each function's entry and exits, or why it must be left alone
  *	layout.c	finds room for each probe, with the moves that site.c offers
  *	order.c		orders those edits, so that the program is sound after each
+ *	gaps.c		lists the calls of imports that got no probe
  *	emit.c		writes the trampolines
  */
 #ifndef TOOLS_PATCH_CODE_H
@@ -363,6 +364,9 @@ static inline bool insn_ends_import(const struct insn *insn)
  * order.c: settles the waves and imports of the changes from @first on, which are one function's.
  */
 bool code_order(struct code *code, uint32_t first);
+
+/* gaps.c */
+void code_find_gaps(struct code *code);
 
 /* emit.c */
 void code_emit(struct code *code);

@@ -60,6 +60,7 @@ struct plan *plan_new(struct binary *binary)
 	plan->edits = array_of(sizeof(struct edit));
 	plan->links = array_of(sizeof(uint32_t));
 	plan->imports = array_of(sizeof(struct plan_import));
+	plan->gaps = array_of(sizeof(struct plan_gap));
 	plan->detours = array_of(sizeof(struct detour));
 	plan->islands = array_of(sizeof(struct detour));
 	plan->area = array_of(1);
@@ -84,6 +85,7 @@ void plan_free(struct plan *plan)
 	g_array_unref(plan->edits);
 	g_array_unref(plan->links);
 	g_array_unref(plan->imports);
+	g_array_unref(plan->gaps);
 	g_array_unref(plan->detours);
 	g_array_unref(plan->islands);
 	g_array_unref(plan->area);
@@ -219,6 +221,7 @@ static void work_through(struct code *code, GHashTable *providers)
 		    !plan_function(code->plan, head->function)->refusal)
 			describe_function(code, head);
 	}
+	code_find_gaps(code);
 	code_emit(code);
 }
 

@@ -73,6 +73,17 @@ struct plan_import {
 	uint32_t site; /* the offset of its struct percall_site in the area; 0 if never called */
 };
 
+/**
+ * struct plan_gap - code that calls library functions with no probe to count that
+ * @symbol:	may be NULL
+ * @callers:	functions with probes, of which one must run for this code to; perhaps its own. If
+ *		there is none, or PLAN_NONE is among them, it may run with no sign of that.
+ */
+struct plan_gap {
+	const struct symbol *symbol;
+	struct slice imports, callers;
+};
+
 /* A thread that is about to run the code at @at must go on at offset @to of the area. */
 struct detour {
 	uint32_t at, to;
@@ -94,7 +105,7 @@ struct relocation {
  * @start, @end: the file addresses of all that the binary loads
  * @text:	the original @size bytes from @base, which starts a page
  * @functions:	struct plan_function, by address; and then those with no symbol
- * @links:	the indexes that their @tails and @imports list
+ * @links:	the indexes that their @tails and @imports list, and those of the @gaps
  * @edited:	a bit for each byte of @text that some edit covers
  * @detours:	by address, for the instructions that edits make unusable
  * @islands:	struct detour too, for the instructions that only exist while edits do
@@ -109,7 +120,7 @@ struct plan {
 	uint64_t base;
 	uint32_t size;
 	uint8_t *text, *edited;
-	GArray *functions, *spans, *edits, *links, *imports, *detours, *islands;
+	GArray *functions, *spans, *edits, *links, *imports, *gaps, *detours, *islands;
 	GArray *area, *relocations, *rows;
 	uint64_t identity, unheard;
 };
@@ -133,6 +144,11 @@ void plan_free(struct plan *plan);
 static inline struct plan_function *plan_function(const struct plan *plan, uint32_t index)
 {
 	return &g_array_index(plan->functions, struct plan_function, index);
+}
+
+static inline struct plan_gap *plan_gap(const struct plan *plan, uint32_t index)
+{
+	return &g_array_index(plan->gaps, struct plan_gap, index);
 }
 
 static inline uint32_t plan_link(const struct plan *plan, struct slice slice, uint32_t index)

@@ -393,7 +393,7 @@ static void patch_snapshot(void *opened, struct profile *profile)
 	g_hash_table_iter_init(&each, state->patcher.choices);
 	while (g_hash_table_iter_next(&each, NULL, &choice)) {
 		if (choice)
-			choice_report(choice, profile);
+			choice_report(choice, profile, session_is_launched(state->patcher.session));
 	}
 	if (!session_is_launched(state->patcher.session))
 		note_forks(profile);

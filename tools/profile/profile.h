@@ -62,7 +62,7 @@ struct profile_module {
 
 enum profile_function_flag {
 	FUNCTION_ESTIMATED = 1 << 0,	 /* its times come from a subset of calls, or samples */
-	FUNCTION_PARTIAL = 1 << 1,	 /* counted for a part of the run only */
+	FUNCTION_PARTIAL = 1 << 1,	 /* some of its calls may be missing */
 	FUNCTION_CALLS_UNKNOWN = 1 << 2, /* seen in samples only; implied by PROFILE_SAMPLE */
 	FUNCTION_INLINED = 1 << 3,
 	FUNCTION_KERNEL = 1 << 4,

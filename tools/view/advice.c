@@ -95,8 +95,7 @@ GPtrArray *advice_notes(const struct profile *profile)
 	note_count(notes, profile->samples_lost, "sample was", "samples were", "lost.");
 	note_count(notes, profile->samples_broken, "sample has", "samples have",
 		   "an incomplete stack.");
-	note_count(notes, partial, "function was", "functions were",
-		   "counted for only a part of the run.");
+	note_count(notes, partial, "function was", "functions were", "counted only in part.");
 	note_count(notes, skipped, "function has", "functions have",
 		   "no probe; 'percall report --view skipped' says why.");
 	return notes;
