@@ -2,7 +2,7 @@
 # The Java and C# programs with known answers.
 
 ifneq ($(JVM_FLAGS),)
-TEST_TARGETS += $(addprefix $(B)/tests/runtime/,programs.jar libevents.so libfuture.so)
+TEST_TARGETS += $(addprefix $(B)/tests/runtime/,programs.jar libconfine.so libevents.so libfuture.so)
 
 $(B)/tests/runtime/programs.jar: $(wildcard tests/runtime/programs/*.java)
 	$(call say,JAVAC)

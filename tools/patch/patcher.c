@@ -161,6 +161,8 @@ struct choice *patcher_choose(struct target *target, const struct module *module
 	hook_fn *hook = NULL;
 	struct choice *choice;
 
+	if (target->libc_only && (!binary || hook_for(library_of(binary)) != plan_libc_hook))
+		return NULL;
 	if (!binary) {
 		if (module->path)
 			session_warn(patcher->session,

@@ -33,6 +33,7 @@ struct patcher {
  * @started:	it has had its first modules patched, or was forked from one that had
  * @scanned:	its modules have been looked at, so any others are new
  * @has_runtime: a JVM or Mono is among its modules, so those after it are left alone
+ * @libc_only:	it is an attached JVM, which gets libc's hooks and nothing else
  * @stands_back: one of its modules may set a seccomp filter unseen, so it gets no probes
  * @guest:	another tool was there first, and chooses the probes
  * @hands_off:	it is not ours to patch, or could not be
@@ -49,6 +50,7 @@ struct target {
 	pid_t asker;
 	struct stopped_thread held;
 	bool late, started, scanned, shadow_stack, has_runtime, stands_back, hands_off, guest;
+	bool libc_only;
 	struct budget *budget;
 };
 

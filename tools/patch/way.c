@@ -133,12 +133,16 @@ static bool is_being_debugged(struct session *session, const struct process *pro
 static struct target *adopt(struct state *state, struct process *process, GError **error)
 {
 	struct target *target = target_new(&state->patcher, process, error);
+	enum runtime_kind runtime;
 
 	if (!target)
 		return NULL;
+	runtime = runtime_detect(process->pid);
+	/* With no preload library, only hooks can see a seccomp filter coming. */
+	target->libc_only = runtime == RUNTIME_JVM && process->attached;
 	/* A runtime's agent measures its methods, and its own code is full of surprises. */
 	target->hands_off =
-		process->program.go || runtime_detect(process->pid) != RUNTIME_NONE ||
+		process->program.go || (runtime != RUNTIME_NONE && !target->libc_only) ||
 		(!process->forked_from && is_being_debugged(state->patcher.session, process));
 	/* A fork's modules should have their probes, and an exec after attaching is found late. */
 	target->late = process->forked_from || (process->attached && process->serial);
@@ -265,6 +269,12 @@ static bool patch_attach(void *opened, struct process *process, GError **error)
 			return true;
 		}
 	}
+	if (target && target->libc_only) {
+		session_warn(state->patcher.session,
+			     "A seccomp filter that the JVM sets now is not foreseen: %s.",
+			     cause->message);
+		return true;
+	}
 	/* Its own probes need no ptrace. */
 	if ((target && target->placements->len) ||
 	    session_may_sample_instead(state->patcher.session)) {
@@ -362,8 +372,10 @@ static void patch_step(void *opened)
 
 	if (!session_is_launched(state->patcher.session) && start_us >= state->next_scan_us) {
 		state->next_scan_us = start_us + SESSION_STEP_MS * 1000;
-		for_each_target(target, state)
-			find_late_modules(target);
+		for_each_target(target, state) {
+			if (!target->libc_only)
+				find_late_modules(target);
+		}
 	}
 	if (start_us >= state->next_check_us)
 		check_some(state, g_get_monotonic_time());
