@@ -65,7 +65,7 @@ must run_make uninstall DESTDIR="$PWD/stage" PREFIX=/usr
 is "uninstall leaves only what was not ours" "$(files stage; find stage -iname '*percall*')" stage/usr/lib/other.so
 
 is "the packages and the changelog have the version too" \
-	"$(dpkg-parsechangelog -l "$ROOT/debian/changelog" -S Version) $(grep -m 1 '^## ' "$ROOT/CHANGELOG.md")" \
+	"$(dpkg-parsechangelog -l "$ROOT/debian/changelog" -S Version) $(grep -m 1 '^## [0-9]' "$ROOT/CHANGELOG.md")" \
 	"$(pkg-config --modversion percall) ## $(pkg-config --modversion percall)"
 
 # maintainers VARIABLE=VALUE...: of the packages and of their latest change.

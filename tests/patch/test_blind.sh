@@ -99,6 +99,11 @@ attached "writable code" ./puppet unprotect "${GATE[@]}" work=20
 is "code that is writable already is left alone" "$(query p '.skipped[] | select(.name == "work").reason')" \
 	"the program has made its code writable"
 
+seq -f 'int f%g(int x) { return x * 3 + 1; }' 8000 | cat - "$PROGRAMS/checksum.c" >opaque.c
+must gcc -s -fno-asynchronous-unwind-tables -o opaque opaque.c
+like "a program whose functions cannot be found is sampled" \
+	"$("$PERCALL" run -q -o p -- ./opaque 2>&1 >/dev/null; query p .mode)" "neither symbols.*sample$"
+
 must gcc -O2 -o checksum "$PROGRAMS/checksum.c"
 is "a module that hashes its code is left alone" "$("$PERCALL" run -q -o p -- ./checksum 2>err)" "$(./checksum)"
 like "and the user is told" "$(<err)" "checks its own code"

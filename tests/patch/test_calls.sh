@@ -15,7 +15,7 @@ examine() {
 	is "$1: counts" "$(calls $own)" "1 1000 10 145 1000 1000 1000 1000 1000"
 	is "$1: callers" "$(called_by leaf), $(called_by pointed_at), $(called_by interpret)" \
 		"choose:125 rarely:20, through_pointer:1000, main:1000"
-	is "$1: no thunk or part has a row" "$(grep -c 'thunk\|retpoline\|__part\|\.cfi' p.json)" 0
+	is "$1: no thunk or part has a row" "$(grep -c 'thunk\|retpoline\|__part\|\.cfi"' p.json)" 0
 	# In the large code model, libc is called through pointers.
 	[[ $1 == *large* ]] || is "$1: no call is lost from sight" \
 		"$(called_by free) $(calls '[jump to unprobed code]')" "release:1000 none"

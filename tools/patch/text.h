@@ -10,12 +10,14 @@
  * struct placement - a module in one process
  * @area:	the address of its area, or 0 while it has none
  * @moving:	the program has put other pages in place of its code, and has yet to fill them
+ * @waits:	how many checks in a row have found it so
  * @failed:	its code could not be written, so it is not expected to have its probes
  */
 struct placement {
 	struct choice *choice;
 	uint64_t bias;
 	uint64_t area;
+	unsigned int waits;
 	bool moving, failed;
 };
 

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "tools/patch/watch.h"
 
+/* Code that is neither ours nor the file's is given so many checks to be filled in. */
+#define MOVE_CHECKS 10
+
 static void warn_of_loss(const struct target *target, const struct placement *placement)
 {
 	session_warn(target->patcher->session,
@@ -32,15 +35,21 @@ void watch_check(struct target *target, bool repair)
 {
 	for (unsigned int i = 0; !target->guest && i < target->placements->len; i++) {
 		struct placement *placement = placement_at(target->placements, i);
+		enum text_state state;
 
 		if (placement->failed)
 			continue;
-		if (text_check(placement, target->memory) != TEXT_PATCHED) {
-			if (!is_loaded(target, placement))
-				continue;
+		state = text_check(placement, target->memory);
+		if (state != TEXT_PATCHED && !is_loaded(target, placement))
+			continue;
+		/* This may be the middle of a move; see watch_remapped(). */
+		placement->moving =
+			state == TEXT_FOREIGN && repair && placement->waits++ < MOVE_CHECKS;
+		if (placement->moving)
+			continue;
+		placement->waits = 0;
+		if (state != TEXT_PATCHED)
 			make_good(target, placement, repair);
-		}
-		placement->moving = false;
 	}
 }
 

@@ -24,6 +24,10 @@
 #define OWN_MACHINE EM_AARCH64
 #endif
 
+/* Compiled code has a byte of unwind tables for about ten of its own. Start-up code always has
+ * some. */
+#define MOST_CODE_PER_UNWIND_BYTE 256
+
 static bool holds(Elf_Scn *section, const char *text)
 {
 	const Elf_Data *data = elf_getdata(section, NULL);
@@ -91,7 +95,8 @@ static void examine_elf(Elf *elf, struct program *program)
 	Elf_Scn *section = NULL, *constants = NULL;
 	GElf_Ehdr file;
 	GElf_Shdr header;
-	size_t names;
+	size_t names, code = 0, unwind = 0;
+	bool has_symbols = false;
 
 	if (!gelf_getehdr(elf, &file) || elf_getshdrstrndx(elf, &names))
 		return;
@@ -111,7 +116,13 @@ static void examine_elf(Elf *elf, struct program *program)
 			program->own_probes = true;
 		else if (!strcmp(name, ".rodata"))
 			constants = section;
+		else if (!strcmp(name, ".text"))
+			code = header.sh_size;
+		else if (!strcmp(name, ".eh_frame"))
+			unwind = header.sh_size;
+		has_symbols |= header.sh_type == SHT_SYMTAB || !strcmp(name, ".gnu_debugdata");
 	}
+	program->opaque = !has_symbols && code / MOST_CODE_PER_UNWIND_BYTE > unwind;
 	/* The variable's name is there even after strip. */
 	program->has_percall =
 		program->is_static && constants && holds(constants, PERCALL_LINK_VARIABLE);

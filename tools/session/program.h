@@ -14,6 +14,7 @@ struct program {
 	bool privileged;  /* running it changes the user, group or capabilities */
 	bool go;	  /* its stacks move, so its code must never be patched */
 	bool v8;	  /* Node and the like, whose JavaScript only samples can see */
+	bool opaque;	  /* neither symbols nor unwind tables tell where its functions are */
 	bool sanitized;	  /* built with ASan, TSan or MSan */
 	bool java;	  /* a JDK's launcher */
 	bool has_percall; /* static, with libpercall.a linked in */

@@ -173,6 +173,13 @@ static void choose_mode(struct session *session, const struct program *program, 
 		settings->mode = SESSION_SAMPLE;
 		session_warn(session, "%s %s, so it is sampled and its calls are not counted", name,
 			     obstacle);
+	} else if (program->opaque && !session->own_probes) {
+		settings->mode = SESSION_SAMPLE;
+		session_warn(
+			session,
+			"%s has neither symbols nor unwind tables, so it is sampled. For counts, "
+			"install its debugging symbols and use --mode auto",
+			name);
 	}
 }
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* Handles faults in instructions that probes move, as language runtimes do, and says what it saw.
  */
+#include "unseen.h"
+
 #include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -67,18 +68,11 @@ static long set_by_number(int signal, const void *action, void *old)
 	return syscall(SYS_rt_sigaction, signal, action, old, sizeof(long));
 }
 
-/* Returns the handler that the kernel has. No probe sees a system call in generated code. */
 static void *real_handler(int signal)
 {
-	/* mov $8, %r10d; mov $SYS_rt_sigaction, %eax; syscall; ret */
-	static const char code[] = "\x41\xba\x08\0\0\0\xb8\x0d\0\0\0\x0f\x05\xc3";
-	long (*get)(int, void *, void *) =
-		mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
-		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	void *action[4];
 
-	memcpy(get, code, sizeof(code));
-	get(signal, NULL, action);
+	unseen_sigaction(signal, NULL, action);
 	return action[0];
 }
 

@@ -3,13 +3,14 @@
  * Takes backtraces from a timer's handler, and says how many did not lead back to main().
  * With a number, the handler is installed behind percall's back, until so many were in trampolines.
  */
+#include "unseen.h"
+
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/time.h>
 #include <ucontext.h>
 
@@ -84,20 +85,13 @@ static KEEP int caller(void)
 	return x;
 }
 
-/* Generated code makes the system call, so no probe sees it. */
 static void install_unseen(void)
 {
-	/* mov $8, %r10d; mov $SYS_rt_sigaction, %eax; syscall; ret */
-	static const char code[] = "\x41\xba\x08\0\0\0\xb8\x0d\0\0\0\x0f\x05\xc3";
-	long (*set)(int, void *, void *) =
-		mmap(NULL, sizeof(code), PROT_READ | PROT_WRITE | PROT_EXEC,
-		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	void *action[4];
 
-	memcpy(set, code, sizeof(code));
-	set(SIGALRM, NULL, action);
+	unseen_sigaction(SIGALRM, NULL, action);
 	action[0] = on_alarm;
-	set(SIGALRM, action, NULL);
+	unseen_sigaction(SIGALRM, action, NULL);
 }
 
 int main(int argc, char **argv)
