@@ -50,6 +50,7 @@ static const struct {
 	CALL(newfstatat, BOTH | PERCALL_FOR_LINK),
 	CALL(openat, BOTH | PERCALL_FOR_LINK),
 	CALL(fchmod, PERCALL_FOR_PROBES),
+	CALL(futex, PERCALL_FOR_PROBES),
 	CALL(getrusage, PERCALL_FOR_PROBES),
 	CALL(ioctl, PERCALL_FOR_PROBES),
 	CALL(mremap, BOTH),

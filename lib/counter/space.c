@@ -20,6 +20,10 @@
 /* The first try for a window is this part of the way down from the mappings to address 0. */
 #define WINDOW_DISTANCE_SHARE 16
 
+/* ThreadSanitizer may start after percall does, and then refuses mappings that are farther off. */
+#define TSAN_DISTANCE_SHARE 1024
+extern void __tsan_init(void) __attribute__((weak));
+
 static long private_bytes, shared_bytes;
 
 /* A forked child inherits the count, and so keeps clear of its parent's windows. */
@@ -89,6 +93,7 @@ bool percall_space_fill(const volatile void *place, size_t bytes, int protection
  */
 static uintptr_t find_place(void)
 {
+	unsigned int share = __tsan_init ? TSAN_DISTANCE_SHARE : WINDOW_DISTANCE_SHARE;
 	size_t page = percall_page_size();
 	long near = percall_syscall(SYS_mmap, NULL, page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS,
 				    -1, 0);
@@ -96,8 +101,7 @@ static uintptr_t find_place(void)
 	if (near < 0)
 		return 0;
 	percall_syscall(SYS_munmap, near, page);
-	for (uintptr_t distance = near / WINDOW_DISTANCE_SHARE; distance >= WINDOW_BYTES;
-	     distance /= 2) {
+	for (uintptr_t distance = near / share; distance >= WINDOW_BYTES; distance /= 2) {
 		for (int try = 0; try < WINDOW_TRIES; try++) {
 			uintptr_t skipped = __atomic_fetch_add(&nr_tries, 1, __ATOMIC_RELAXED);
 			uintptr_t place = ((near - distance) & -WINDOW_BYTES) -

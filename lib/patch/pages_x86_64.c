@@ -46,29 +46,6 @@ static bool find_module(const struct patch_area *area, struct patch_range range,
 	       !_dl_find_object((void *)area->order.module_start, module);
 }
 
-/* Returns the tool's result, or 0 if @range is none of its business. */
-static int tell_tool(enum patch_request_kind kind, struct patch_range range)
-{
-	const struct percall_link_message request = { .data = &range, .size = sizeof(range) };
-	struct dl_find_object module;
-
-	for (const struct patch_area *area = first_area(); area; area = area->next)
-		if (find_module(area, range, &module))
-			return percall_link_request(kind, &request, NULL);
-	return 0;
-}
-
-void percall_patch_will_write(const void *start, size_t size)
-{
-	if (tell_tool(PATCH_WILL_WRITE, pages_of((uintptr_t)start, size)) > 0)
-		rewrites_code = true;
-}
-
-void percall_patch_remapped(const void *start, size_t size)
-{
-	tell_tool(PATCH_REMAPPED, pages_of((uintptr_t)start, size));
-}
-
 /* Makes *@first the lowest range that overlaps @range. */
 static void consider(struct patch_range *first, struct patch_range range, struct patch_range other)
 {
@@ -91,6 +68,30 @@ static void consider_code(struct patch_range *first, struct patch_range range,
 			consider(first, range,
 				 pages_of(module->dlfo_link_map->l_addr + segments[i].p_vaddr,
 					  segments[i].p_filesz));
+}
+
+/* Returns the tool's result, or 0 if @range is none of its business. */
+static int tell_tool(enum patch_request_kind kind, struct patch_range range)
+{
+	const struct percall_link_message request = { .data = &range, .size = sizeof(range) };
+	struct patch_range code = { range.end, range.end };
+	struct dl_find_object module;
+
+	for (const struct patch_area *area = first_area(); area; area = area->next)
+		if (find_module(area, range, &module))
+			consider_code(&code, range, &module);
+	return code.start < range.end ? percall_link_request(kind, &request, NULL) : 0;
+}
+
+void percall_patch_will_write(const void *start, size_t size)
+{
+	if (tell_tool(PATCH_WILL_WRITE, pages_of((uintptr_t)start, size)) > 0)
+		rewrites_code = true;
+}
+
+void percall_patch_remapped(const void *start, size_t size)
+{
+	tell_tool(PATCH_REMAPPED, pages_of((uintptr_t)start, size));
 }
 
 /* The first pages within @range that must stay; or none, at its end. */

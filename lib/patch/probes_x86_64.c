@@ -14,10 +14,12 @@
 #include <errno.h>
 #include <sys/syscall.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares its argument */
 #define PROBE(name)                                                                        \
 	__attribute__((visibility("hidden"), section("percall_patch_probes"), aligned(64), \
 		       no_caller_saved_registers)) void name;                              \
 	void name
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The slow half of a probe, with the arguments that own_stack_fn has. */
 #define SLOW_PATH(name, a, b)                                                            \

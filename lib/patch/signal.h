@@ -57,7 +57,7 @@ struct signal_frame {
 	void *link;
 	stack_t alternate;
 	uintptr_t registers[NGREG];
-	char *vectors;
+	uintptr_t vectors;
 	struct position shown, real;
 	uint64_t handler_mask;
 	uint64_t is_fault;

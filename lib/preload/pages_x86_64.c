@@ -20,18 +20,28 @@ PRELOAD_EXPORT int mprotect(void *start, size_t size, int protection)
 	return result;
 }
 
-PRELOAD_NEXT(mmap)
-
-PRELOAD_EXPORT void *mmap(void *start, size_t size, int protection, int flags, int fd, off_t offset)
+static void *mapped(void *result, const void *start, size_t size)
 {
-	void *result = next_mmap()(start, size, protection, flags, fd, offset);
-
 	if (start && result == start)
 		percall_patch_remapped(start, size);
 	return result;
 }
 
-PRELOAD_EXPORT typeof(mmap) mmap64 __attribute__((alias("mmap"), nothrow, leaf));
+PRELOAD_NEXT(mmap)
+
+PRELOAD_EXPORT void *mmap(void *start, size_t size, int protection, int flags, int fd, off_t offset)
+{
+	return mapped(next_mmap()(start, size, protection, flags, fd, offset), start, size);
+}
+
+/* It is the same function in libc, but another library may stand in for one and call the other. */
+PRELOAD_NEXT(mmap64)
+
+PRELOAD_EXPORT void *mmap64(void *start, size_t size, int protection, int flags, int fd,
+			    off_t offset)
+{
+	return mapped(next_mmap64()(start, size, protection, flags, fd, offset), start, size);
+}
 
 PRELOAD_NEXT(mremap)
 

@@ -5,6 +5,7 @@
  */
 #include "lib/record/process.h"
 #include "lib/counter/space.h"
+#include "lib/counter/sys.h"
 #include "lib/link/link.h"
 #include "lib/record/forward.h"
 #include "lib/record/idle.h"
@@ -13,6 +14,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -37,17 +39,31 @@ static pthread_key_t exit_key;
 static pthread_once_t hooks_once = PTHREAD_ONCE_INIT;
 static bool have_exit_key;
 
-void percall_process_lock(bool *lock)
+enum {
+	UNLOCKED,
+	LOCKED,
+	AWAITED
+};
+
+bool percall_process_try_lock(int *lock)
 {
-	/* Sleeping, unlike yielding, lets a holder of lower priority run. */
-	for (int tries = 0; __atomic_test_and_set(lock, __ATOMIC_ACQUIRE); tries++)
-		if (tries > 100)
-			syscall(SYS_nanosleep, &(struct timespec){ .tv_nsec = 20000 }, NULL);
+	return __atomic_compare_exchange_n(lock, &(int){ UNLOCKED }, LOCKED, false,
+					   __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 }
 
-void percall_process_unlock(bool *lock)
+/* Waiters that polled would keep the holder off the CPU, once there were thousands of them. */
+void percall_process_lock(int *lock)
 {
-	__atomic_clear(lock, __ATOMIC_RELEASE);
+	if (percall_process_try_lock(lock))
+		return;
+	while (__atomic_exchange_n(lock, AWAITED, __ATOMIC_ACQUIRE) != UNLOCKED)
+		percall_syscall(SYS_futex, lock, FUTEX_WAIT_PRIVATE, AWAITED);
+}
+
+void percall_process_unlock(int *lock)
+{
+	if (__atomic_exchange_n(lock, UNLOCKED, __ATOMIC_RELEASE) == AWAITED)
+		percall_syscall(SYS_futex, lock, FUTEX_WAKE_PRIVATE, 1);
 }
 
 struct shielded_work {

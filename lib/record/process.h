@@ -17,13 +17,13 @@
 struct record_process {
 	struct segment_header *header;
 	bool refused;
-	bool lock, growing;
+	int lock, growing;
 	struct record_thread *ended, *unused;
 	uint32_t nr_ended, ended_in;
 	struct record_thread *newest;
 	uint32_t nr_unwatched, reap_at;
 	uint32_t recorders;
-	bool calibrating;
+	int calibrating;
 	struct record_thread *rehearser;
 	struct record_parking *parking;
 };
@@ -51,9 +51,10 @@ unsigned int percall_process_release(void);
 /* Has percall_thread_end() called when this thread ends, if it can. Call it shielded. */
 bool percall_process_watch_thread(void);
 
-/* A spin lock, never held across code of the program. Take it shielded. */
-void percall_process_lock(bool *lock);
-void percall_process_unlock(bool *lock);
+/* A lock that is free when zeroed, and never held across code of the program. Take it shielded. */
+void percall_process_lock(int *lock);
+bool percall_process_try_lock(int *lock);
+void percall_process_unlock(int *lock);
 
 /*
  * Calls @work with signals blocked, probes silent, and errno and all registers saved, so that it

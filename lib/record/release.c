@@ -49,7 +49,7 @@ static unsigned int each_recorder(uint32_t epoch, bool (*step)(struct record_thr
 	for (struct record_thread *thread = percall_process->newest; thread;
 	     thread = thread->older) {
 		/* No waiting: the tool may have stopped the lock's holder to make this call. */
-		if (__atomic_test_and_set(&thread->changing, __ATOMIC_ACQUIRE)) {
+		if (!percall_process_try_lock(&thread->changing)) {
 			left++;
 			continue;
 		}

@@ -211,7 +211,6 @@ static void retire_old_trees(struct record_process *process)
 static void release_recorder(struct record_process *process, struct record_thread *thread)
 {
 	thread->tree->flags |= TREE_ENDED;
-	percall_own_stack_free(thread->own_stack);
 	retire_old_trees(process);
 	if (thread->tree->generation == process->ended_in) {
 		push(&process->ended, thread);
@@ -232,6 +231,7 @@ static void reap(struct record_process *process)
 			continue;
 		thread->unwatched = false;
 		stop(thread);
+		percall_own_stack_free(thread->own_stack);
 		release_recorder(process, thread);
 		__atomic_fetch_sub(&process->nr_unwatched, 1, __ATOMIC_RELAXED);
 	}
@@ -404,6 +404,7 @@ static void give_back(struct record_thread *thread)
 	percall_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, &before, sizeof(all));
 	percall_record_hot = &percall_thread_silent;
 	stop(thread);
+	percall_own_stack_free(thread->own_stack);
 	percall_process_lock(&percall_process->lock);
 	release_recorder(percall_process, thread);
 	percall_process_unlock(&percall_process->lock);

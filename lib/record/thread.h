@@ -172,7 +172,8 @@ struct record_thread {
 	uint64_t heartbeat_timer;
 	uint32_t exit_rounds;
 	int tid;
-	bool changing, unwatched;
+	bool unwatched;
+	int changing;
 	struct record_thread *next_unused, *older;
 	struct percall_counters own_counters;
 	struct segment_node *first_table[256];

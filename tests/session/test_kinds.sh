@@ -50,7 +50,7 @@ is "Node: is sampled" "$(query p .mode)" sample
 is "Node, with probes: as plain" "$(outcome "$PERCALL" run -q --mode auto -o p ./script)" "$(outcome ./script)"
 
 # The system's gcc, because one of the user's own may have no 32-bit libraries.
-[ "$(uname -m)" != x86_64 ] || must command -p gcc -m32 -O2 -o busy "$HERE/programs/busy.c"
+[ "$(uname -m)" != x86_64 ] || must env PATH=/usr/bin:/bin gcc -m32 -O2 -o busy "$HERE/programs/busy.c"
 if [ -n "$(./busy 2>/dev/null)" ]; then
 	unharmed "32-bit" "32-bit.*nothing was measured" -- ./busy
 	unharmed "a 32-bit child" "32-bit" -- sh -c ./busy
@@ -95,4 +95,12 @@ if is_root && ! findmnt -no OPTIONS -T . | grep -q nosuid; then
 		"${AS_NOBODY[@]}" sh -c 'sh -c ./ends'
 else
 	skip "setuid programs" "needs root, and a folder without nosuid"
+fi
+
+echo 'int in_library;' | must gcc -fsanitize=thread -shared -fPIC -xc - -o libchecked.so
+build "${WAYS[-1]}" spawn -Wl,--no-as-needed ./libchecked.so
+if setarch -R ./spawn fork >/dev/null 2>&1; then
+	same_as_plain "a library brings ThreadSanitizer in: as plain" setarch -R ./spawn fork
+else
+	skip "a library brings ThreadSanitizer in" "it does not start on this machine"
 fi

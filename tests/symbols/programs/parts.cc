@@ -25,6 +25,7 @@ extern "C" [[gnu::noinline]] void work(int round, int steps)
 		sink = sink + i;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): its arguments never lead to a throw
 int main(int argc, char **)
 {
 	for (int round = 0; round < 500; round++)
