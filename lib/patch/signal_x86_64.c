@@ -150,7 +150,7 @@ struct signal_frame *percall_signal_move(struct signal_frame *frame, int, bool b
 			each->vectors += distance;
 	}
 	memory_copy((void *)low, lowest, high - (uintptr_t)lowest);
-	return lowest == frame ? (void *)((char *)frame + distance) : frame;
+	return lowest == frame ? (void *)low : frame;
 }
 
 /* Does for another signal what is left of entries_x86_64.S. */
