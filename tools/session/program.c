@@ -24,9 +24,9 @@
 #define OWN_MACHINE EM_AARCH64
 #endif
 
-/* Compiled code has a byte of unwind tables for about ten of its own. Start-up code always has
- * some. */
-#define MOST_CODE_PER_UNWIND_BYTE 256
+/* More than the start-up code and the linker's stubs have of unwind tables, and of code. */
+#define START_UP_UNWIND_BYTES 256
+#define START_UP_CODE_BYTES 4096
 
 static bool holds(Elf_Scn *section, const char *text)
 {
@@ -67,6 +67,9 @@ static void examine_dynamic(Elf *elf, Elf_Scn *section, size_t strings, struct p
 		/* The loader itself, started by hand. */
 		if (entry.d_tag == DT_SONAME && g_str_has_prefix(name, "ld-linux"))
 			program->is_static = false;
+		if (entry.d_tag == DT_NEEDED && !g_str_has_prefix(name, "libc.so") &&
+		    !g_str_has_prefix(name, "libm.so"))
+			program->has_libraries = true;
 		if (entry.d_tag == DT_NEEDED && g_str_has_prefix(name, "libnode."))
 			program->v8 = true;
 		if (entry.d_tag == DT_NEEDED && !strcmp(name, "libjli.so"))
@@ -122,7 +125,8 @@ static void examine_elf(Elf *elf, struct program *program)
 			unwind = header.sh_size;
 		has_symbols |= header.sh_type == SHT_SYMTAB || !strcmp(name, ".gnu_debugdata");
 	}
-	program->opaque = !has_symbols && code / MOST_CODE_PER_UNWIND_BYTE > unwind;
+	program->opaque = !has_symbols && unwind < START_UP_UNWIND_BYTES &&
+			  code > START_UP_CODE_BYTES && !program->has_libraries;
 	/* The variable's name is there even after strip. */
 	program->has_percall =
 		program->is_static && constants && holds(constants, PERCALL_LINK_VARIABLE);

@@ -8,19 +8,20 @@
 
 struct program {
 	bool unreadable;
-	bool foreign;	  /* 32-bit, or for another machine */
-	bool is_static;	  /* static-pie too */
-	bool other_libc;  /* its loader is not glibc's: musl */
-	bool privileged;  /* running it changes the user, group or capabilities */
-	bool go;	  /* its stacks move, so its code must never be patched */
-	bool v8;	  /* Node and the like, whose JavaScript only samples can see */
-	bool opaque;	  /* neither symbols nor unwind tables tell where its functions are */
-	bool sanitized;	  /* built with ASan, TSan or MSan */
-	bool java;	  /* a JDK's launcher */
-	bool has_percall; /* static, with libpercall.a linked in */
-	bool own_probes;  /* built with hooks or macros, or holds Mono, which has an agent */
-	char runtime[64]; /* the soname of a sanitizer library that must be loaded first, or "" */
-	int java_version; /* of that JDK, or 0 */
+	bool foreign;	    /* 32-bit, or for another machine */
+	bool is_static;	    /* static-pie too */
+	bool other_libc;    /* its loader is not glibc's: musl */
+	bool privileged;    /* running it changes the user, group or capabilities */
+	bool go;	    /* its stacks move, so its code must never be patched */
+	bool v8;	    /* Node and the like, whose JavaScript only samples can see */
+	bool has_libraries; /* besides libc and libm */
+	bool opaque;	    /* it has none, and neither symbols nor unwind tables */
+	bool sanitized;	    /* built with ASan, TSan or MSan */
+	bool java;	    /* a JDK's launcher */
+	bool has_percall;   /* static, with libpercall.a linked in */
+	bool own_probes;    /* built with hooks or macros, or holds Mono, which has an agent */
+	char runtime[64];   /* the soname of a sanitizer library that must be loaded first, or "" */
+	int java_version;   /* of that JDK, or 0 */
 
 	/* For a command, the option that makes its JVM save classes; or NULL. */
 	const char *saves_classes;
