@@ -47,4 +47,4 @@ for size in 3000:100 100000:2000; do
 done
 start_up 'start-up added, sqlite3 (4,000 functions)' 100 sqlite3 -version
 start_up 'start-up added, cc1plus (42,000 functions)' 2000 \
-	"$(g++ -print-prog-name=cc1plus)" -quiet /dev/null -o /dev/null
+	"$(g++ -print-prog-name=cc1plus)" -nostdinc -quiet /dev/null -o /dev/null
