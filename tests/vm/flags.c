@@ -8,7 +8,7 @@
 int main(void)
 {
 	uint64_t flags, low = 0, high = 0, sum = 1;
-	__int128 cell = 0;
+	static __int128 cell; /* not on the stack, whose pointer moves */
 
 	/* popf ends the emulator's block, and leaves the flags in their plain form. */
 	asm volatile("sub $128, %%rsp; pushf; popf\n"
